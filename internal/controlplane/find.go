@@ -1,0 +1,134 @@
+// Package controlplane finds or builds the kube-apiserver and etcd binaries
+// that envtest runs. Test suites import it, so it stays clear of Kubernetes'
+// own libraries.
+package controlplane
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"golang.org/x/mod/semver"
+)
+
+const (
+	// Version is the Kubernetes release that Build compiles.
+	Version = "1.37.2"
+
+	// oldest is the first release that generated suites support.
+	oldest = "v1.30.0"
+
+	assetsVariable = "KUBEBUILDER_ASSETS"
+	platformSuffix = "-" + runtime.GOOS + "-" + runtime.GOARCH
+)
+
+// ErrNotFound means that no place holds a control plane, and Build would help.
+var ErrNotFound = errors.New("found no kube-apiserver and etcd")
+
+// Find returns a folder that holds kube-apiserver and etcd. It takes the first
+// of: $KUBEBUILDER_ASSETS, the project's bin/k8s (where kubebuilder's Makefile
+// puts them), the folder that Build fills, and setup-envtest's store.
+func Find() (dir string, err error) {
+	if dir := os.Getenv(assetsVariable); dir != "" {
+		// Falling through would test on another version than was asked for.
+		if name := missing(dir); name != "" {
+			return "", fmt.Errorf("%s is %q, which has no executable %s: correct it, or unset it and run `crdsmith controlplane`",
+				assetsVariable, dir, name)
+		}
+		return filepath.Abs(dir)
+	}
+	stores := stores()
+	for _, store := range stores {
+		if dir := newest(store); dir != "" {
+			return dir, nil
+		}
+	}
+	return "", fmt.Errorf("%w of Kubernetes %s or later in %s: run `crdsmith controlplane` to build them with Go, or set %s",
+		ErrNotFound, semver.MajorMinor(oldest)[1:], strings.Join(stores, ", "), assetsVariable)
+}
+
+// stores lists the folders whose subfolders are named VERSION-GOOS-GOARCH.
+func stores() []string {
+	var dirs []string
+	for _, root := range projectRoots() {
+		dirs = append(dirs, filepath.Join(root, "bin", "k8s"))
+	}
+	if dir, err := cacheStore(); err == nil {
+		dirs = append(dirs, dir)
+	}
+	if dir, err := setupEnvtestDir(); err == nil {
+		dirs = append(dirs, filepath.Join(dir, "k8s"))
+	}
+	return dirs
+}
+
+// projectRoots lists the modules around the working directory, innermost
+// first: an API is often a nested module of the project that has the bin folder.
+func projectRoots() []string {
+	dir, err := os.Getwd()
+	if err != nil {
+		return nil
+	}
+	var roots []string
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			roots = append(roots, dir)
+		}
+	}
+	return roots
+}
+
+func cacheStore() (string, error) {
+	dir, err := os.UserCacheDir()
+	return filepath.Join(dir, "crdsmith", "controlplane"), err
+}
+
+// setupEnvtestDir is the default of setup-envtest's --bin-dir.
+func setupEnvtestDir() (string, error) {
+	const name = "kubebuilder-envtest"
+	switch runtime.GOOS {
+	case "windows":
+		dir, err := os.UserCacheDir()
+		return filepath.Join(dir, name), err
+	case "darwin":
+		dir, err := os.UserConfigDir()
+		return filepath.Join(dir, "io.kubebuilder.envtest"), err
+	}
+	if dir := os.Getenv("XDG_DATA_HOME"); dir != "" {
+		return filepath.Join(dir, name), nil
+	}
+	home, err := os.UserHomeDir()
+	return filepath.Join(home, ".local", "share", name), err
+}
+
+// newest returns the latest complete and supported release in store, or "".
+func newest(store string) string {
+	entries, _ := os.ReadDir(store) // Most stores do not exist.
+	var versions []string
+	for _, entry := range entries {
+		version, ok := strings.CutSuffix(entry.Name(), platformSuffix)
+		if ok && semver.Compare("v"+version, oldest) >= 0 && missing(filepath.Join(store, entry.Name())) == "" {
+			versions = append(versions, "v"+version)
+		}
+	}
+	if len(versions) == 0 {
+		return ""
+	}
+	return filepath.Join(store, slices.MaxFunc(versions, semver.Compare)[1:]+platformSuffix)
+}
+
+// missing names the first program that dir lacks, or "".
+func missing(dir string) string {
+	for _, p := range programs {
+		// Not filepath.Join, which drops a "." and so would search $PATH.
+		if _, err := exec.LookPath(dir + string(filepath.Separator) + p.name); err != nil {
+			return p.name
+		}
+	}
+	return ""
+}
