@@ -1,0 +1,124 @@
+// Package config reads crdsmith.yaml.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"go/token"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"k8s.io/apimachinery/pkg/util/version"
+)
+
+// FileName is the name of the configuration file.
+const FileName = "crdsmith.yaml"
+
+// OldestKubernetes is the oldest release that generated CRDs can target.
+const OldestKubernetes = "1.30"
+
+// CheckMode says what generate does about the checker's errors.
+type CheckMode string
+
+// The values of the check key.
+const (
+	CheckError CheckMode = "error"
+	CheckWarn  CheckMode = "warn"
+	CheckOff   CheckMode = "off"
+)
+
+// Config is the content of crdsmith.yaml, with defaults filled in.
+type Config struct {
+	// Version is the version of the file's format.
+	Version int `yaml:"version"`
+	// Packages are go list patterns, relative to Dir.
+	Packages             []string  `yaml:"packages"`
+	MinKubernetesVersion string    `yaml:"minKubernetesVersion"`
+	Harden               bool      `yaml:"harden"`
+	Check                CheckMode `yaml:"check"`
+	// Header names a file whose text heads each generated Go file.
+	Header  string     `yaml:"header"`
+	CRD     CRDOptions `yaml:"crd"`
+	Output  Output     `yaml:"output"`
+	Waivers []Waiver   `yaml:"waivers"`
+
+	// Dir is the absolute path of the folder that holds the file.
+	Dir string `yaml:"-"`
+}
+
+// CRDOptions are the options of controller-gen's crd generator.
+type CRDOptions struct {
+	AllowDangerousTypes        bool `yaml:"allowDangerousTypes"`
+	GenerateEmbeddedObjectMeta bool `yaml:"generateEmbeddedObjectMeta"`
+	IgnoreUnexportedFields     bool `yaml:"ignoreUnexportedFields"`
+	MaxDescLen                 *int `yaml:"maxDescLen"`
+}
+
+// Output says where each emitter writes.
+type Output struct {
+	CRDs Folder `yaml:"crds"`
+	// Kustomization and Embed add a file each to the CRD folder.
+	Kustomization bool   `yaml:"kustomization"`
+	Embed         bool   `yaml:"embed"`
+	DeepCopy      bool   `yaml:"deepcopy"`
+	Clients       Folder `yaml:"clients"`
+	Overlay       Folder `yaml:"overlay"`
+	Tests         Folder `yaml:"tests"`
+	Docs          Folder `yaml:"docs"`
+}
+
+// Waiver silences one finding of the checker.
+type Waiver struct {
+	Rule    string `yaml:"rule"`
+	Kind    string `yaml:"kind"`
+	Version string `yaml:"version"`
+	Path    string `yaml:"path"`
+	Reason  string `yaml:"reason"`
+
+	Pos token.Position `yaml:"-"`
+}
+
+// Default returns the configuration of a file in dir that sets nothing.
+func Default(dir string) *Config {
+	return &Config{
+		Version:              1,
+		MinKubernetesVersion: OldestKubernetes,
+		Harden:               true,
+		Check:                CheckError,
+		Output: Output{
+			CRDs: "crds", Kustomization: true, Embed: true, DeepCopy: true,
+			Clients: "generated", Overlay: "generated/overlay", Tests: "validation-tests", Docs: "docs/api",
+		},
+		Dir: dir,
+	}
+}
+
+// MinVersion returns MinKubernetesVersion, which Load has validated.
+func (c *Config) MinVersion() *version.Version {
+	return version.MustParseGeneric(c.MinKubernetesVersion)
+}
+
+// Path returns the absolute path of the file.
+func (c *Config) Path() string { return filepath.Join(c.Dir, FileName) }
+
+// ErrNotFound means that Find met no crdsmith.yaml.
+var ErrNotFound = errors.New("no " + FileName + " in this folder or above it in the module; `crdsmith init` writes one")
+
+// Find loads the crdsmith.yaml in dir or the nearest folder above it, within the Go module.
+func Find(dir string) (*Config, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, fmt.Errorf("finding %s: %w", FileName, err)
+	}
+	for {
+		cfg, err := Load(filepath.Join(dir, FileName))
+		if !errors.Is(err, fs.ErrNotExist) {
+			return cfg, err
+		}
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil || dir == filepath.Dir(dir) {
+			return nil, ErrNotFound
+		}
+		dir = filepath.Dir(dir)
+	}
+}

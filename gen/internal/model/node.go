@@ -1,0 +1,163 @@
+package model
+
+import (
+	"go/token"
+	"go/types"
+	"iter"
+	"maps"
+	"slices"
+
+	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+)
+
+// Node is one place in a kind's schema. A Go type that is used twice gives two nodes.
+type Node struct {
+	// Name is the JSON field name, Each for list items and map values, and empty at the root.
+	Name   string
+	Path   Path
+	Parent *Node
+	// Schema is the node's schema, subtree included.
+	Schema   *apiextv1.JSONSchemaProps
+	Required bool
+
+	// Fields are an object's properties, sorted by name.
+	Fields []*Node
+	// Elem stands for a list's items or a map's values.
+	Elem *Node
+
+	// Go is nil for a bare CRD, for a property that the Go type lacks, and
+	// below a type that decodes itself.
+	Go *Go
+	// Pos is the Go field, or the kind's type at the root. Items and values share their field's.
+	Pos token.Position
+	// Markers apply to this node: its type's, then its field's, then those aimed at it from above.
+	Markers []Marker
+	// Origins maps a JSON schema keyword (maxLength) or the text of a CEL rule
+	// to the marker that set it. Read it through PosOf.
+	Origins map[string]token.Position
+}
+
+// Go is the Go side of a node.
+type Go struct {
+	// Selector is the chain of Go field names from the parent's struct. It is
+	// longer than one below an inlined struct, and empty for items, values and the root.
+	Selector []string
+	// Type is the declared type, with any pointer.
+	Type                types.Type
+	OmitEmpty, OmitZero bool
+}
+
+// Base returns Type without pointers and aliases.
+func (g *Go) Base() types.Type {
+	t := types.Unalias(g.Type)
+	for {
+		p, ok := t.(*types.Pointer)
+		if !ok {
+			return t
+		}
+		t = types.Unalias(p.Elem())
+	}
+}
+
+// Name returns Base with its full import path, such as k8s.io/apimachinery/pkg/api/resource.Quantity.
+func (g *Go) Name() string { return types.TypeString(g.Base(), nil) }
+
+// HasMethod reports whether a pointer to Base has the exported method.
+func (g *Go) HasMethod(name string) bool {
+	obj, _, _ := types.LookupFieldOrMethod(g.Base(), true, nil, name)
+	_, ok := obj.(*types.Func)
+	return ok
+}
+
+// Marker is one parsed marker comment.
+type Marker struct {
+	// Name is the marker's registered name, such as kubebuilder:validation:Maximum.
+	Name string
+	// Value has the Go type that the marker was registered with. Read it through Markers.
+	Value any
+	Pos   token.Position
+	// Package is the import path of the package that holds the comment.
+	Package string
+}
+
+// Markers yields the markers of n whose value is a T.
+func Markers[T any](n *Node) iter.Seq2[T, Marker] {
+	return func(yield func(T, Marker) bool) {
+		for _, m := range n.Markers {
+			if v, ok := m.Value.(T); ok && !yield(v, m) {
+				return
+			}
+		}
+	}
+}
+
+func newNode(parent *Node, name string, path Path, s *apiextv1.JSONSchemaProps) *Node {
+	n := &Node{Name: name, Path: path, Parent: parent, Schema: s}
+	for _, field := range slices.Sorted(maps.Keys(s.Properties)) {
+		child := newNode(n, field, path.Child(field), new(s.Properties[field]))
+		child.Required = slices.Contains(s.Required, field)
+		n.Fields = append(n.Fields, child)
+	}
+	switch {
+	case s.Items != nil && s.Items.Schema != nil:
+		n.Elem = newNode(n, Each, path.Child(Each), s.Items.Schema)
+	case s.AdditionalProperties != nil && s.AdditionalProperties.Schema != nil:
+		n.Elem = newNode(n, Each, path.Child(Each), s.AdditionalProperties.Schema)
+	}
+	return n
+}
+
+// IsList reports whether Elem stands for list items.
+func (n *Node) IsList() bool { return n.Schema.Type == "array" }
+
+// IsMap reports whether Elem stands for map values.
+func (n *Node) IsMap() bool { return n.Elem != nil && !n.IsList() }
+
+// IsLeaf reports whether the schema describes nothing below n.
+func (n *Node) IsLeaf() bool { return n.Elem == nil && len(n.Fields) == 0 }
+
+// Child returns the node one step down, or nil.
+func (n *Node) Child(step string) *Node {
+	if step == Each {
+		return n.Elem
+	}
+	if i := slices.IndexFunc(n.Fields, func(f *Node) bool { return f.Name == step }); i >= 0 {
+		return n.Fields[i]
+	}
+	return nil
+}
+
+// Find returns the node at a path below n, or nil.
+func (n *Node) Find(path Path) *Node {
+	for _, step := range path {
+		if n = n.Child(step); n == nil {
+			return nil
+		}
+	}
+	return n
+}
+
+// All yields n and every node below it, parents first.
+func (n *Node) All() iter.Seq[*Node] {
+	return func(yield func(*Node) bool) { n.walk(yield) }
+}
+
+func (n *Node) walk(yield func(*Node) bool) bool {
+	if !yield(n) {
+		return false
+	}
+	for _, f := range n.Fields {
+		if !f.walk(yield) {
+			return false
+		}
+	}
+	return n.Elem == nil || n.Elem.walk(yield)
+}
+
+// PosOf returns the marker behind a schema keyword or the text of a CEL rule, or else Pos.
+func (n *Node) PosOf(keywordOrRule string) token.Position {
+	if pos, ok := n.Origins[keywordOrRule]; ok {
+		return pos
+	}
+	return n.Pos
+}
