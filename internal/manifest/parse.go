@@ -1,0 +1,130 @@
+// Package manifest reads Kubernetes manifests with the decoders that kubectl
+// uses, and remembers where in its file each field was written.
+package manifest
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"go/token"
+	"io"
+	"regexp"
+	"strconv"
+	"strings"
+
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
+)
+
+// Error is a fault at a place in a file.
+type Error struct {
+	Pos     token.Position
+	Message string
+}
+
+func (e *Error) Error() string { return e.Pos.String() + ": " + e.Message }
+
+// Parse returns the objects in the YAML or JSON documents of data, with lists
+// flattened. Empty documents, and those that are not mappings, hold no object.
+// It reads on after a syntax error, and joins an *Error for each.
+func Parse(file string, data []byte) ([]Object, error) {
+	var (
+		objects []Object
+		errs    []error
+	)
+	// The reader can lose a last line that has no line break.
+	reader := utilyaml.NewYAMLReader(bufio.NewReader(io.MultiReader(bytes.NewReader(data), strings.NewReader("\n"))))
+	for line := 1; ; {
+		chunk, err := reader.Read()
+		if errors.Is(err, io.EOF) {
+			return objects, errors.Join(errs...)
+		}
+		if err != nil {
+			pos := token.Position{Filename: file, Line: line}
+			if at := badSeparator.FindIndex(data); at != nil {
+				pos.Line = 1 + lineBreaks(data[:at[0]])
+			}
+			return objects, errors.Join(append(errs, &Error{pos, err.Error()})...)
+		}
+		found, err := parseChunk(&document{file: file, line: line, text: chunk})
+		objects, errs = append(objects, found...), append(errs, err)
+		line += lineBreaks(chunk) + 1
+	}
+}
+
+var (
+	badSeparator = regexp.MustCompile(`(?m)^---[ \t]*[^#\s]`)
+	yamlLine     = regexp.MustCompile(`(?s)line (\d+): (.*)`)
+)
+
+func lineBreaks(text []byte) int { return bytes.Count(text, []byte("\n")) }
+
+// parseChunk reads the text between two --- lines: one YAML document, or a stream of JSON values.
+func parseChunk(chunk *document) ([]Object, error) {
+	var objects []Object
+	decoder := utilyaml.NewYAMLOrJSONDecoder(bytes.NewReader(chunk.text), 4096)
+	rest, line := chunk.text, chunk.line
+	for {
+		var raw json.RawMessage
+		err := decoder.Decode(&raw)
+		if errors.Is(err, io.EOF) {
+			return objects, nil
+		}
+		if err != nil {
+			return objects, chunk.syntaxError(err)
+		}
+		if !bytes.HasPrefix(raw, []byte("{")) {
+			continue
+		}
+		doc := chunk
+		if start := bytes.TrimSpace(rest); bytes.HasPrefix(start, raw) {
+			line += lineBreaks(rest[:bytes.IndexByte(rest, '{')])
+			doc = &document{file: chunk.file, line: line, text: raw}
+			rest, line = start[len(raw):], line+lineBreaks(raw)
+		}
+		var content map[string]any
+		if err := utiljson.Unmarshal(raw, &content); err != nil {
+			return objects, doc.syntaxError(err)
+		}
+		objects = flatten(objects, Object{Content: content, doc: doc})
+	}
+}
+
+// syntaxError moves the decoder's position, which counts from the start of d, into the file.
+func (d *document) syntaxError(err error) error {
+	e := &Error{token.Position{Filename: d.file, Line: d.line}, strings.TrimPrefix(err.Error(), "error converting YAML to JSON: ")}
+	if syntax, ok := errors.AsType[utilyaml.JSONSyntaxError](err); ok {
+		e.Pos.Line += lineBreaks(d.text[:min(int(syntax.Offset), len(d.text))])
+		e.Message = "invalid JSON: " + syntax.Err.Error()
+	} else if errors.Is(err, io.ErrUnexpectedEOF) {
+		e.Pos.Line += lineBreaks(bytes.TrimRight(d.text, "\n"))
+		e.Message = "invalid JSON: the text ends inside a value"
+	} else if m := yamlLine.FindStringSubmatch(e.Message); m != nil {
+		n, _ := strconv.Atoi(m[1])
+		e.Pos.Line += n - 1
+		e.Message = "invalid YAML: " + m[2]
+	}
+	return e
+}
+
+// flatten appends o, or the items of o if it is a list.
+func flatten(objects []Object, o Object) []Object {
+	value, hasItems := o.Content["items"]
+	items, isList := value.([]any)
+	if !isList && (!hasItems || value != nil) {
+		return append(objects, o)
+	}
+	for i, item := range items {
+		content, ok := item.(map[string]any)
+		if !ok {
+			continue
+		}
+		// The items of a typed list, such as NodeList, leave out their kind.
+		if kind := strings.TrimSuffix(o.Kind(), "List"); content["kind"] == nil && kind != "" {
+			content["kind"], content["apiVersion"] = kind, o.APIVersion()
+		}
+		objects = flatten(objects, Object{Content: content, doc: o.doc, prefix: o.prefix + "items[" + strconv.Itoa(i) + "]."})
+	}
+	return objects
+}
