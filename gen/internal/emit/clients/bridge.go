@@ -1,0 +1,112 @@
+package clients
+
+import (
+	"cmp"
+	gotypes "go/types"
+	"maps"
+	"path"
+	"slices"
+
+	"k8s.io/gengo/v2/types"
+	"sigs.k8s.io/controller-tools/pkg/loader"
+
+	"github.com/crdsmith/crdsmith/gen/internal/diag"
+	"github.com/crdsmith/crdsmith/gen/internal/model"
+)
+
+// bridge is the API as gengo's parser would present it, had its authors written
+// every tag and function that code-generator expects. It is read-only once built.
+type bridge struct {
+	in       *Input
+	packages []*apiPackage // by folder, then version
+	problems diag.List
+}
+
+// apiPackage is one group version that gets clients.
+type apiPackage struct {
+	source         *loader.Package
+	kinds          []*model.Kind
+	group, version string
+	// folder and goName stand for the group in output paths and in identifiers.
+	folder, goName string
+	// tags are the package's comment lines for the generators.
+	tags    []string
+	noApply bool
+	types   map[string]*types.Type
+}
+
+// input is the path under which the generators know the package. They read the
+// output folder and the version from its last two elements, whereas the imports
+// they write follow the types, which keep their true package.
+func (p *apiPackage) input() string { return path.Join("crdsmith.invalid", p.folder, p.version) }
+
+func newBridge(in *Input) *bridge {
+	b := &bridge{in: in}
+	comments := newComments(in.Roots)
+	for _, root := range in.Roots {
+		p := &apiPackage{source: root}
+		for _, kind := range in.API.Kinds {
+			if kind.Package.Path == root.PkgPath && isRoot(root.Types.Scope().Lookup(kind.Name), comments) {
+				p.kinds, p.group, p.version = append(p.kinds, kind), kind.Group, kind.Version
+			}
+		}
+		if len(p.kinds) > 0 && b.readPackageTags(p) {
+			b.packages = append(b.packages, p)
+		}
+	}
+	b.nameGroups()
+	slices.SortFunc(b.packages, func(x, y *apiPackage) int {
+		return cmp.Or(cmp.Compare(x.folder, y.folder), cmp.Compare(x.version, y.version))
+	})
+
+	c := newConverter(comments, b.packages)
+	for _, p := range b.packages {
+		p.types = map[string]*types.Type{}
+		scope := p.source.Types.Scope()
+		for _, name := range scope.Names() {
+			obj, ok := scope.Lookup(name).(*gotypes.TypeName)
+			if !ok || obj.IsAlias() {
+				continue
+			}
+			if t := c.convert(obj.Type()); !looksInternal(t) {
+				t.CommentLines, t.SecondClosestCommentLines = comments.above(obj)
+				b.tagType(p, t, obj)
+				p.types[name] = t
+			}
+		}
+	}
+	return b
+}
+
+// looksInternal reports whether t holds an ObjectMeta that is not serialized. A
+// generator that happens on such a helper type skips its whole package.
+func looksInternal(t *types.Type) bool {
+	return slices.ContainsFunc(t.Members, func(m types.Member) bool {
+		_, serialized := jsonName(m.Tags)
+		return m.Name == "ObjectMeta" && !serialized
+	})
+}
+
+// universe returns gengo's view of the API, and the types to visit. Each
+// generator needs its own, since looking a name up adds it.
+func (b *bridge) universe() (u types.Universe, inputs []string, order []*types.Type) {
+	u = types.Universe{}
+	for _, p := range b.packages {
+		pkg := u.Package(p.input())
+		pkg.Name, pkg.Dir = p.source.Name, p.source.Dir
+		pkg.Comments = append([]string{"+groupName=" + p.group, "+groupGoName=" + p.goName}, p.tags...)
+		pkg.Types = maps.Clone(p.types)
+		u[p.source.PkgPath] = pkg
+
+		groupVersion := types.Ref(b.provider(p, groupVersionVar), groupVersionVar)
+		pkg.Variables[groupVersionVar] = groupVersion
+		pkg.Types[groupVersionVar] = groupVersion // Where the fake's generator looks.
+		pkg.Functions[resourceFunc] = types.Ref(b.provider(p, resourceFunc), resourceFunc)
+
+		inputs = append(inputs, p.input())
+		for _, name := range slices.Sorted(maps.Keys(p.types)) {
+			order = append(order, p.types[name])
+		}
+	}
+	return u, inputs, order
+}

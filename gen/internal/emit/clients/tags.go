@@ -1,0 +1,113 @@
+package clients
+
+import (
+	"go/token"
+	gotypes "go/types"
+	"regexp"
+	"slices"
+	"strings"
+
+	"k8s.io/code-generator/cmd/client-gen/generators/util"
+	"k8s.io/code-generator/pkg/apidefinitions"
+	genutil "k8s.io/code-generator/pkg/util"
+	"k8s.io/gengo/v2/namer"
+	"k8s.io/gengo/v2/types"
+
+	"github.com/crdsmith/crdsmith/gen/internal/model"
+)
+
+var (
+	rootMarker = regexp.MustCompile(`^\s*\+(genclient|kubebuilder:object:root(=true)?|` +
+		`k8s:deepcopy-gen:interfaces=.*k8s\.io/apimachinery/pkg/runtime\.Object.*)\s*$`)
+	// replacedTag matches the tags that tagType writes anew.
+	replacedTag  = regexp.MustCompile(`^\s*\+(genclient:(nonNamespaced|skipVerbs|onlyVerbs|readonly)|resourceName)\b`)
+	generatorTag = regexp.MustCompile(`^\s*\+k8s:(client|lister|informer|applyconfiguration)-gen\b`)
+)
+
+// isRoot reports whether a kind is a runtime.Object, or will be once it has
+// its deepcopy code. controller-tools also takes templates for kinds.
+func isRoot(obj gotypes.Object, comments *comments) bool {
+	doc, detached := comments.above(obj)
+	method, _, _ := gotypes.LookupFieldOrMethod(obj.Type(), true, nil, "DeepCopyObject")
+	return method != nil || slices.ContainsFunc(slices.Concat(detached, doc), rootMarker.MatchString)
+}
+
+// readPackageTags vets the package's tags, over which a generator would end
+// the process, and reports whether the package wants clients.
+func (b *bridge) readPackageTags(p *apiPackage) bool {
+	var tagged token.Position
+	for _, group := range packageComments(p.source) {
+		pos, lines := p.source.Fset.Position(group.Pos()), commentLines(group)
+		values, err := genutil.ExtractCommentTagsWithoutArguments("+", []string{"groupGoName"}, lines)
+		if err != nil {
+			b.problems.Errorf(pos, "%v", err)
+		}
+		for _, name := range values["groupGoName"] {
+			if p.goName = namer.IC(name); !token.IsIdentifier(p.goName) {
+				b.problems.Errorf(pos, "+groupGoName wants a Go identifier, not %q", name)
+			}
+		}
+		for _, line := range lines {
+			if generatorTag.MatchString(line) {
+				p.tags, tagged = append(p.tags, line), pos
+			}
+		}
+	}
+	enabled := func(spec apidefinitions.Spec) bool {
+		activation, err := apidefinitions.Identify(&types.Package{Comments: p.tags}, spec)
+		if err != nil {
+			b.problems.Errorf(tagged, "%v", err)
+		}
+		return err == nil && activation.ShouldGenerate()
+	}
+	p.noApply = !enabled(apidefinitions.ApplyConfiguration)
+	if informers, listers := enabled(apidefinitions.Informer), enabled(apidefinitions.Lister); informers && !listers {
+		b.problems.Errorf(tagged, "informers need listers: add +k8s:informer-gen=false, or remove +k8s:lister-gen=false")
+	}
+	return enabled(apidefinitions.Client)
+}
+
+// tagType vets the genclient tags of t and, on a kind, completes them from its
+// CRD, which decides where the apiserver serves it.
+func (b *bridge) tagType(p *apiPackage, t *types.Type, obj *gotypes.TypeName) {
+	pos := p.source.Fset.Position(obj.Pos())
+	tags, err := util.ParseClientGenTags(slices.Concat(t.SecondClosestCommentLines, t.CommentLines))
+	if err != nil {
+		b.problems.Errorf(pos, "%s: %v", obj.Name(), err)
+		return
+	}
+	for _, verb := range tags.SkipVerbs {
+		if !slices.Contains(util.SupportedVerbs, verb) {
+			b.problems.Warnf(pos, "+genclient:skipVerbs names %q; the verbs are %s", verb, strings.Join(util.SupportedVerbs, ", "))
+		}
+	}
+	i := slices.IndexFunc(p.kinds, func(k *model.Kind) bool { return k.Name == obj.Name() })
+	if i < 0 {
+		return
+	}
+	kind := p.kinds[i]
+
+	added := []string{"+genclient", "+resourceName=" + kind.Plural}
+	if !kind.Namespaced {
+		added = append(added, "+genclient:nonNamespaced")
+	} else if tags.NonNamespaced {
+		b.problems.Warnf(pos, "%s has +genclient:nonNamespaced, but its CRD and so its client are namespaced; "+
+			"remove the tag, or add +kubebuilder:resource:scope=Cluster", kind.Name)
+	}
+	if !kind.HasStatus && !tags.GenerateClient {
+		added = append(added, "+genclient:noStatus")
+	}
+	skip := tags.SkipVerbs
+	if p.noApply {
+		skip = append(skip, "apply", "applyStatus")
+	}
+	if tags.HasVerb("list") && !tags.NoVerbs && obj.Pkg().Scope().Lookup(kind.Name+"List") == nil {
+		b.problems.Warnf(pos, "%s gets no List, Watch, lister or informer without a type %[1]sList", kind.Name)
+		skip = append(skip, "list", "watch", "deleteCollection")
+	}
+	if len(skip) > 0 {
+		added = append(added, "+genclient:skipVerbs="+strings.Join(skip, ","))
+	}
+	t.SecondClosestCommentLines = slices.Clip(slices.DeleteFunc(t.SecondClosestCommentLines, replacedTag.MatchString))
+	t.CommentLines = append(slices.DeleteFunc(t.CommentLines, replacedTag.MatchString), added...)
+}

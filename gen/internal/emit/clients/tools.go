@@ -1,0 +1,129 @@
+package clients
+
+import (
+	"errors"
+	"fmt"
+	"go/token"
+	"os"
+
+	applyargs "k8s.io/code-generator/cmd/applyconfiguration-gen/args"
+	applygen "k8s.io/code-generator/cmd/applyconfiguration-gen/generators"
+	clientargs "k8s.io/code-generator/cmd/client-gen/args"
+	clientgen "k8s.io/code-generator/cmd/client-gen/generators"
+	clienttypes "k8s.io/code-generator/cmd/client-gen/types"
+	informerargs "k8s.io/code-generator/cmd/informer-gen/args"
+	informergen "k8s.io/code-generator/cmd/informer-gen/generators"
+	listerargs "k8s.io/code-generator/cmd/lister-gen/args"
+	listergen "k8s.io/code-generator/cmd/lister-gen/generators"
+	"k8s.io/gengo/v2/generator"
+	"k8s.io/gengo/v2/namer"
+	"k8s.io/gengo/v2/types"
+
+	"github.com/crdsmith/crdsmith/gen/internal/output"
+)
+
+// The folders of kube_codegen.sh.
+const (
+	applyFolder     = "applyconfiguration"
+	clientsetFolder = "clientset"
+	clientsetName   = "versioned"
+	listersFolder   = "listers"
+	informersFolder = "informers"
+)
+
+// tool is one of code-generator's commands. It sets the context's namers, and
+// returns the packages to write.
+type tool func(*bridge, *generator.Context) ([]generator.Target, error)
+
+var tools = []tool{applyConfigurations, clientset, listers, informers}
+
+func (b *bridge) run(t tool) (files output.Files, err error) {
+	defer func() {
+		// The generators panic on types that they did not foresee.
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%v", cause)
+		}
+	}()
+	sink := &memory{bridge: b}
+	c := &generator.Context{FileTypes: map[string]generator.FileType{generator.GoFileType: sink}}
+	c.Universe, c.Inputs, c.Order = b.universe()
+	targets, err := t(b, c)
+	if err != nil {
+		return nil, err
+	}
+	c.Namers["private"] = keywordSafe{c.Namers["private"]}
+	for _, target := range targets {
+		if err := c.ExecuteTarget(folderless{target}); err != nil {
+			return nil, err
+		}
+	}
+	return sink.format()
+}
+
+// folderless keeps gengo from creating a target's folder, by naming one that exists.
+type folderless struct{ generator.Target }
+
+func (folderless) Dir() string { return "." }
+
+// keywordSafe lets a kind be called Package or Import.
+type keywordSafe struct{ namer.Namer }
+
+func (n keywordSafe) Name(t *types.Type) string {
+	name := n.Namer.Name(t)
+	if token.IsKeyword(name) {
+		return name + "Object"
+	}
+	return name
+}
+
+func applyConfigurations(b *bridge, c *generator.Context) (_ []generator.Target, err error) {
+	schema, err := b.openAPI()
+	if err != nil {
+		return nil, err
+	}
+	// The generator takes the schema only from a file.
+	file, err := os.CreateTemp("", "crdsmith-openapi-*.json")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, os.Remove(file.Name())) }()
+	_, err = file.Write(schema)
+	if err := errors.Join(err, file.Close()); err != nil {
+		return nil, err
+	}
+	args := applyargs.New()
+	args.OutputDir, args.OutputPkg = b.in.dir(applyFolder), b.in.pkg(applyFolder)
+	args.OpenAPISchemaFilePath = file.Name()
+	c.Namers = applygen.NameSystems()
+	return applygen.GetTargets(c, args), nil
+}
+
+func clientset(b *bridge, c *generator.Context) ([]generator.Target, error) {
+	args := clientargs.New()
+	args.OutputDir, args.OutputPkg = b.in.dir(clientsetFolder), b.in.pkg(clientsetFolder)
+	args.ClientsetName, args.ApplyConfigurationPackage = clientsetName, b.in.pkg(applyFolder)
+	for i, p := range b.packages {
+		if i == 0 || b.packages[i-1].folder != p.folder {
+			args.Groups = append(args.Groups, clienttypes.GroupVersions{PackageName: p.folder, Group: clienttypes.Group(p.folder)})
+		}
+		group := &args.Groups[len(args.Groups)-1]
+		group.Versions = append(group.Versions, clienttypes.PackageVersion{Version: clienttypes.Version(p.version), Package: p.input()})
+	}
+	c.Namers = clientgen.NameSystems(nil)
+	return clientgen.GetTargets(c, args), nil
+}
+
+func listers(b *bridge, c *generator.Context) ([]generator.Target, error) {
+	c.Namers = listergen.NameSystems(nil)
+	return listergen.GetTargets(c, &listerargs.Args{OutputDir: b.in.dir(listersFolder), OutputPkg: b.in.pkg(listersFolder)}), nil
+}
+
+func informers(b *bridge, c *generator.Context) ([]generator.Target, error) {
+	c.Namers = informergen.NameSystems(nil)
+	return informergen.GetTargets(c, &informerargs.Args{
+		OutputDir:                 b.in.dir(informersFolder),
+		OutputPkg:                 b.in.pkg(informersFolder),
+		VersionedClientSetPackage: b.in.pkg(clientsetFolder + "/" + clientsetName),
+		ListersPackage:            b.in.pkg(listersFolder),
+	}), nil
+}
