@@ -1,0 +1,62 @@
+// Package karpenterrules holds what Karpenter v1.14 adds to the overlay engine,
+// as data. A test in the karpenter module holds it to Karpenter's own tables.
+package karpenterrules
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/crdsmith/crdsmith/overlay"
+)
+
+// Label keys.
+const (
+	PoolLabel         = "karpenter.sh/nodepool"
+	CapacityTypeLabel = "karpenter.sh/capacity-type"
+	ZoneLabel         = "topology.kubernetes.io/zone"
+	RegionLabel       = "topology.kubernetes.io/region"
+	InstanceTypeLabel = "node.kubernetes.io/instance-type"
+	ArchLabel         = "kubernetes.io/arch"
+	OSLabel           = "kubernetes.io/os"
+)
+
+// The effects of a NodeOverlay, as its markers name them.
+const (
+	PriceEffect    = "price"
+	CapacityEffect = "capacity"
+)
+
+// Default returns the rules of a Karpenter whose provider adds nothing to them.
+func Default() overlay.Rules {
+	return overlay.Rules{
+		PoolLabel: PoolLabel,
+		Aliases: map[string]string{
+			"beta.kubernetes.io/arch":                  ArchLabel,
+			"beta.kubernetes.io/os":                    OSLabel,
+			"beta.kubernetes.io/instance-type":         InstanceTypeLabel,
+			"failure-domain.beta.kubernetes.io/zone":   ZoneLabel,
+			"failure-domain.beta.kubernetes.io/region": RegionLabel,
+		},
+		KnownValues: map[string][]string{CapacityTypeLabel: {"on-demand", "reserved", "spot"}},
+		RefusedKeys: map[string][]string{CapacityEffect: {"cpu", "ephemeral-storage", "memory", "pods"}},
+		CheckLabel:  checkLabel,
+	}
+}
+
+// WellKnownLabels returns the keys that Karpenter itself defines.
+func WellKnownLabels() []string {
+	return []string{
+		PoolLabel, CapacityTypeLabel, ZoneLabel, RegionLabel, InstanceTypeLabel, ArchLabel, OSLabel,
+		"node.kubernetes.io/windows-build",
+	}
+}
+
+func checkLabel(key string) error {
+	domain, _, qualified := strings.Cut(key, "/")
+	reserved := qualified && strings.HasSuffix("."+domain, ".karpenter.sh")
+	if key == "kubernetes.io/hostname" || reserved && !slices.Contains(WellKnownLabels(), key) {
+		return fmt.Errorf("label %s is reserved for Karpenter's own use", key)
+	}
+	return nil
+}
