@@ -1,0 +1,179 @@
+package synth
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/google/cel-go/common/types"
+	"github.com/google/cel-go/common/types/ref"
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
+	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
+	schemacel "k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
+	celmodel "k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel/model"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/listtype"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/crdsmith/crdsmith/gen/internal/celrule"
+	"github.com/crdsmith/crdsmith/gen/internal/model"
+	"github.com/crdsmith/crdsmith/internal/location"
+)
+
+// facts is what a Builder has worked out about a node. Most of it is filled in on first use.
+type facts struct {
+	structural *structuralschema.Structural
+	rules      []*rule
+	schema     validation.SchemaValidator
+
+	value        any
+	values       []any
+	key          *string
+	surroundings any
+}
+
+type rule struct {
+	*celrule.Rule
+	source apiextv1.ValidationRule
+	edits  []edit
+}
+
+func (b *Builder) facts(n *model.Node) *facts {
+	if f, ok := b.nodes[n]; ok {
+		return f
+	}
+	f := &facts{structural: b.root}
+	if n.Parent != nil {
+		switch above := b.facts(n.Parent).structural; {
+		case n.Name != model.Each:
+			f.structural = new(above.Properties[n.Name])
+		case n.Parent.IsList():
+			f.structural = above.Items
+		default:
+			f.structural = above.AdditionalProperties.Structural
+		}
+	}
+	for _, source := range n.Schema.XValidations {
+		// A rule that does not compile keeps the CRD from installing, which is reported elsewhere.
+		if compiled, err := celrule.Compile(source.Rule); err == nil {
+			f.rules = append(f.rules, &rule{Rule: compiled, source: source})
+		}
+	}
+	b.nodes[n] = f
+	return f
+}
+
+// defaulted returns value as rules see it.
+func (b *Builder) defaulted(n *model.Node, value any) any {
+	if n.IsLeaf() {
+		return value
+	}
+	value = runtime.DeepCopyJSONValue(value)
+	defaulting.Default(value, b.facts(n).structural)
+	return value
+}
+
+// schemaErrors counts what is wrong with value, rules aside.
+func (b *Builder) schemaErrors(n *model.Node, value any) int {
+	f := b.facts(n)
+	if f.schema == nil {
+		props := &apiextensions.JSONSchemaProps{}
+		err := apiextv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(n.Schema, props, nil)
+		if err == nil {
+			f.schema, _, err = validation.NewSchemaValidator(props)
+		}
+		if err != nil {
+			return 1 // New has converted the whole schema, so this does not happen.
+		}
+	}
+	value = b.defaulted(n, value)
+	count := len(validation.ValidateCustomResource(nil, value, f.schema))
+	if !n.IsLeaf() {
+		holder := &structuralschema.Structural{Properties: map[string]structuralschema.Structural{"value": *f.structural}}
+		count += len(listtype.ValidateListSetsAndMaps(nil, holder, map[string]any{"value": value}))
+	}
+	return count
+}
+
+// Valid reports whether value satisfies the schema and the rules of n and all below it.
+func (b *Builder) Valid(n *model.Node, value any) bool {
+	return b.schemaErrors(n, value) == 0 && b.brokenWithin(n, b.defaulted(n, value), nil) == 0
+}
+
+// subject is a value as the rules of one node receive it.
+type subject struct{ self, oldSelf ref.Val }
+
+// subject takes values that are already defaulted. For a create, old is nil.
+func (b *Builder) subject(n *model.Node, value, old any) subject {
+	structural := b.facts(n).structural
+	if n.Parent == nil || structural.XEmbeddedResource {
+		structural = celmodel.WithTypeAndObjectMeta(structural)
+	}
+	s := subject{self: schemacel.UnstructuredToVal(value, structural)}
+	if old != nil {
+		s.oldSelf = schemacel.UnstructuredToVal(old, structural)
+	}
+	return s
+}
+
+func (r *rule) eval(s subject) (celrule.Verdict, string) {
+	switch optional := deref(r.source.OptionalOldSelf); {
+	case optional && s.oldSelf == nil:
+		return r.Eval(s.self, types.OptionalNone)
+	case optional:
+		return r.Eval(s.self, types.OptionalOf(s.oldSelf))
+	case r.Transition && s.oldSelf == nil:
+		return celrule.Holds, ""
+	}
+	return r.Eval(s.self, s.oldSelf)
+}
+
+// broken returns the rules of n itself that a defaulted value does not satisfy, and their traces.
+func (b *Builder) broken(n *model.Node, value any) (rules []*rule, trace string) {
+	all := b.facts(n).rules
+	if len(all) == 0 || value == nil {
+		return nil, ""
+	}
+	s := b.subject(n, value, nil)
+	for i, r := range all {
+		if verdict, t := r.eval(s); verdict != celrule.Holds {
+			rules, trace = append(rules, r), trace+strconv.Itoa(i)+t
+		}
+	}
+	return rules, trace
+}
+
+// brokenWithin counts the rules that a defaulted value breaks, at n and below, but for those at skip and below it.
+func (b *Builder) brokenWithin(n *model.Node, value any, skip location.Location) int {
+	rules, _ := b.broken(n, value)
+	return len(rules) + b.brokenBelow(n, value, skip)
+}
+
+func (b *Builder) brokenBelow(n *model.Node, value any, skip location.Location) (count int) {
+	visit := func(child *model.Node, name string, value any) {
+		switch {
+		case child == nil:
+		case len(skip) == 0 || skip[0].Name != name:
+			count += b.brokenWithin(child, value, nil)
+		case len(skip) > 1:
+			count += b.brokenWithin(child, value, skip[1:])
+		}
+	}
+	switch value := value.(type) {
+	case []any:
+		for i, item := range value {
+			visit(n.Elem, strconv.Itoa(i), item)
+		}
+	case map[string]any:
+		for _, name := range slices.Sorted(maps.Keys(value)) {
+			if n.IsMap() {
+				visit(n.Elem, name, value[name])
+			} else {
+				visit(n.Child(name), name, value[name])
+			}
+		}
+	}
+	return count
+}
