@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"unicode/utf8"
 )
 
@@ -129,4 +130,37 @@ func (l *Language) combine(other *Language, op operator) (*Language, error) {
 		}
 	}
 	return out, nil
+}
+
+// FromMachine returns the language of a state machine that reads the code points in letters.
+// A string is refused at any other code point, or where step reports false.
+func FromMachine[S comparable](letters string, start S, step func(S, rune) (S, bool), accept func(S) bool) (*Language, error) {
+	var cuts []rune
+	for _, r := range letters {
+		cuts = append(cuts, r, r+1)
+	}
+	classes, runes := partition(cuts, func(r rune) rune {
+		if strings.ContainsRune(letters, r) {
+			return r
+		}
+		return -1
+	})
+	type run struct {
+		state S
+		alive bool
+	}
+	d, err := explore(classes, run{start, true},
+		func(r run) bool { return r.alive && accept(r.state) },
+		func(r run, class int) run {
+			if r.alive && runes[class] >= 0 {
+				if next, ok := step(r.state, runes[class]); ok {
+					return run{next, true}
+				}
+			}
+			return run{}
+		})
+	if err != nil {
+		return nil, err
+	}
+	return whole(d), nil
 }

@@ -1,0 +1,192 @@
+package probe
+
+import (
+	"context"
+	"embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"go/token"
+	"io/fs"
+	"maps"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+//go:embed child/*.go
+var child embed.FS
+
+// Options say what to compile into a probe.
+type Options struct {
+	// Dir is a folder of the module in which the packages resolve.
+	Dir            string
+	Kinds, Parsers []Symbol
+	// Overlay holds files, by absolute path, that the build sees in place of what is on disk.
+	// A nil content hides the file.
+	Overlay map[string][]byte
+}
+
+// Build compiles a probe, or reuses the last one if the go command finds it up to date.
+// A symbol that does not compile comes back as a *SymbolError.
+func Build(ctx context.Context, opts Options) (*Probe, error) {
+	table, symbolAt, err := symbolTable(opts)
+	if err != nil {
+		return nil, err
+	}
+	dir, err := filepath.Abs(opts.Dir)
+	if err != nil {
+		return nil, err
+	}
+	folder, flags, err := placement(ctx, dir, slices.Concat(opts.Kinds, opts.Parsers))
+	if err != nil {
+		return nil, err
+	}
+	scratch, err := os.MkdirTemp("", "crdsmith-probe-")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = os.RemoveAll(scratch) }()
+	overlay, err := writeOverlay(scratch, folder, table, opts.Overlay)
+	if err != nil {
+		return nil, fmt.Errorf("preparing the probe: %w", err)
+	}
+
+	p := &Probe{}
+	if p.binary, p.cached, err = borrow(folder + table); err != nil {
+		return nil, fmt.Errorf("preparing the probe: %w", err)
+	}
+	args := slices.Concat([]string{"build", "-overlay", overlay, "-buildvcs=false", "-ldflags=-s -w", "-o", p.binary}, flags, []string{folder})
+	if _, err := goCommand(ctx, dir, args...); err != nil {
+		_ = os.Remove(p.binary)
+		return nil, blame(err, symbolAt)
+	}
+	return p, nil
+}
+
+func goCommand(ctx context.Context, dir string, args ...string) ([]byte, error) {
+	cmd := exec.CommandContext(ctx, "go", args...)
+	// The probe runs here, whatever the project cross-compiles for.
+	cmd.Dir = dir
+	cmd.Env = append(cmd.Environ(), "GOOS="+runtime.GOOS, "GOARCH="+runtime.GOARCH)
+	out, err := cmd.Output()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && len(exit.Stderr) > 0 {
+		err = errors.New(strings.TrimSpace(string(exit.Stderr)))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("compiling the API's decoders: %w", err)
+	}
+	return out, nil
+}
+
+// placement picks the folder that the probe pretends to be in, from which it may import the
+// module's internal packages, and the flags that keep the build from editing go.mod.
+func placement(ctx context.Context, dir string, symbols []Symbol) (folder string, flags []string, err error) {
+	goflags, err := goCommand(ctx, dir, "env", "GOFLAGS")
+	if err != nil {
+		return "", nil, err
+	}
+	if strings.Contains(string(goflags), "-mod=mod") {
+		flags = []string{"-mod=readonly"}
+	}
+	var internal []string
+	for _, s := range symbols {
+		if strings.Contains(s.Package+"/", "/internal/") {
+			internal = append(internal, s.Package)
+		}
+	}
+	if len(internal) > 0 {
+		deepest := slices.MaxFunc(internal, func(a, b string) int {
+			return strings.LastIndex(a+"/", "/internal/") - strings.LastIndex(b+"/", "/internal/")
+		})
+		out, err := goCommand(ctx, dir, slices.Concat([]string{"list", "-e", "-find", "-f", "{{if .Module}}{{if .Module.Main}}{{.Dir}}{{end}}{{end}}"}, flags, []string{deepest})...)
+		if err != nil {
+			return "", nil, err
+		}
+		if found := strings.TrimSpace(string(out)); found != "" {
+			dir = found
+		}
+	}
+	return filepath.Join(dir, "crdsmith-probe"), flags, nil
+}
+
+const tableFile = "crdsmith_symbols.go"
+
+// symbolTable returns the source that registers the symbols, and the symbol on each of its lines.
+// It is plain text and not jennifer, because compile errors are traced back by line.
+func symbolTable(opts Options) (string, map[int]Symbol, error) {
+	imports, body := []string{"package main", `import "reflect"`}, []string{"func init() {"}
+	symbols := slices.Concat(opts.Kinds, opts.Parsers)
+	for i, s := range symbols {
+		if !token.IsIdentifier(s.Name) || !token.IsExported(s.Name) {
+			return "", nil, &SymbolError{s, "not an exported name"}
+		}
+		imports = append(imports, fmt.Sprintf("import p%d %q", i, s.Package))
+		if i < len(opts.Kinds) {
+			body = append(body, fmt.Sprintf("kinds[%q] = reflect.TypeOf(new(p%d.%s)).Elem()", s, i, s.Name))
+		} else {
+			body = append(body, fmt.Sprintf("parsers[%q] = reflect.ValueOf(p%d.%s)", s, i, s.Name))
+		}
+	}
+	symbolAt := map[int]Symbol{}
+	for i, s := range symbols {
+		symbolAt[3+i], symbolAt[len(imports)+2+i] = s, s
+	}
+	return strings.Join(slices.Concat(imports, body, []string{"}", ""}), "\n"), symbolAt, nil
+}
+
+var (
+	tableError  = regexp.MustCompile(`(?m)` + tableFile + `:(\d+):\d+: (.*)$`)
+	importAlias = regexp.MustCompile(`\bp\d+\.`)
+)
+
+func blame(err error, symbolAt map[int]Symbol) error {
+	var blamed []error
+	for _, match := range tableError.FindAllStringSubmatch(err.Error(), -1) {
+		line, _ := strconv.Atoi(match[1])
+		if s, ok := symbolAt[line]; ok {
+			blamed = append(blamed, &SymbolError{s, importAlias.ReplaceAllString(strings.TrimSuffix(match[2], "; to add it:"), "")})
+		}
+	}
+	if len(blamed) == 0 {
+		return err
+	}
+	return errors.Join(blamed...)
+}
+
+// writeOverlay stores the files under scratch and returns the path for go build's -overlay flag.
+func writeOverlay(scratch, folder, table string, extra map[string][]byte) (string, error) {
+	files := map[string][]byte{filepath.Join(folder, tableFile): []byte(table)}
+	maps.Copy(files, extra)
+	sources, err := fs.Glob(child, "child/*.go")
+	if err != nil {
+		return "", err
+	}
+	for _, name := range sources {
+		if files[filepath.Join(folder, path.Base(name))], err = child.ReadFile(name); err != nil {
+			return "", err
+		}
+	}
+	replace := map[string]string{}
+	for name, content := range files {
+		if replace[name] = ""; content == nil {
+			continue
+		}
+		replace[name] = filepath.Join(scratch, strconv.Itoa(len(replace))+"_"+filepath.Base(name))
+		if err := os.WriteFile(replace[name], content, 0o600); err != nil {
+			return "", err
+		}
+	}
+	index, err := json.Marshal(struct{ Replace map[string]string }{replace})
+	if err != nil {
+		return "", err
+	}
+	overlay := filepath.Join(scratch, "overlay.json")
+	return overlay, os.WriteFile(overlay, index, 0o600)
+}
