@@ -1,0 +1,145 @@
+package controller
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/go-logr/logr"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	runtimecontroller "sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+)
+
+const (
+	// coalesce is how long a change waits for others to join its evaluation.
+	coalesce = 100 * time.Millisecond
+	// writeTimeout keeps a write that hangs from holding up the other overlays.
+	writeTimeout = 10 * time.Second
+)
+
+// SetupWithManager adds both loops to mgr. The overlay kind must be installed,
+// and so must the pool kind if there is a [Source].
+func (c *Controller[E]) SetupWithManager(mgr manager.Manager) error {
+	if err := served(mgr, c.overlays.kind); err != nil {
+		return err
+	}
+	if err := served(mgr, c.pools.kind); meta.IsNoMatchError(err) && c.options.Source == nil {
+		c.pools.absent = true
+	} else if err != nil {
+		return err
+	}
+	registerMetrics()
+	name := strings.ToLower(c.overlays.kind.Kind)
+	if c.reporter.recorder == nil {
+		//nolint:staticcheck // Core Events are what the roles of existing controllers allow.
+		c.reporter.recorder = mgr.GetEventRecorderFor(name + "-controller")
+	}
+	if err := c.setupEvaluation(mgr, name+"-evaluation"); err != nil {
+		return err
+	}
+	return c.setupReporting(mgr, name+"-status")
+}
+
+func served(mgr manager.Manager, kind schema.GroupVersionKind) error {
+	_, err := mgr.GetRESTMapper().RESTMapping(kind.GroupKind(), kind.Version)
+	if meta.IsNoMatchError(err) {
+		return fmt.Errorf("the CRD of %s is not installed: %w", kind.GroupKind(), err)
+	}
+	return err
+}
+
+func (c *Controller[E]) setupEvaluation(mgr manager.Manager, name string) error {
+	invalidate := handler.TypedEnqueueRequestsFromMapFunc(func(context.Context, client.Object) []struct{} {
+		c.Invalidate()
+		return nil
+	})
+	// A relist shows an object that was deleted and made again as an update.
+	replaced := predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool { return e.ObjectOld.GetUID() != e.ObjectNew.GetUID() }}
+	edited := builder.WithPredicates(predicate.Or[client.Object](predicate.GenerationChangedPredicate{}, replaced))
+
+	b := newLoop(mgr, name, false, &c.evaluations, func() []struct{} { return []struct{}{{}} }).
+		Watches(newObject(c.overlays.kind), invalidate, edited)
+	if !c.pools.absent {
+		b.Watches(newObject(c.pools.kind), invalidate, edited)
+	}
+	for _, object := range c.options.Watches {
+		b.Watches(object, invalidate, builder.WithPredicates(predicate.ResourceVersionChangedPredicate{}))
+	}
+	return b.Complete(reconcile.TypedFunc[struct{}](func(ctx context.Context, _ struct{}) (reconcile.Result, error) {
+		all, next, err := c.evaluate(ctx, mgr.GetCache(), listGrace)
+		if ctx.Err() != nil {
+			return reconcile.Result{}, nil
+		}
+		for _, t := range all.targets() {
+			c.reports.add(t, 0)
+		}
+		return reconcile.Result{RequeueAfter: next}, err
+	}))
+}
+
+func (c *Controller[E]) setupReporting(mgr manager.Manager, name string) error {
+	// Watching every change restores a status that someone else overwrote.
+	self := handler.TypedEnqueueRequestsFromMapFunc(func(_ context.Context, o client.Object) []target {
+		return []target{{c.overlays.kind.Kind, o.GetName()}}
+	})
+	return newLoop(mgr, name, true, &c.reports, func() []target { return c.reporter.latest.Load().targets() }).
+		Watches(newObject(c.overlays.kind), self).
+		Complete(reconcile.TypedFunc[target](func(ctx context.Context, t target) (reconcile.Result, error) {
+			ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+			defer cancel()
+			err := c.reporter.reconcile(ctx, mgr.GetCache(), mgr.GetClient().Status(), t)
+			if apierrors.IsConflict(err) {
+				return reconcile.Result{RequeueAfter: firstRetry}, nil
+			}
+			return reconcile.Result{}, err
+		}))
+}
+
+func (c *Controller[E]) schedule() { c.evaluations.add(struct{}{}, coalesce) }
+
+// newLoop starts to build a loop that t feeds, and that begins with the initial requests.
+func newLoop[R comparable](mgr manager.Manager, name string, leaderOnly bool, t *trigger[R], initial func() []R) *builder.TypedBuilder[R] {
+	log := mgr.GetLogger().WithValues("controller", name)
+	return builder.TypedControllerManagedBy[R](mgr).
+		Named(name).
+		WithLogConstructor(func(*R) logr.Logger { return log }).
+		WithOptions(runtimecontroller.TypedOptions[R]{
+			MaxConcurrentReconciles: 1,
+			NeedLeaderElection:      &leaderOnly,
+			// The names are fixed, and one process may start several managers.
+			SkipNameValidation: new(true),
+			RateLimiter:        workqueue.NewTypedItemExponentialFailureRateLimiter[R](firstRetry, lastRetry),
+		}).
+		WatchesRawSource(source.TypedFunc[R](func(_ context.Context, queue workqueue.TypedRateLimitingInterface[R]) error {
+			t.queue.Store(&queue)
+			for _, request := range initial() {
+				queue.Add(request)
+			}
+			return nil
+		}))
+}
+
+// trigger adds to a loop's queue. Until the loop starts it drops what it is
+// given, which the loop's initial requests cover.
+type trigger[R comparable] struct {
+	queue atomic.Pointer[workqueue.TypedRateLimitingInterface[R]]
+}
+
+func (t *trigger[R]) add(request R, after time.Duration) {
+	if queue := t.queue.Load(); queue != nil {
+		(*queue).AddAfter(request, after)
+	}
+}
