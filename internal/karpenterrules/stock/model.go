@@ -152,7 +152,7 @@ type Position struct {
 
 // Answer is the whole outcome of an evaluation.
 type Answer struct {
-	// Ready has the accepted overlays.
+	// Ready has the valid overlays, and is false for those in conflict.
 	Ready map[string]bool
 	// Winners has the name of the overlay that wins each slot that is set.
 	Winners map[Position]string
@@ -169,8 +169,8 @@ func Predict(in overlay.Input, departures bool) Answer {
 	answer := Answer{Ready: map[string]bool{}, Winners: map[Position]string{}}
 	m.resolve(on,
 		func(i int, state overlay.State, _ claimant) {
-			if state == overlay.Accepted {
-				answer.Ready[m.overlays[i].Name] = true
+			if state != overlay.Invalid {
+				answer.Ready[m.overlays[i].Name] = state == overlay.Accepted
 			}
 		},
 		func(i, pool int, slot overlay.Slot, won *big.Int) {

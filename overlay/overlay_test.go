@@ -1,0 +1,161 @@
+package overlay_test
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/crdsmith/crdsmith/internal/karpenterrules"
+	"github.com/crdsmith/crdsmith/overlay"
+)
+
+// where parses requirements written as "key Operator value...".
+func where(lines ...string) []overlay.Requirement {
+	var requirements []overlay.Requirement
+	for _, line := range lines {
+		words := strings.Fields(line)
+		requirements = append(requirements, overlay.Requirement{Key: words[0], Operator: overlay.Operator(words[1]), Values: words[2:]})
+	}
+	return requirements
+}
+
+func price(text string) []overlay.Setting {
+	return []overlay.Setting{{Slot: overlay.Slot{Effect: "price"}, Text: text, Canonical: text}}
+}
+
+func capacity(name, text string) []overlay.Setting {
+	return []overlay.Setting{{Slot: overlay.Slot{Effect: "capacity", Key: name, Scope: overlay.PerType}, Text: text, Canonical: text}}
+}
+
+func smallPool() overlay.Pool {
+	return overlay.Pool{Name: "default", Requirements: where("team In red"), Types: []*overlay.Type{{
+		Name: "small",
+		Labels: overlay.Labels{
+			{Key: "cpu", Values: []string{"2", "8"}},
+			{Key: "gpu"},
+			{Key: "disk", Open: where("disk Gt 100")},
+		},
+		Offerings: []overlay.Labels{overlay.LabelsOf(map[string]string{"zone": "a"}), overlay.LabelsOf(map[string]string{"zone": "b", "rack": "r1"})},
+	}}}
+}
+
+func evaluate(overlays ...overlay.Overlay) *overlay.Snapshot {
+	rules := karpenterrules.Default()
+	rules.ValueAliases = map[string]map[string]string{"zone": {"first": "a"}}
+	return overlay.Evaluate(overlay.Input{Rules: rules, Overlays: overlays, Pools: []overlay.Pool{smallPool()}})
+}
+
+func TestMessages(t *testing.T) {
+	const both, one = "matches 2 offerings of 1 type in 1 pool", "matches 1 offering of 1 type in 1 pool"
+	const contradiction = "matches nothing: its requirements contradict each other on "
+	for requirements, want := range map[string]string{
+		"karpenter.sh/nodepool In default": both,
+		"zone In a":                        one,
+		"zone In first":                    one,
+		"rack DoesNotExist":                one,
+		"team In red":                      both,
+		"team NotIn red":                   "matches nothing",
+		"gpu DoesNotExist":                 both,
+		"cpu Gt 2; cpu Lte 8":              both,
+		"cpu Gt 2; cpu Lt 8":               "matches nothing",
+		"disk In 200":                      both,
+		"disk Lt 50":                       "matches nothing",
+		"disk DoesNotExist":                "matches nothing",
+		"os Exists; os NotIn linux":        "matches nothing",
+		"os In linux; os In windows":       contradiction + "os",
+		"n Gt 9223372036854775807":         contradiction + "n",
+		"n Gt 4; n Lt 6; n NotIn 5":        contradiction + "n",
+
+		"karpenter.sh/capacity-type In cheap": "requirement 1: karpenter.sh/capacity-type In [cheap] lists none of the known values: on-demand, reserved, spot",
+		"karpenter.sh/other Exists":           "requirement 1: label karpenter.sh/other is reserved for Karpenter's own use",
+		"zone Exists; zone In":                "requirement 2: zone In needs at least one value",
+		"cpu Gt abc":                          "requirement 1: cpu Gt needs exactly one value, an integer from 0 up",
+		"cpu Gt 1 2":                          "requirement 1: cpu Gt needs exactly one value, an integer from 0 up",
+		"cpu Near 1":                          `requirement 1: operator "Near" is not one of In, NotIn, Exists, DoesNotExist, Gt, Lt, Gte, Lte`,
+	} {
+		r := evaluate(overlay.Overlay{Name: "a", Requirements: where(strings.Split(requirements, ";")...)}).Results()[0]
+		if got := r.Message(); got != want || (r.State == overlay.Invalid) != strings.HasPrefix(want, "requirement") {
+			t.Errorf("%s: %s, %q; want %q", requirements, r.State, got, want)
+		}
+	}
+}
+
+func TestInvalidOverlaysClaimNothing(t *testing.T) {
+	s := evaluate(
+		overlay.Overlay{Name: "d", Settings: price("4"), Err: errors.New("unreadable")},
+		overlay.Overlay{Name: "c", Settings: append(price("3"), capacity("memory", "1")...)},
+		overlay.Overlay{Name: "b", Settings: price("2"), Requirements: where("zone NotIn not/valid")},
+		overlay.Overlay{Name: "a", Settings: price("1")},
+	)
+	for i, want := range []string{"unreadable", "capacity[memory] cannot be set by an overlay", `value "not/valid"`} {
+		if r := s.Results()[i]; r.State.Reason() != "RuntimeValidation" || !strings.Contains(r.Message(), want) {
+			t.Errorf("%s is %s: %s; want invalid: %s", r.Name, r.State, r.Message(), want)
+		}
+	}
+	if got := s.View(smallPool()).Offering(0, 0)[0]; got.Overlay != "a" || got.Index != 3 {
+		t.Errorf("winner = %+v, want a", got)
+	}
+}
+
+func TestHigherWeightWinsCapacity(t *testing.T) {
+	s := evaluate(
+		overlay.Overlay{Name: "z", Weight: 1, Settings: capacity("x", "1")},
+		overlay.Overlay{Name: "a", Weight: 10, Settings: capacity("x", "10")},
+	)
+	if got := s.View(smallPool()).Type(0); len(got) != 1 || got[0].Text != "10" {
+		t.Errorf("winners = %+v, want the value of weight 10", got)
+	}
+}
+
+func TestEveryAcceptedOverlayIsACapacityRival(t *testing.T) {
+	r := evaluate(
+		overlay.Overlay{Name: "c", Settings: capacity("x", "1")},
+		overlay.Overlay{Name: "b", Settings: capacity("y", "1")},
+		overlay.Overlay{Name: "a", Settings: capacity("x", "2")},
+	).Results()[2]
+	want := "conflicts with c at the same weight: c sets capacity[x] to 1 and this overlay to 2, for small in pool default"
+	if r.Message() != want {
+		t.Errorf("got %q, want %q", r.Message(), want)
+	}
+}
+
+func TestExplain(t *testing.T) {
+	pool := smallPool()
+	e := evaluate(
+		overlay.Overlay{Name: "top", Weight: 10, Settings: price("1")},
+		overlay.Overlay{Name: "same", Weight: 10, Settings: price("1")},
+		overlay.Overlay{Name: "rival", Weight: 10, Settings: price("2"), Requirements: where("zone In a")},
+		overlay.Overlay{Name: "low", Weight: 1, Settings: price("3")},
+		overlay.Overlay{Name: "miss", Settings: price("4"), Requirements: where("team In red", "zone In b")},
+		overlay.Overlay{Name: "broken", Err: errors.New("unreadable")},
+	).Explain(pool, pool.Types[0])
+
+	got := fmt.Sprintln(e.Invalid, e.Offerings[0].Slots[0].Winner.Overlay, e.Offerings[0].Misses)
+	for _, loss := range e.Offerings[0].Slots[0].Losers {
+		got += fmt.Sprintf("%s: %s\n", loss.Overlay, loss.Why)
+	}
+	want := `[broken] top [{miss 1 zone In [b] [a]}]
+same: top has the same weight and comes later in the alphabet
+rival: refused for its conflict with same, top
+low: weight 1 is below the 10 of top
+`
+	if got != want {
+		t.Errorf("got\n%swant\n%s", got, want)
+	}
+}
+
+func TestLaunchable(t *testing.T) {
+	rules := karpenterrules.Default()
+	for requirement, want := range map[string][2]bool{
+		"zone In b":   {false, true},
+		"team In red": {true, true},
+		"gpu Exists":  {false, false},
+		"cpu Gt 4":    {true, true},
+	} {
+		launchable, typ := rules.Launchable(overlay.Pool{Requirements: where(requirement)}), smallPool().Types[0]
+		if got := [2]bool{launchable(typ, 0), launchable(typ, 1)}; got != want {
+			t.Errorf("%s: got %v, want %v", requirement, got, want)
+		}
+	}
+}
