@@ -1,0 +1,135 @@
+// Package build turns loaded packages into the model. controller-tools makes
+// the CRDs; this package ties each schema node to its Go type and markers,
+// applies our own markers, and hardens the types that Go reads narrowly.
+package build
+
+import (
+	"go/types"
+
+	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"sigs.k8s.io/controller-tools/pkg/crd"
+	"sigs.k8s.io/controller-tools/pkg/loader"
+
+	"github.com/crdsmith/crdsmith/gen/internal/config"
+	"github.com/crdsmith/crdsmith/gen/internal/diag"
+	"github.com/crdsmith/crdsmith/gen/internal/load"
+	"github.com/crdsmith/crdsmith/gen/internal/model"
+)
+
+// API returns the model of the CRDs that generate emits. Its problems include prog.Problems.
+func API(prog *load.Program, cfg *config.Config) (*model.API, diag.List) {
+	b := newBuilder(prog, cfg.CRD)
+	b.constrain = true
+	api := b.bindAll(b.stockCRDs())
+	for _, kind := range api.Kinds {
+		if cfg.Harden {
+			for node := range kind.Root.All() {
+				harden(node)
+			}
+		}
+		store(kind.Root)
+	}
+	return api, b.allProblems()
+}
+
+// Stock returns the model of the CRDs that controller-gen emits. Our markers
+// are on its nodes, but add no constraint.
+func Stock(prog *load.Program, opts config.CRDOptions) (*model.API, diag.List) {
+	b := newBuilder(prog, opts)
+	return b.bindAll(b.stockCRDs()), b.allProblems()
+}
+
+// Bind pairs given CRDs with the Go types in prog. A version that no root
+// package declares has no Package, and its nodes have no Go side.
+func Bind(prog *load.Program, crds ...*apiextv1.CustomResourceDefinition) (*model.API, diag.List) {
+	b := newBuilder(prog, config.CRDOptions{})
+	return b.bindAll(crds), b.allProblems()
+}
+
+type builder struct {
+	prog   *load.Program
+	opts   config.CRDOptions
+	parser *crd.Parser
+	// constrain is set when our markers change the schemas.
+	constrain bool
+	problems  diag.List
+}
+
+func newBuilder(prog *load.Program, opts config.CRDOptions) *builder {
+	parser := &crd.Parser{
+		Collector:                  prog.Collector,
+		Checker:                    prog.Checker,
+		AllowDangerousTypes:        opts.AllowDangerousTypes,
+		IgnoreUnexportedFields:     opts.IgnoreUnexportedFields,
+		GenerateEmbeddedObjectMeta: opts.GenerateEmbeddedObjectMeta,
+	}
+	crd.AddKnownTypes(parser)
+	for _, root := range prog.Roots {
+		parser.NeedPackage(root)
+	}
+	return &builder{prog: prog, opts: opts, parser: parser}
+}
+
+func (b *builder) allProblems() diag.List { return append(b.prog.Problems(), b.problems...).Sorted() }
+
+func (b *builder) stockCRDs() []*apiextv1.CustomResourceDefinition {
+	metav1 := crd.FindMetav1(b.prog.Roots)
+	if metav1 == nil {
+		return nil
+	}
+	var crds []*apiextv1.CustomResourceDefinition
+	for _, groupKind := range crd.FindKubeKinds(b.parser, metav1) {
+		b.parser.NeedCRDFor(groupKind, b.opts.MaxDescLen)
+		// A kind whose every version is skipped has no CRD.
+		if def, ok := b.parser.CustomResourceDefinitions[groupKind]; ok {
+			crd.FixTopLevelMetadata(def)
+			crds = append(crds, &def)
+		}
+	}
+	return crds
+}
+
+func (b *builder) bindAll(crds []*apiextv1.CustomResourceDefinition) *model.API {
+	api := model.FromCRDs(crds...)
+	for _, kind := range api.Kinds {
+		pkg, obj := b.declarationOf(kind)
+		if obj == nil {
+			continue
+		}
+		kind.Package = &model.Package{Path: pkg.PkgPath, Name: pkg.Name, Dir: pkg.Dir}
+		kind.Root.Pos = b.prog.Fset.Position(obj.Pos())
+		b.bind(kind.Root, &model.Go{Type: obj.Type()}, nil)
+		for node := range kind.Root.All() {
+			if !node.Pos.IsValid() {
+				node.Pos = node.Parent.Pos
+			}
+		}
+		b.applyMarkers(kind.Root)
+	}
+	return api
+}
+
+// declarationOf finds a kind's Go type. A package that names no group is taken on its version alone.
+func (b *builder) declarationOf(kind *model.Kind) (*loader.Package, types.Object) {
+	for _, group := range []string{kind.Group, ""} {
+		for _, pkg := range b.prog.Roots {
+			if gv, ok := b.parser.GroupVersions[pkg]; ok && gv.Group == group && gv.Version == kind.Version {
+				if obj, ok := pkg.Types.Scope().Lookup(kind.Name).(*types.TypeName); ok {
+					return pkg, obj
+				}
+			}
+		}
+	}
+	return nil, nil
+}
+
+// store copies edited field schemas into their parents, which hold them by value.
+func store(n *model.Node) {
+	for _, field := range n.Fields {
+		store(field)
+		n.Schema.Properties[field.Name] = *field.Schema
+	}
+	if n.Elem != nil {
+		store(n.Elem)
+	}
+}
