@@ -1,0 +1,34 @@
+GO ?= go
+# Each folder that holds a go.mod. Tests, lint and build cover all of them.
+MODULES := $(patsubst %/,%,$(dir $(wildcard go.mod */go.mod examples/*/go.mod)))
+each_module = for m in $(MODULES); do (cd $$m && $(1)) || exit 1; done
+
+.DEFAULT_GOAL := help
+.PHONY: help generate verify controlplane test e2e build lint bin/crdsmith
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+
+bin/crdsmith:
+	$(GO) build -o $@ ./cmd/crdsmith
+
+generate: bin/crdsmith ## Write every generated file
+	bin/crdsmith generate
+
+verify: bin/crdsmith ## Fail if a generated file is missing, stale or left over
+	bin/crdsmith generate --verify
+
+controlplane: bin/crdsmith ## Find kube-apiserver and etcd, or build them once
+	bin/crdsmith controlplane
+
+test: controlplane ## Run the tests of every module, on a real apiserver
+	$(call each_module,$(GO) test -timeout 30m ./...)
+
+e2e: controlplane ## Run the slow tests, which download public APIs and install releases
+	$(call each_module,$(GO) test -timeout 45m -tags e2e -run '^TestE2E' ./...)
+
+build: ## Type-check every module
+	$(call each_module,$(GO) build ./...)
+
+lint: ## Run golangci-lint on every module
+	$(call each_module,golangci-lint run --config $(CURDIR)/.golangci.yml ./...)

@@ -1,0 +1,57 @@
+// Package cli is the command line of crdsmith, with a file for each subcommand.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/crdsmith/crdsmith/gen/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/text"
+	"github.com/crdsmith/crdsmith/internal/version"
+)
+
+// Exit codes.
+const (
+	exitClean     = 0
+	exitFindings  = 1
+	exitCannotRun = 2
+)
+
+// errReported ends a command that has printed its own findings, with exit code 1.
+var errReported = errors.New("findings were reported")
+
+// Run runs one command in the working directory and returns its exit code.
+// Results and diagnostics go to stdout, and progress to stderr.
+func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	root := &cobra.Command{
+		Use:           "crdsmith",
+		Short:         "Generate Kubernetes APIs whose every admitted object Go can read and write back",
+		Version:       version.String(),
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.AddCommand(
+		generateCommand(),
+	)
+	root.SetArgs(append([]string{}, args...))
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+
+	err := root.ExecuteContext(ctx)
+	if list, ok := errors.AsType[diag.List](err); ok {
+		list.Print(stdout)
+		return exitFindings
+	}
+	switch {
+	case err == nil:
+		return exitClean
+	case errors.Is(err, errReported):
+		return exitFindings
+	}
+	_, _ = fmt.Fprintln(stderr, "crdsmith:", text.Block(err.Error()))
+	return exitCannotRun
+}

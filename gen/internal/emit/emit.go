@@ -1,0 +1,85 @@
+// Package emit holds what all emitters share. Each emitter is a package below
+// it that turns a Context into files in memory.
+package emit
+
+import (
+	"bytes"
+	"fmt"
+	"go/token"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+	"unicode"
+
+	"github.com/dave/jennifer/jen"
+	"golang.org/x/mod/modfile"
+
+	"github.com/crdsmith/crdsmith/gen/internal/config"
+	"github.com/crdsmith/crdsmith/gen/internal/load"
+	"github.com/crdsmith/crdsmith/gen/internal/model"
+	"github.com/crdsmith/crdsmith/gen/internal/output"
+)
+
+// Context is the input of every emitter.
+type Context struct {
+	API     *model.API
+	Config  *config.Config
+	Program *load.Program
+	// Header is the comment that opens each Go file, above the stamp. It may be empty.
+	Header string
+
+	importPath string
+}
+
+// NewContext reads the header file and the module path that cfg refers to.
+func NewContext(cfg *config.Config, prog *load.Program, api *model.API) (*Context, error) {
+	ctx := &Context{API: api, Config: cfg, Program: prog}
+	if cfg.Header != "" {
+		header, err := os.ReadFile(filepath.Join(cfg.Dir, cfg.Header))
+		if err != nil {
+			return nil, fmt.Errorf("%s: header: %w", config.FileName, err)
+		}
+		// No year, as in controller-gen without one: output must not depend on the date.
+		ctx.Header = strings.ReplaceAll(string(header), " YEAR", " ")
+	}
+	for dir := cfg.Dir; ; dir = filepath.Dir(dir) {
+		if goMod, err := os.ReadFile(filepath.Join(dir, "go.mod")); err == nil {
+			rel, err := filepath.Rel(dir, cfg.Dir)
+			ctx.importPath = path.Join(modfile.ModulePath(goMod), filepath.ToSlash(rel))
+			return ctx, err
+		} else if dir == filepath.Dir(dir) {
+			return nil, fmt.Errorf("%s is not inside a Go module", cfg.Path())
+		}
+	}
+}
+
+// ImportPath returns the import path of an output folder.
+func (c *Context) ImportPath(folder config.Folder) string {
+	return path.Join(c.importPath, string(folder))
+}
+
+// Render formats a Go file, with the header and the stamp on top.
+func (c *Context) Render(f *jen.File) ([]byte, error) {
+	var b bytes.Buffer
+	if header := strings.TrimSpace(c.Header); header != "" {
+		b.WriteString(header + "\n\n")
+	}
+	b.WriteString(output.GoStamp + "\n")
+	err := f.Render(&b)
+	return b.Bytes(), err
+}
+
+// PackageName makes a Go package name of a folder's last element.
+func PackageName(folder config.Folder) string {
+	name := strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			return unicode.ToLower(r)
+		}
+		return -1
+	}, path.Base(string(folder)))
+	if !token.IsIdentifier(name) {
+		return "gen" + name
+	}
+	return name
+}

@@ -1,0 +1,79 @@
+// Package generate is the pipeline: load, model, check, emit. It renders
+// everything in memory, so an error at any stage leaves the tree as it was.
+package generate
+
+import (
+	"errors"
+	"fmt"
+	"go/token"
+	"slices"
+
+	"github.com/crdsmith/crdsmith/gen/internal/build"
+	"github.com/crdsmith/crdsmith/gen/internal/config"
+	"github.com/crdsmith/crdsmith/gen/internal/diag"
+	"github.com/crdsmith/crdsmith/gen/internal/emit"
+	"github.com/crdsmith/crdsmith/gen/internal/emit/crds"
+	"github.com/crdsmith/crdsmith/gen/internal/emit/deepcopy"
+	"github.com/crdsmith/crdsmith/gen/internal/install"
+	"github.com/crdsmith/crdsmith/gen/internal/load"
+	"github.com/crdsmith/crdsmith/gen/internal/output"
+)
+
+// An emitter returns nothing when its output is switched off. Its error may be
+// a diag.List, and one that holds only warnings stops nothing.
+type emitter func(*emit.Context) (output.Files, error)
+
+var emitters = []emitter{
+	crds.Emit,
+	deepcopy.Emit,
+}
+
+// Render returns every generated file, and the warnings. If the specs are at
+// fault, the error is a diag.List of every problem, warnings included.
+func Render(cfg *config.Config) (output.Files, diag.List, error) {
+	prog, err := load.Packages(cfg.Dir, cfg.Packages...)
+	if err != nil {
+		return nil, nil, err
+	}
+	api, problems := build.API(prog, cfg)
+	if len(api.Kinds) == 0 && !problems.HasErrors() {
+		problems.Errorf(token.Position{Filename: cfg.Path(), Line: 1, Column: 1},
+			"the packages hold no kind: no struct there embeds both metav1.TypeMeta and metav1.ObjectMeta")
+	}
+	// Later stages need schemas that install. A misspelt marker does not stand in their way.
+	for _, p := range install.Check(api, cfg.MinVersion()) {
+		problems = append(problems, p.Diagnostic())
+	}
+	broken := problems.HasErrors()
+	for _, d := range prog.Misspelt() {
+		d.Warning = cfg.Check != config.CheckError
+		problems = append(problems, d)
+	}
+	if broken {
+		return nil, nil, problems
+	}
+
+	ctx, err := emit.NewContext(cfg, prog, api)
+	if err != nil {
+		return nil, nil, err
+	}
+	files := output.Files{}
+	for _, run := range emitters {
+		emitted, err := run(ctx)
+		if list, ok := errors.AsType[diag.List](err); ok {
+			problems = slices.Concat(problems, list)
+		} else if err != nil {
+			return nil, nil, err
+		}
+		for name, content := range emitted {
+			if _, taken := files[name]; taken {
+				return nil, nil, fmt.Errorf("two outputs would write %s; give each its own folder in %s", name, config.FileName)
+			}
+			files[name] = content
+		}
+	}
+	if problems.HasErrors() {
+		return nil, nil, problems
+	}
+	return files, problems, nil
+}
