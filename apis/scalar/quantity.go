@@ -1,0 +1,48 @@
+package scalar
+
+import (
+	"fmt"
+	"regexp"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+)
+
+// Quantity is a resource.Quantity for immutable fields. That type writes 1 back
+// as "1" and 1.5Gi as 1536Mi, which the rule self == oldSelf counts as a change.
+//
+// +kubebuilder:validation:Type=string
+// +crdsmith:format=quantity
+type Quantity struct {
+	resource.Quantity
+	// Spelling is the JSON that the value was decoded from. It is written back
+	// for as long as it still means Quantity.
+	Spelling string
+}
+
+// NewQuantity returns q, spelt in its canonical form.
+func NewQuantity(q resource.Quantity) Quantity { return Quantity{Quantity: q} }
+
+// resource.ParseQuantity takes time and memory in proportion to the exponent's value.
+var hugeExponent = regexp.MustCompile(`[eE][+-]?0*[1-9]\d{3}`)
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (q *Quantity) UnmarshalJSON(data []byte) error {
+	if hugeExponent.Match(data) {
+		return fmt.Errorf("quantity %s has an exponent above 999", data)
+	}
+	var parsed resource.Quantity
+	if err := parsed.UnmarshalJSON(data); err != nil || string(data) == "null" {
+		return err
+	}
+	*q = Quantity{Quantity: parsed, Spelling: string(data)}
+	return nil
+}
+
+// MarshalJSON implements json.Marshaler.
+func (q Quantity) MarshalJSON() ([]byte, error) {
+	var parsed Quantity
+	if q.Spelling != "" && parsed.UnmarshalJSON([]byte(q.Spelling)) == nil && parsed.Equal(q.Quantity) {
+		return []byte(q.Spelling), nil
+	}
+	return q.Quantity.MarshalJSON()
+}

@@ -1,0 +1,4 @@
+version: 1
+packages:
+  - ./apis/...
+minKubernetesVersion: "1.30"
