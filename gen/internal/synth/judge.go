@@ -10,12 +10,12 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
-	schemacel "k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
 	celmodel "k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel/model"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/listtype"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apiserver/pkg/cel/common"
 
 	"github.com/crdsmith/crdsmith/gen/internal/celrule"
 	"github.com/crdsmith/crdsmith/gen/internal/model"
@@ -27,6 +27,7 @@ type facts struct {
 	structural *structuralschema.Structural
 	rules      []*rule
 	schema     validation.SchemaValidator
+	cel        *celSchema
 
 	value        any
 	values       []any
@@ -107,13 +108,15 @@ type subject struct{ self, oldSelf ref.Val }
 
 // subject takes values that are already defaulted. For a create, old is nil.
 func (b *Builder) subject(n *model.Node, value, old any) subject {
-	structural := b.facts(n).structural
-	if n.Parent == nil || structural.XEmbeddedResource {
-		structural = celmodel.WithTypeAndObjectMeta(structural)
+	f := b.facts(n)
+	if f.cel == nil {
+		if f.cel = newCELSchema(f.structural); n.Parent == nil || f.structural.XEmbeddedResource {
+			f.cel = newCELSchema(celmodel.WithTypeAndObjectMeta(f.structural))
+		}
 	}
-	s := subject{self: schemacel.UnstructuredToVal(value, structural)}
+	s := subject{self: common.UnstructuredToVal(value, f.cel)}
 	if old != nil {
-		s.oldSelf = schemacel.UnstructuredToVal(old, structural)
+		s.oldSelf = common.UnstructuredToVal(old, f.cel)
 	}
 	return s
 }
@@ -138,6 +141,9 @@ func (b *Builder) broken(n *model.Node, value any) (rules []*rule, trace string)
 	}
 	s := b.subject(n, value, nil)
 	for i, r := range all {
+		if r == b.exempt {
+			continue
+		}
 		if verdict, t := r.eval(s); verdict != celrule.Holds {
 			rules, trace = append(rules, r), trace+strconv.Itoa(i)+t
 		}

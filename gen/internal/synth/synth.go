@@ -24,6 +24,8 @@ type Builder struct {
 	validator *admit.Validator
 	root      *structuralschema.Structural
 	nodes     map[*model.Node]*facts
+	// exempt is the rule that a search is out to break, and that repairs leave alone.
+	exempt *rule
 }
 
 // New compiles the kind's schema.
