@@ -4,7 +4,7 @@ MODULES := $(patsubst %/,%,$(dir $(wildcard go.mod */go.mod examples/*/go.mod)))
 each_module = for m in $(MODULES); do (cd $$m && $(1)) || exit 1; done
 
 .DEFAULT_GOAL := help
-.PHONY: help generate verify controlplane test e2e build lint bin/crdsmith
+.PHONY: help generate verify controlplane test e2e build lint bench-generate dist bin/crdsmith
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -14,9 +14,11 @@ bin/crdsmith:
 
 generate: bin/crdsmith ## Write every generated file
 	bin/crdsmith generate
+	cd examples/operator && ../../bin/crdsmith generate
 
 verify: bin/crdsmith ## Fail if a generated file is missing, stale or left over
 	bin/crdsmith generate --verify
+	cd examples/operator && ../../bin/crdsmith generate --verify
 
 controlplane: bin/crdsmith ## Find kube-apiserver and etcd, or build them once
 	bin/crdsmith controlplane
@@ -32,3 +34,9 @@ build: ## Type-check every module
 
 lint: ## Run golangci-lint on every module
 	$(call each_module,golangci-lint run --config $(CURDIR)/.golangci.yml ./...)
+
+bench-generate: ## Time generate beside the stock generators
+	@$(GO) run ./hack/benchgenerate
+
+dist: ## Build release archives in dist/, for this machine or for PLATFORMS="linux/arm64 ..."
+	hack/dist.sh

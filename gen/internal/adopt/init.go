@@ -18,6 +18,7 @@ import (
 	"strconv"
 	"strings"
 	"text/template"
+	"time"
 
 	"github.com/crdsmith/crdsmith/gen/internal/config"
 	"github.com/crdsmith/crdsmith/gen/internal/diag"
@@ -65,6 +66,9 @@ func Init(dir string) (*config.Config, diag.List, error) {
 	}
 	if err := readMakefile(cfg); err != nil {
 		return nil, nil, err
+	}
+	if header, err := os.ReadFile(filepath.Join(dir, cfg.Header)); err == nil && bytes.Contains(header, []byte(" YEAR")) {
+		cfg.Year = strconv.Itoa(time.Now().Year())
 	}
 	// Something else installs from a folder that the project already has, and may read all its files.
 	own := cfg.Output.CRDs == config.Default(dir).Output.CRDs && !exists(dir, string(cfg.Output.CRDs))

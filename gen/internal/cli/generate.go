@@ -5,11 +5,11 @@ import (
 
 	"github.com/crdsmith/crdsmith/gen/internal/config"
 	"github.com/crdsmith/crdsmith/gen/internal/generate"
-	"github.com/crdsmith/crdsmith/gen/internal/output"
+	"github.com/crdsmith/crdsmith/internal/text"
 )
 
 func generateCommand() *cobra.Command {
-	var verify bool
+	var opts generate.Options
 	cmd := &cobra.Command{
 		Use:   "generate",
 		Short: "Write CRDs, deepcopy code, clients, the validation suite and reference pages",
@@ -21,25 +21,18 @@ writes every output. After an error, nothing on disk has changed.`,
 			if err != nil {
 				return err
 			}
-			files, warnings, err := generate.Render(cfg)
+			report, err := generate.Run(cfg, opts)
 			if err != nil {
 				return err
 			}
-			warnings.Print(cmd.OutOrStdout())
-			plan, err := output.Compare(cfg.Dir, files)
-			if err != nil {
-				return err
+			report.Warnings.Print(cmd.OutOrStdout())
+			for _, line := range report.Progress {
+				cmd.PrintErrln(text.Line(line))
 			}
-			if verify {
-				return plan.Drift().Err()
-			}
-			if err := plan.Apply(); err != nil {
-				return err
-			}
-			cmd.PrintErrln("generated files:", plan)
 			return nil
 		},
 	}
-	cmd.Flags().BoolVar(&verify, "verify", false, "write nothing; report missing, stale and leftover files and exit 1")
+	cmd.Flags().BoolVar(&opts.Verify, "verify", false, "write nothing; report missing, stale and leftover files and exit 1")
+	cmd.Flags().BoolVar(&opts.NoCache, "no-cache", false, "do all the work even if nothing has changed since the last run")
 	return cmd
 }

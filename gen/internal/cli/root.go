@@ -35,7 +35,9 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		SilenceErrors: true,
 	}
 	root.AddCommand(
+		initCommand(),
 		generateCommand(),
+		controlplaneCommand(),
 	)
 	root.SetArgs(append([]string{}, args...))
 	root.SetOut(stdout)

@@ -38,7 +38,9 @@ type Config struct {
 	Harden               bool      `yaml:"harden"`
 	Check                CheckMode `yaml:"check"`
 	// Header names a file whose text heads each generated Go file.
-	Header  string     `yaml:"header"`
+	Header string `yaml:"header"`
+	// Year replaces the word YEAR in the header.
+	Year    string     `yaml:"year"`
 	CRD     CRDOptions `yaml:"crd"`
 	Output  Output     `yaml:"output"`
 	Waivers []Waiver   `yaml:"waivers"`

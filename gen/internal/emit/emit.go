@@ -40,8 +40,8 @@ func NewContext(cfg *config.Config, prog *load.Program, api *model.API) (*Contex
 		if err != nil {
 			return nil, fmt.Errorf("%s: header: %w", config.FileName, err)
 		}
-		// No year, as in controller-gen without one: output must not depend on the date.
-		ctx.Header = strings.ReplaceAll(string(header), " YEAR", " ")
+		// The year is configured, as for controller-gen: output must not depend on the date.
+		ctx.Header = strings.ReplaceAll(string(header), " YEAR", " "+cfg.Year)
 	}
 	for dir := cfg.Dir; ; dir = filepath.Dir(dir) {
 		if goMod, err := os.ReadFile(filepath.Join(dir, "go.mod")); err == nil {
@@ -59,14 +59,18 @@ func (c *Context) ImportPath(folder config.Folder) string {
 	return path.Join(c.importPath, string(folder))
 }
 
-// Render formats a Go file, with the header and the stamp on top.
-func (c *Context) Render(f *jen.File) ([]byte, error) {
-	var b bytes.Buffer
+// Preamble returns the top of a Go file: the header and the stamp.
+func (c *Context) Preamble() string {
 	if header := strings.TrimSpace(c.Header); header != "" {
-		b.WriteString(header + "\n\n")
+		return header + "\n\n" + output.GoStamp + "\n"
 	}
-	b.WriteString(output.GoStamp + "\n")
-	err := f.Render(&b)
+	return output.GoStamp + "\n"
+}
+
+// Render formats a Go file, with the preamble on top.
+func (c *Context) Render(f *jen.File) ([]byte, error) {
+	b := bytes.NewBufferString(c.Preamble())
+	err := f.Render(b)
 	return b.Bytes(), err
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/config"
 	"github.com/crdsmith/crdsmith/gen/internal/diag"
 	"github.com/crdsmith/crdsmith/gen/internal/emit"
+	"github.com/crdsmith/crdsmith/gen/internal/emit/clients"
 	"github.com/crdsmith/crdsmith/gen/internal/emit/crds"
 	"github.com/crdsmith/crdsmith/gen/internal/emit/deepcopy"
 	"github.com/crdsmith/crdsmith/gen/internal/install"
@@ -26,11 +27,17 @@ type emitter func(*emit.Context) (output.Files, error)
 var emitters = []emitter{
 	crds.Emit,
 	deepcopy.Emit,
+	clients.Emit,
 }
 
 // Render returns every generated file, and the warnings. If the specs are at
 // fault, the error is a diag.List of every problem, warnings included.
 func Render(cfg *config.Config) (output.Files, diag.List, error) {
+	return render(cfg, new(emit.Context))
+}
+
+// render leaves in used what the emitters were given.
+func render(cfg *config.Config, used *emit.Context) (output.Files, diag.List, error) {
 	prog, err := load.Packages(cfg.Dir, cfg.Packages...)
 	if err != nil {
 		return nil, nil, err
@@ -57,6 +64,7 @@ func Render(cfg *config.Config) (output.Files, diag.List, error) {
 	if err != nil {
 		return nil, nil, err
 	}
+	*used = *ctx
 	files := output.Files{}
 	for _, run := range emitters {
 		emitted, err := run(ctx)

@@ -2,6 +2,7 @@ package clients
 
 import (
 	"cmp"
+	"go/ast"
 	gotypes "go/types"
 	"maps"
 	"path"
@@ -11,13 +12,14 @@ import (
 	"sigs.k8s.io/controller-tools/pkg/loader"
 
 	"github.com/crdsmith/crdsmith/gen/internal/diag"
+	"github.com/crdsmith/crdsmith/gen/internal/emit"
 	"github.com/crdsmith/crdsmith/gen/internal/model"
 )
 
 // bridge is the API as gengo's parser would present it, had its authors written
 // every tag and function that code-generator expects. It is read-only once built.
 type bridge struct {
-	in       *Input
+	*emit.Context
 	packages []*apiPackage // by folder, then version
 	problems diag.List
 }
@@ -40,13 +42,13 @@ type apiPackage struct {
 // they write follow the types, which keep their true package.
 func (p *apiPackage) input() string { return path.Join("crdsmith.invalid", p.folder, p.version) }
 
-func newBridge(in *Input) *bridge {
-	b := &bridge{in: in}
-	comments := newComments(in.Roots)
-	for _, root := range in.Roots {
+func newBridge(ctx *emit.Context) *bridge {
+	b := &bridge{Context: ctx}
+	comments := &comments{program: ctx.Program, indexed: map[string]bool{}, byEnd: map[line]*ast.CommentGroup{}}
+	for _, root := range ctx.Program.Roots {
 		p := &apiPackage{source: root}
-		for _, kind := range in.API.Kinds {
-			if kind.Package.Path == root.PkgPath && isRoot(root.Types.Scope().Lookup(kind.Name), comments) {
+		for _, kind := range ctx.API.Kinds {
+			if kind.Package != nil && kind.Package.Path == root.PkgPath && isRoot(root.Types.Scope().Lookup(kind.Name), comments) {
 				p.kinds, p.group, p.version = append(p.kinds, kind), kind.Group, kind.Version
 			}
 		}

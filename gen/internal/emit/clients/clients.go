@@ -9,48 +9,35 @@ package clients
 import (
 	"errors"
 	"maps"
-	"path"
 	"path/filepath"
 	"sync"
 
-	"sigs.k8s.io/controller-tools/pkg/loader"
-
-	"github.com/crdsmith/crdsmith/gen/internal/diag"
-	"github.com/crdsmith/crdsmith/gen/internal/model"
+	"github.com/crdsmith/crdsmith/gen/internal/config"
+	"github.com/crdsmith/crdsmith/gen/internal/emit"
 	"github.com/crdsmith/crdsmith/gen/internal/output"
 )
 
-// Input is what Emit needs.
-type Input struct {
-	API *model.API
-	// Roots are the type-checked packages that declare the kinds.
-	Roots []*loader.Package
-	// Dir is the absolute folder that paths in the result are relative to.
-	Dir string
-	// Folder is where the clients go, below Dir, and Package is its import path.
-	Folder, Package string
-	// Header is the licence comment for each file, or empty.
-	Header string
-}
-
-// dir returns the absolute path of a folder in the output. The generators look
-// there for hand-written expansions.
-func (in *Input) dir(sub string) string {
-	return filepath.Join(in.Dir, filepath.FromSlash(in.Folder), filepath.FromSlash(sub))
-}
-
-func (in *Input) pkg(sub string) string { return path.Join(in.Package, sub) }
-
 // Emit returns the clients of every root kind. Faults in the user's types come
-// back as diagnostics, with no files if one of them is an error.
-func Emit(in Input) (output.Files, diag.List, error) {
-	b := newBridge(&in)
+// back as a diag.List, beside the files if they are only warnings.
+func Emit(ctx *emit.Context) (output.Files, error) {
+	if ctx.Config.Output.Clients == "" {
+		return nil, nil
+	}
+	b := newBridge(ctx)
+	files, err := b.emit()
+	if err == nil && len(b.problems) > 0 {
+		err = b.problems
+	}
+	return files, err
+}
+
+func (b *bridge) emit() (output.Files, error) {
 	if b.problems.HasErrors() || len(b.packages) == 0 {
-		return nil, b.problems, nil
+		return nil, nil
 	}
 	files, err := b.registrations()
 	if err != nil {
-		return nil, b.problems, err
+		return nil, err
 	}
 	results, errs := make([]output.Files, len(tools)), make([]error, len(tools))
 	var wg sync.WaitGroup
@@ -60,11 +47,23 @@ func Emit(in Input) (output.Files, diag.List, error) {
 	wg.Wait()
 	if err := errors.Join(errs...); err != nil {
 		b.problems.Errorf(b.packages[0].kinds[0].Pos(),
-			"code-generator cannot write clients for these types; `clients: false` under output in crdsmith.yaml leaves them out\n%v", err)
-		return nil, b.problems, nil
+			"code-generator cannot write clients for this API; `clients: false` under output in %s leaves them out\n%v", config.FileName, err)
+		return nil, nil
 	}
 	for _, result := range results {
 		maps.Copy(files, result)
 	}
-	return files, b.problems, nil
+	return files, nil
 }
+
+// file returns the key in output.Files of a path below the clients' folder.
+func (b *bridge) file(elem ...string) string { return b.Config.Output.Clients.Join(elem...) }
+
+// dir returns the absolute path of a folder in the output. The generators look
+// there for hand-written expansions.
+func (b *bridge) dir(folder string) string {
+	return filepath.Join(b.Config.Dir, filepath.FromSlash(b.file(folder)))
+}
+
+// pkg returns the import path of a folder in the output.
+func (b *bridge) pkg(folder string) string { return b.ImportPath(config.Folder(b.file(folder))) }

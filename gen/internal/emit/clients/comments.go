@@ -8,16 +8,17 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/tools/go/packages"
 	"sigs.k8s.io/controller-tools/pkg/loader"
+
+	"github.com/crdsmith/crdsmith/gen/internal/load"
 )
 
 // comments finds the comments of a declaration the way gengo does: by the line
 // on which they end.
 type comments struct {
-	packages map[string]*packages.Package
-	indexed  map[*packages.Package]bool
-	byEnd    map[line]*ast.CommentGroup
+	program *load.Program
+	indexed map[string]bool
+	byEnd   map[line]*ast.CommentGroup
 }
 
 type line struct {
@@ -25,36 +26,19 @@ type line struct {
 	number int
 }
 
-func newComments(roots []*loader.Package) *comments {
-	c := &comments{
-		packages: map[string]*packages.Package{},
-		indexed:  map[*packages.Package]bool{},
-		byEnd:    map[line]*ast.CommentGroup{},
-	}
-	for _, root := range roots {
-		for pkg := range packages.Postorder([]*packages.Package{root.Package}) {
-			// The loader may hold a package twice, and parses only what types refer to.
-			if pkg.Types != nil {
-				c.packages[pkg.PkgPath] = pkg
-			}
-		}
-	}
-	return c
-}
-
 // above returns the doc comment of obj, and the detached comment before that,
 // which is where markers often stand.
 func (c *comments) above(obj gotypes.Object) (doc, detached []string) {
-	if obj.Pkg() == nil || c.packages[obj.Pkg().Path()] == nil {
+	pkg := c.program.Package(obj.Pkg().Path())
+	if pkg == nil {
 		return nil, nil
 	}
-	pkg := c.packages[obj.Pkg().Path()]
 	before := func(pos token.Pos, lines int) line {
-		position := pkg.Fset.Position(pos)
+		position := c.program.Fset.Position(pos)
 		return line{position.Filename, position.Line - lines}
 	}
-	if !c.indexed[pkg] {
-		c.indexed[pkg] = true
+	if !c.indexed[pkg.PkgPath] {
+		c.indexed[pkg.PkgPath] = true
 		for _, file := range pkg.Syntax {
 			for _, group := range file.Comments {
 				c.byEnd[before(group.End(), 0)] = group

@@ -7,7 +7,6 @@ import (
 	"go/format"
 	"io"
 	"maps"
-	"path"
 	"runtime"
 	"slices"
 	"strconv"
@@ -64,26 +63,19 @@ func (m *memory) path(f *generator.File) string {
 	if built, _ := anyPlatform.MatchFile("", name); !built || strings.HasSuffix(name, "_test.go") {
 		name = strings.TrimSuffix(name, ".go") + "_kind.go"
 	}
-	return path.Join(m.in.Folder, strings.TrimPrefix(f.PackagePath, m.in.Package), name)
-}
-
-func (in *Input) preamble() string {
-	if header := strings.TrimSpace(in.Header); header != "" {
-		return header + "\n\n" + output.GoStamp + "\n"
-	}
-	return output.GoStamp + "\n"
+	return m.file(strings.TrimPrefix(f.PackagePath, m.pkg("")), name)
 }
 
 // source lays f out as gengo does. None of the four generators uses f.Vars or f.Consts.
 func (m *memory) source(f *generator.File) []byte {
-	text := bytes.NewBufferString(m.in.preamble())
+	text := bytes.NewBufferString(m.Preamble())
 	_, packageDoc, _ := bytes.Cut(f.Header, []byte("\n\n")) // After gengo's stamp.
 	fmt.Fprintf(text, "%spackage %s\n\n", packageDoc, f.PackageName)
 	if len(f.Imports) > 0 {
 		fmt.Fprintf(text, "import (\n%s)\n\n", m.imports(f))
 	}
 	body := f.Body.Bytes()
-	if f.PackagePath == m.in.pkg(applyFolder+"/internal") {
+	if f.PackagePath == m.pkg(applyFolder+"/internal") {
 		// The schema holds users' text, inside a raw string.
 		start, end := bytes.IndexByte(body, '`')+1, bytes.LastIndexByte(body, '`')
 		body = slices.Concat(body[:start], bytes.ReplaceAll(body[start:end], []byte("`"), []byte("` + \"`\" + `")), body[end:])

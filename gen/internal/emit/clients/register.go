@@ -1,7 +1,6 @@
 package clients
 
 import (
-	"bytes"
 	"fmt"
 	gotypes "go/types"
 	"path"
@@ -43,7 +42,7 @@ func (b *bridge) provider(p *apiPackage, name string) string {
 	if p.declares(name) {
 		return p.source.PkgPath
 	}
-	return b.in.pkg(p.registerFolder())
+	return b.pkg(p.registerFolder())
 }
 
 func (b *bridge) registrations() (output.Files, error) {
@@ -52,11 +51,11 @@ func (b *bridge) registrations() (output.Files, error) {
 		if p.declares(groupVersionVar) && p.declares(resourceFunc) && p.declares(addToSchemeFunc) {
 			continue
 		}
-		text := bytes.NewBufferString(b.in.preamble())
-		if err := p.registration().Render(text); err != nil {
+		text, err := b.Render(p.registration())
+		if err != nil {
 			return nil, fmt.Errorf("rendering the registration of %s: %w", p.source.PkgPath, err)
 		}
-		files[path.Join(b.in.Folder, p.registerFolder(), "register.go")] = text.Bytes()
+		files[b.file(p.registerFolder(), "register.go")] = text
 	}
 	return files, nil
 }

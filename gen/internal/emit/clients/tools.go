@@ -92,7 +92,7 @@ func applyConfigurations(b *bridge, c *generator.Context) (_ []generator.Target,
 		return nil, err
 	}
 	args := applyargs.New()
-	args.OutputDir, args.OutputPkg = b.in.dir(applyFolder), b.in.pkg(applyFolder)
+	args.OutputDir, args.OutputPkg = b.dir(applyFolder), b.pkg(applyFolder)
 	args.OpenAPISchemaFilePath = file.Name()
 	c.Namers = applygen.NameSystems()
 	return applygen.GetTargets(c, args), nil
@@ -100,8 +100,8 @@ func applyConfigurations(b *bridge, c *generator.Context) (_ []generator.Target,
 
 func clientset(b *bridge, c *generator.Context) ([]generator.Target, error) {
 	args := clientargs.New()
-	args.OutputDir, args.OutputPkg = b.in.dir(clientsetFolder), b.in.pkg(clientsetFolder)
-	args.ClientsetName, args.ApplyConfigurationPackage = clientsetName, b.in.pkg(applyFolder)
+	args.OutputDir, args.OutputPkg = b.dir(clientsetFolder), b.pkg(clientsetFolder)
+	args.ClientsetName, args.ApplyConfigurationPackage = clientsetName, b.pkg(applyFolder)
 	for i, p := range b.packages {
 		if i == 0 || b.packages[i-1].folder != p.folder {
 			args.Groups = append(args.Groups, clienttypes.GroupVersions{PackageName: p.folder, Group: clienttypes.Group(p.folder)})
@@ -115,15 +115,15 @@ func clientset(b *bridge, c *generator.Context) ([]generator.Target, error) {
 
 func listers(b *bridge, c *generator.Context) ([]generator.Target, error) {
 	c.Namers = listergen.NameSystems(nil)
-	return listergen.GetTargets(c, &listerargs.Args{OutputDir: b.in.dir(listersFolder), OutputPkg: b.in.pkg(listersFolder)}), nil
+	return listergen.GetTargets(c, &listerargs.Args{OutputDir: b.dir(listersFolder), OutputPkg: b.pkg(listersFolder)}), nil
 }
 
 func informers(b *bridge, c *generator.Context) ([]generator.Target, error) {
 	c.Namers = informergen.NameSystems(nil)
 	return informergen.GetTargets(c, &informerargs.Args{
-		OutputDir:                 b.in.dir(informersFolder),
-		OutputPkg:                 b.in.pkg(informersFolder),
-		VersionedClientSetPackage: b.in.pkg(clientsetFolder + "/" + clientsetName),
-		ListersPackage:            b.in.pkg(listersFolder),
+		OutputDir:                 b.dir(informersFolder),
+		OutputPkg:                 b.pkg(informersFolder),
+		VersionedClientSetPackage: b.pkg(clientsetFolder + "/" + clientsetName),
+		ListersPackage:            b.pkg(listersFolder),
 	}), nil
 }
