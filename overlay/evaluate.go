@@ -29,6 +29,7 @@ type Snapshot struct {
 	valid    []*matcher // in order of precedence
 	accepted []*matcher // likewise
 	keys     []string   // that valid overlays select on
+	pools    []Pool     // by name
 	index    *index
 }
 
@@ -37,15 +38,14 @@ func Evaluate(in Input) *Snapshot {
 	s := &Snapshot{rules: in.Rules}
 	s.compile(in.Overlays)
 
-	var pools []Pool
 	if !in.NoCatalog {
-		pools = slices.SortedFunc(slices.Values(in.Pools), func(a, b Pool) int { return strings.Compare(a.Name, b.Name) })
+		s.pools = slices.SortedFunc(slices.Values(in.Pools), func(a, b Pool) int { return strings.Compare(a.Name, b.Name) })
 	}
 	var previous *index
 	if in.Previous != nil {
 		previous = in.Previous.index
 	}
-	s.index = newIndex(&s.rules, pools, s.keys, previous)
+	s.index = newIndex(&s.rules, s.pools, s.keys, previous)
 	for _, m := range s.valid {
 		m.index = s.index
 	}
@@ -56,7 +56,7 @@ func Evaluate(in Input) *Snapshot {
 		})
 		return s
 	}
-	cov := newCoverage(s, pools)
+	cov := newCoverage(s, s.pools)
 	s.accept(cov.contested)
 	cov.count(s.valid)
 	return s
@@ -154,3 +154,12 @@ func (s *Snapshot) Results() []Result { return s.results }
 // Types returns the distinct types that were evaluated, by name. The caller
 // must not change it.
 func (s *Snapshot) Types() []*Type { return s.index.types }
+
+// Pool returns a pool as it was evaluated. The caller must not change it.
+func (s *Snapshot) Pool(name string) (Pool, bool) {
+	at, ok := slices.BinarySearchFunc(s.pools, name, func(p Pool, name string) int { return strings.Compare(p.Name, name) })
+	if !ok {
+		return Pool{}, false
+	}
+	return s.pools[at], true
+}
