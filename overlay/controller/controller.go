@@ -36,6 +36,8 @@ type API[O, P, E any] struct {
 	Adapt         func(*O) (overlay.Overlay, E)
 	AdaptPool     func(*P) overlay.Pool
 	Counts        CountFields
+	// PoolMetadata says that AdaptPool reads metadata.labels, whose changes leave the generation alone.
+	PoolMetadata bool
 }
 
 // CountFields holds the JSON names of the counts in status. An empty one is not written.
@@ -92,6 +94,8 @@ type Controller[E any] struct {
 	catalog  *catalog
 	reporter *reporter
 
+	poolMetadata bool
+
 	evaluating sync.Mutex
 	current    atomic.Pointer[glue.Snapshot[E]]
 	inForce    []overlay.Overlay
@@ -115,6 +119,7 @@ func New[O, P, E any](api API[O, P, E], options Options) *Controller[E] {
 		evaluated: make(chan struct{}),
 		waitEnds:  sync.OnceValue(func() time.Time { return time.Now().Add(cmp.Or(options.Wait, defaultWait)) }),
 	}
+	c.poolMetadata = api.PoolMetadata
 	c.catalog = &catalog{source: options.Source, interval: cmp.Or(options.Interval, defaultInterval), onLate: c.schedule}
 	return c
 }

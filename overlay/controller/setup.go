@@ -3,6 +3,7 @@ package controller
 import (
 	"context"
 	"fmt"
+	"maps"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -67,8 +68,11 @@ func (c *Controller[E]) setupEvaluation(mgr manager.Manager, name string) error 
 		return nil
 	})
 	// A relist shows an object that was deleted and made again as an update.
-	replaced := predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool { return e.ObjectOld.GetUID() != e.ObjectNew.GetUID() }}
-	edited := builder.WithPredicates(predicate.Or[client.Object](predicate.GenerationChangedPredicate{}, replaced))
+	edited := builder.WithPredicates(predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+		old, now := e.ObjectOld, e.ObjectNew
+		return old.GetUID() != now.GetUID() || old.GetGeneration() != now.GetGeneration() ||
+			c.poolMetadata && !maps.Equal(old.GetLabels(), now.GetLabels())
+	}})
 
 	b := newLoop(mgr, name, false, &c.evaluations, func() []struct{} { return []struct{}{{}} }).
 		Watches(newObject(c.overlays.kind), invalidate, edited)

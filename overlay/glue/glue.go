@@ -6,8 +6,10 @@ package glue
 import (
 	"context"
 	"errors"
+	"fmt"
 	"iter"
 	"maps"
+	"slices"
 
 	"github.com/crdsmith/crdsmith/overlay"
 )
@@ -37,6 +39,32 @@ type Source[E any] interface {
 
 // Current makes a snapshot a [Source] of itself, for hooks without a controller.
 func (s *Snapshot[E]) Current(context.Context) (*Snapshot[E], error) { return s, nil }
+
+// Evaluate adapts objects, and judges them together with the invalid overlays in in.Overlays.
+func Evaluate[O, E any](in overlay.Input, objects []*O, adapt func(*O) (overlay.Overlay, E)) *Snapshot[E] {
+	overlays, effects := make([]overlay.Overlay, len(objects)), make([]E, len(objects)+len(in.Overlays))
+	for i, object := range objects {
+		overlays[i], effects[i] = adapt(object)
+	}
+	in.Overlays = slices.Concat(overlays, in.Overlays)
+	return &Snapshot[E]{Snapshot: overlay.Evaluate(in), Effects: effects}
+}
+
+// CheckOfferings returns an error unless t has n offerings.
+func CheckOfferings(t *overlay.Type, n int) error {
+	if len(t.Offerings) != n {
+		return fmt.Errorf("type %s has labels for %d offerings, but values for %d", t.Name, len(t.Offerings), n)
+	}
+	return nil
+}
+
+// Winner reduces a win to its overlay's name, which is empty for none.
+func Winner[V any](value V, win *overlay.Win) (V, string) {
+	if win == nil {
+		return value, ""
+	}
+	return value, win.Overlay
+}
 
 // Find returns the winner of a group's slot, or nil.
 func Find(wins []*overlay.Win, effect string) *overlay.Win {

@@ -88,6 +88,16 @@ func Keep[T any](value T) (T, error) { return value, nil }
 // KeepEntry is the parser of a map field that names none.
 func KeepEntry[K ~string, T any](_ K, value T) (T, error) { return value, nil }
 
+// Check makes a parser of a function that only checks.
+func Check[T any](check func(T) error) func(T) (T, error) {
+	return func(value T) (T, error) { return value, check(value) }
+}
+
+// CheckEntry is [Check] for a map field.
+func CheckEntry[K ~string, T any](check func(K, T) error) func(K, T) (T, error) {
+	return func(key K, value T) (T, error) { return value, check(key, value) }
+}
+
 // NonZero returns nil for the zero value, which is how a field without a pointer is left unset.
 func NonZero[T comparable](value T) *T {
 	var zero T

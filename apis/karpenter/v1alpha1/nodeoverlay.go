@@ -15,6 +15,7 @@ import (
 // +kubebuilder:printcolumn:name=Ready,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name=Age,type=date,JSONPath=".metadata.creationTimestamp"
 // +kubebuilder:printcolumn:name=Weight,type=integer,priority=1,JSONPath=".spec.weight"
+// +crdsmith:overlay:pool:kind=NodePool,labels="spec.template.metadata.labels",requirements="spec.template.spec.requirements"
 type NodeOverlay struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitzero"`
@@ -45,6 +46,7 @@ type NodeOverlaySpec struct {
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=100
 	// +crdsmith:admit:name="match all",value="[]"
+	// +crdsmith:overlay:selector
 	Requirements []NodeSelectorRequirement `json:"requirements"`
 
 	// PriceAdjustment changes the provider's price: "+0.05" and "-0.05" add an amount, and "+10%" and
@@ -57,6 +59,7 @@ type NodeOverlaySpec struct {
 	// +crdsmith:admit:value="-12.5%"
 	// +crdsmith:refuse:value="10%",message="a percentage with a sign"
 	// +crdsmith:refuse:value="-101%",message="down to '-100%'"
+	// +crdsmith:overlay:effect:slot=price,parse=ParsePriceAdjustment
 	PriceAdjustment *string `json:"priceAdjustment,omitempty"`
 
 	// Price replaces the provider's price, in the provider's unit: for AWS, US dollars per instance-hour.
@@ -66,6 +69,7 @@ type NodeOverlaySpec struct {
 	// +crdsmith:parser=ParsePrice
 	// +crdsmith:admit:value="0.096"
 	// +crdsmith:refuse:value="$0.096",message="must be a decimal number"
+	// +crdsmith:overlay:effect:slot=price,parse=ParsePrice
 	Price *string `json:"price,omitempty"`
 
 	// Capacity gives the matching instance types extended resources, and replaces a provider's amount of the same name.
@@ -76,6 +80,7 @@ type NodeOverlaySpec struct {
 	// +crdsmith:refuse:value=`{cpu: 4}`,message="only extended resources"
 	// +crdsmith:refuse:value=`{"not a name": 1}`,message="each key must be a qualified name"
 	// +crdsmith:at=[*] +crdsmith:refuse:value="-1",message="greater than or equal to 0"
+	// +crdsmith:overlay:effect:per=type,parse=ValidateCapacity
 	Capacity corev1.ResourceList `json:"capacity,omitzero"`
 
 	// Weight decides between overlays that set the same thing: the highest wins. Left out, it counts as 0.
@@ -83,6 +88,7 @@ type NodeOverlaySpec struct {
 	//
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=10000
+	// +crdsmith:overlay:weight
 	Weight *int32 `json:"weight,omitempty"`
 }
 
@@ -131,16 +137,19 @@ type NodeOverlayStatus struct {
 	// The counts are absent when the controller has no catalog.
 	//
 	// +kubebuilder:validation:Minimum=0
+	// +crdsmith:overlay:count=pools
 	MatchedNodePools *int32 `json:"matchedNodePools,omitempty"`
 
 	// MatchedInstanceTypes is the number of instance types with a matching offering.
 	//
 	// +kubebuilder:validation:Minimum=0
+	// +crdsmith:overlay:count=types
 	MatchedInstanceTypes *int32 `json:"matchedInstanceTypes,omitempty"`
 
 	// MatchedOfferings is the number of matching offerings.
 	//
 	// +kubebuilder:validation:Minimum=0
+	// +crdsmith:overlay:count=offerings
 	MatchedOfferings *int32 `json:"matchedOfferings,omitempty"`
 }
 

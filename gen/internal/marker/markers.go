@@ -28,6 +28,12 @@ var definitions = map[string]any{
 	"keys":    Keys{},
 	"parser":  Parser(""),
 	"waive":   Waive{},
+
+	"overlay:pool":     OverlayPool{},
+	"overlay:selector": OverlaySelector{},
+	"overlay:weight":   OverlayWeight{},
+	"overlay:effect":   OverlayEffect{},
+	"overlay:count":    OverlayCount(""),
 }
 
 // Constraint is a marker of ours that adds to a schema.
