@@ -15,6 +15,7 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/emit/clients"
 	"github.com/crdsmith/crdsmith/gen/internal/emit/crds"
 	"github.com/crdsmith/crdsmith/gen/internal/emit/deepcopy"
+	"github.com/crdsmith/crdsmith/gen/internal/emit/overlay"
 	"github.com/crdsmith/crdsmith/gen/internal/install"
 	"github.com/crdsmith/crdsmith/gen/internal/load"
 	"github.com/crdsmith/crdsmith/gen/internal/output"
@@ -27,6 +28,7 @@ type emitter func(*emit.Context) (output.Files, error)
 var emitters = []emitter{
 	crds.Emit,
 	deepcopy.Emit,
+	overlay.Emit,
 	clients.Emit,
 }
 

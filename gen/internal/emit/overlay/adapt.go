@@ -11,7 +11,7 @@ import (
 
 // adaptFile leads from the API's types to the engine, and from its verdict to status.
 func (p *plan) adaptFile(pkg string) *jen.File {
-	f := newFile(pkg)
+	f := p.newFile(pkg)
 	f.PackageComment(fmt.Sprintf("// Package %s connects %s to the overlay engine, and has its typed hooks.", p.name, p.kind.Name))
 	f.PackageComment("// It needs no Kubernetes client.")
 	guard(f)

@@ -6,7 +6,7 @@ import (
 
 // hooksFile has what a scheduler calls.
 func (p *plan) hooksFile(pkg string) *jen.File {
-	f := newFile(pkg)
+	f := p.newFile(pkg)
 	doc(f, "Hooks applies the overlays in force. It is safe for concurrent use and takes no lock.\n"+
 		"Each method fails with [glue.ErrUnevaluated] if the first evaluation does not come in time.")
 	source := glue("Source").Types(jen.Id("Effects"))

@@ -7,7 +7,10 @@ package overlay
 
 import (
 	"fmt"
+	"go/token"
+	"go/types"
 	"path"
+	"regexp"
 	"strings"
 
 	"github.com/dave/jennifer/jen"
@@ -60,9 +63,25 @@ func Emit(ctx *emit.Context) (output.Files, error) {
 	return files, nil
 }
 
-func newFile(pkg string) *jen.File {
+var versionName = regexp.MustCompile(`^v\d+((alpha|beta)\d+)?$`)
+
+func (p *plan) newFile(pkg string) *jen.File {
 	f := jen.NewFilePathName(pkg, path.Base(pkg))
 	f.ImportNames(map[string]string{enginePkg: "overlay", gluePkg: "glue", controllerPkg: "controller", schemaPkg: "schema"})
+	// API packages get their customary names, such as corev1, where jennifer would count: v1, v11.
+	imports := []string{p.kind.Package.Path, p.pool.Package.Path}
+	for _, e := range p.effects {
+		for _, t := range []types.Type{e.key, e.value, e.base} {
+			if named, ok := types.Unalias(t).(*types.Named); ok {
+				imports = append(imports, named.Obj().Pkg().Path())
+			}
+		}
+	}
+	for _, imported := range imports {
+		if alias := path.Base(path.Dir(imported)) + path.Base(imported); versionName.MatchString(path.Base(imported)) && token.IsIdentifier(alias) {
+			f.ImportAlias(imported, alias)
+		}
+	}
 	return f
 }
 

@@ -22,7 +22,7 @@ resources:
 
 // reconcilerFile is a package of its own, so that the hooks compile without controller-runtime.
 func (p *plan) reconcilerFile(pkg string) *jen.File {
-	f := newFile(pkg + "/reconciler")
+	f := p.newFile(pkg + "/reconciler")
 	f.ImportName(pkg, p.name)
 	f.PackageComment(fmt.Sprintf("// Package reconciler is the controller of %s.", p.kind.Name))
 	guard(f)

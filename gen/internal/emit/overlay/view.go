@@ -6,7 +6,7 @@ import (
 
 // viewFile has the winners of one pool, by position: the form that a scheduler's inner loop wants.
 func (p *plan) viewFile(pkg string) *jen.File {
-	f := newFile(pkg)
+	f := p.newFile(pkg)
 	doc(f, "View holds the winners in one pool. Its methods take t, an index into the pool's\n"+
 		"Types, and o, an index into that type's Offerings.")
 	f.Type().Id("View").Struct(
