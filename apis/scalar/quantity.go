@@ -13,7 +13,8 @@ import (
 // +kubebuilder:validation:Type=string
 // +crdsmith:format=quantity
 type Quantity struct {
-	resource.Quantity
+	// Quantity is not embedded, since its encoders would be promoted past ours.
+	Quantity resource.Quantity
 	// Spelling is the JSON that the value was decoded from. It is written back
 	// for as long as it still means Quantity.
 	Spelling string
@@ -21,6 +22,9 @@ type Quantity struct {
 
 // NewQuantity returns q, spelt in its canonical form.
 func NewQuantity(q resource.Quantity) Quantity { return Quantity{Quantity: q} }
+
+// String returns the canonical form of the amount.
+func (q Quantity) String() string { return q.Quantity.String() }
 
 // resource.ParseQuantity takes time and memory in proportion to the exponent's value.
 var hugeExponent = regexp.MustCompile(`[eE][+-]?0*[1-9]\d{3}`)
@@ -41,7 +45,7 @@ func (q *Quantity) UnmarshalJSON(data []byte) error {
 // MarshalJSON implements json.Marshaler.
 func (q Quantity) MarshalJSON() ([]byte, error) {
 	var parsed Quantity
-	if q.Spelling != "" && parsed.UnmarshalJSON([]byte(q.Spelling)) == nil && parsed.Equal(q.Quantity) {
+	if q.Spelling != "" && parsed.UnmarshalJSON([]byte(q.Spelling)) == nil && parsed.Quantity.Equal(q.Quantity) {
 		return []byte(q.Spelling), nil
 	}
 	return q.Quantity.MarshalJSON()

@@ -15,6 +15,7 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/emit/clients"
 	"github.com/crdsmith/crdsmith/gen/internal/emit/crds"
 	"github.com/crdsmith/crdsmith/gen/internal/emit/deepcopy"
+	"github.com/crdsmith/crdsmith/gen/internal/emit/docs"
 	"github.com/crdsmith/crdsmith/gen/internal/emit/overlay"
 	"github.com/crdsmith/crdsmith/gen/internal/install"
 	"github.com/crdsmith/crdsmith/gen/internal/load"
@@ -29,6 +30,7 @@ var emitters = []emitter{
 	crds.Emit,
 	deepcopy.Emit,
 	overlay.Emit,
+	docs.Emit,
 	clients.Emit,
 }
 

@@ -12,17 +12,18 @@ import (
 	"strings"
 	"sync"
 
-	crdmarkers "sigs.k8s.io/controller-tools/pkg/crd/markers"
-
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/validation"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/apimachinery/pkg/util/version"
+	crdmarkers "sigs.k8s.io/controller-tools/pkg/crd/markers"
 
 	"github.com/crdsmith/crdsmith/gen/internal/diag"
 	"github.com/crdsmith/crdsmith/gen/internal/model"
+	"github.com/crdsmith/crdsmith/internal/admit"
 )
 
 // Problem is one reason why a CRD would not install.
@@ -95,7 +96,23 @@ func validate(crd *apiextv1.CustomResourceDefinition) field.ErrorList {
 	if err := apiextv1.Convert_v1_CustomResourceDefinition_To_apiextensions_CustomResourceDefinition(crd, &internal, nil); err != nil {
 		return field.ErrorList{field.InternalError(field.NewPath("spec"), err)}
 	}
-	return validation.ValidateCustomResourceDefinition(context.Background(), &internal)
+	ctx := context.Background()
+	errs := validation.ValidateCustomResourceDefinition(ctx, &internal)
+	if len(errs) == 0 || slices.ContainsFunc(errs, func(e *field.Error) bool { return strings.Contains(e.Field, ".default") }) {
+		return errs
+	}
+	// The server looks at defaults only once the rest is in order; one run should report both.
+	for i, v := range crd.Spec.Versions {
+		if v.Schema == nil || v.Schema.OpenAPIV3Schema == nil {
+			continue
+		}
+		if s, err := admit.Structural(v.Schema.OpenAPIV3Schema); err == nil {
+			path := field.NewPath("spec", "versions").Index(i).Child("schema", "openAPIV3Schema")
+			inDefaults, _ := defaulting.ValidateDefaults(ctx, path, s, true, true)
+			errs = append(errs, inDefaults...)
+		}
+	}
+	return errs
 }
 
 var (

@@ -1,0 +1,101 @@
+package build_test
+
+import (
+	"testing"
+
+	"github.com/onsi/gomega"
+	"k8s.io/apimachinery/pkg/util/yaml"
+
+	"github.com/crdsmith/crdsmith/gen/internal/fixture"
+	"github.com/crdsmith/crdsmith/gen/internal/install"
+	"github.com/crdsmith/crdsmith/gen/internal/model"
+	"github.com/crdsmith/crdsmith/internal/admit"
+)
+
+// judge builds a Widget and returns a function that gives the causes for which a spec is refused.
+func judge(t *testing.T, archive string) func(spec string) []string {
+	cfg, _, api := fixture.API(t, fixture.Module(t, archive))
+	g := gomega.NewWithT(t)
+	g.Expect(install.Check(api, cfg.MinVersion())).To(gomega.BeEmpty())
+	v, err := admit.New(api.CRDs[0], "v1")
+	g.Expect(err).NotTo(gomega.HaveOccurred())
+	return func(spec string) (causes []string) {
+		var obj admit.Object
+		g.Expect(yaml.Unmarshal([]byte("apiVersion: example.com/v1\nkind: Widget\nmetadata: {name: w}\nspec: {"+spec+"}"), &obj)).To(gomega.Succeed())
+		for _, err := range v.Create(obj).Errors {
+			causes = append(causes, err.Error())
+		}
+		return causes
+	}
+}
+
+func TestHardening(t *testing.T) {
+	archive := fixture.Widget(`
+	Wait    *metav1.Duration             ´json:"wait,omitempty"´
+	Waits   []metav1.Duration            ´json:"waits,omitempty"´
+	// +kubebuilder:validation:Format=duration
+	Formatted *metav1.Duration           ´json:"formatted,omitempty"´
+	Amounts map[string]resource.Quantity ´json:"amounts,omitempty"´
+	At      *metav1.Time                 ´json:"at,omitempty"´
+	Micro   *metav1.MicroTime            ´json:"micro,omitempty"´
+	Port    *intstr.IntOrString          ´json:"port,omitempty"´
+	Small   int8                         ´json:"small,omitempty"´
+	Count   Count                        ´json:"count,omitempty"´`, "type Count uint")
+	hardened := judge(t, archive)
+	stock := judge(t, archive+"-- crdsmith.yaml --\npackages: [./api/...]\nharden: false\n")
+
+	g := gomega.NewWithT(t)
+	for _, poison := range []string{
+		"wait: 1d", "wait: 2562048h", "waits: [1hr]", "formatted: 1d", `amounts: {a: "1e1.5"}`, `at: "2024-01-01t00:00:00z"`,
+		`micro: "2024-01-01T00:00:00Z"`, "port: 2147483648", "small: 128", "count: -1",
+	} {
+		g.Expect(stock(poison)).To(gomega.BeEmpty(), poison)
+		g.Expect(hardened(poison)).NotTo(gomega.BeEmpty(), poison)
+	}
+	g.Expect(hardened(`wait: 1.5h, waits: [4h0m0s], formatted: 1h, amounts: {a: 1.5Gi, b: 2}, at: "2024-01-01T00:00:00Z",
+  micro: "2024-01-01T00:00:00.000000Z", port: http, small: -128, count: 0`)).To(gomega.BeEmpty())
+}
+
+func TestMarkersReachKeysValuesAndThirdPartyFields(t *testing.T) {
+	refusals := judge(t, fixture.Widget(`
+	// +kubebuilder:validation:MaxProperties=8
+	// +crdsmith:keys:pattern="^[a-z']+$",message="must be lower case",maxLength=4
+	// +crdsmith:at=[*] +kubebuilder:validation:MaxLength=3
+	// +crdsmith:at=[*] +crdsmith:matches:pattern=´^\d+$´,message="must be digits"
+	Codes map[string]string ´json:"codes,omitempty"´
+	// +crdsmith:at=matchExpressions[*].operator +kubebuilder:validation:Enum=In
+	// +crdsmith:at=matchExpressions[*].values +required
+	Strict *metav1.LabelSelector ´json:"strict,omitempty"´
+	Loose  *metav1.LabelSelector ´json:"loose,omitempty"´`, ""))
+
+	g := gomega.NewWithT(t)
+	for spec, want := range map[string]string{
+		`codes: {A: "1"}`:     "each key must be lower case",
+		`codes: {abcde: "1"}`: "each key must be at most 4 characters",
+		`codes: {a: x}`:       "must be digits",
+		`strict: {matchExpressions: [{key: k, operator: Exists, values: []}]}`: `supported values: "In"`,
+		`strict: {matchExpressions: [{key: k, operator: In}]}`:                 "values: Required value",
+	} {
+		g.Expect(refusals(spec)).To(gomega.ContainElement(gomega.ContainSubstring(want)))
+	}
+	g.Expect(refusals(`codes: {"a'b": "12"}, loose: {matchExpressions: [{key: k, operator: Exists}]}`)).To(gomega.BeEmpty())
+}
+
+func TestConstraintsKnowTheirMarkers(t *testing.T) {
+	_, _, api := fixture.API(t, fixture.Module(t, fixture.Widget(`
+	// +kubebuilder:validation:MaxItems=2
+	// +kubebuilder:validation:items:MaxLength=9
+	// +crdsmith:at=[*] +kubebuilder:validation:XValidation:rule="self != ''"
+	Names []string ´json:"names"´
+	Inline ´json:",inline"´`, `type Inline struct {
+	Depth *int64 ´json:"depth,omitempty"´
+}`)))
+
+	g := gomega.NewWithT(t)
+	names := api.Kinds[0].Root.Find(model.ParsePath("spec.names"))
+	g.Expect([]int{names.PosOf("maxItems").Line, names.Elem.PosOf("maxLength").Line, names.Elem.PosOf("self != ''").Line, names.PosOf("type").Line}).
+		To(gomega.Equal([]int{fixture.SpecLine, fixture.SpecLine + 1, fixture.SpecLine + 2, fixture.SpecLine + 3}))
+	depth := names.Parent.Child("depth").Go
+	g.Expect(depth.Selector).To(gomega.Equal([]string{"Inline", "Depth"}))
+	g.Expect(depth.Name()).To(gomega.Equal("int64"))
+}

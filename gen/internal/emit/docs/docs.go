@@ -1,0 +1,88 @@
+// Package docs emits a Markdown reference page for each version of each kind.
+package docs
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/crdsmith/crdsmith/gen/internal/emit"
+	"github.com/crdsmith/crdsmith/gen/internal/model"
+	"github.com/crdsmith/crdsmith/gen/internal/output"
+)
+
+// Emit returns the pages, named GROUP_VERSION_KIND.md.
+func Emit(ctx *emit.Context) (output.Files, error) {
+	files := output.Files{}
+	if folder := ctx.Config.Output.Docs; folder != "" {
+		for _, kind := range ctx.API.Kinds {
+			name := kind.Group + "_" + kind.Version + "_" + strings.ToLower(kind.Name) + ".md"
+			files[folder.Join(name)] = []byte(page(kind))
+		}
+	}
+	return files, nil
+}
+
+func page(kind *model.Kind) string {
+	blocks := []string{
+		strings.TrimSpace(output.MarkdownStamp),
+		"# " + plain(kind.Name),
+		prose(kind.Root.Schema.Description),
+		bullets(slices.Concat(kindFacts(kind), rules(kind.Root), examples(kind.Root))),
+	}
+	for _, top := range kind.Root.Fields {
+		if slices.Contains([]string{"apiVersion", "kind", "metadata"}, top.Name) {
+			continue
+		}
+		for node := range top.All() {
+			level := "### "
+			if node == top {
+				level = "## "
+			}
+			blocks = append(blocks, level+code(node.Path.String()), prose(node.Schema.Description),
+				bullets(slices.Concat(fieldFacts(node), rules(node), examples(node))))
+		}
+	}
+	return strings.Join(slices.DeleteFunc(blocks, func(b string) bool { return b == "" }), "\n\n") + "\n"
+}
+
+func bullets(items []string) string { return "- " + strings.Join(items, "\n- ") }
+
+func kindFacts(kind *model.Kind) []string {
+	scope := "cluster-scoped"
+	if kind.Namespaced {
+		scope = "namespaced"
+	}
+	names := kind.CRD.Spec.Names
+	facts := []string{
+		"API version: " + code(kind.APIVersion()),
+		fmt.Sprintf("Resource: %s, %s", code(kind.Plural), scope),
+	}
+	var subresources, columns []string
+	for _, v := range kind.CRD.Spec.Versions {
+		if v.Name != kind.Version {
+			continue
+		}
+		if v.Deprecated {
+			facts = append(facts, "This version is deprecated.")
+		}
+		if kind.HasStatus {
+			subresources = append(subresources, "status")
+		}
+		if v.Subresources != nil && v.Subresources.Scale != nil {
+			subresources = append(subresources, "scale")
+		}
+		for _, c := range v.AdditionalPrinterColumns {
+			columns = append(columns, c.Name)
+		}
+	}
+	for _, list := range []struct {
+		label string
+		items []string
+	}{{"Short names", names.ShortNames}, {"Categories", names.Categories}, {"Subresources", subresources}, {"Columns", columns}} {
+		if len(list.items) > 0 {
+			facts = append(facts, list.label+": "+codes(list.items))
+		}
+	}
+	return facts
+}
