@@ -53,7 +53,7 @@ func (b *bridge) emit() (output.Files, error) {
 	for _, result := range results {
 		maps.Copy(files, result)
 	}
-	return files, nil
+	return files, b.repairFake(files)
 }
 
 // file returns the key in output.Files of a path below the clients' folder.

@@ -23,6 +23,7 @@ import (
 // for a real clientset and is mostly useful in simple unit tests.
 func NewSimpleClientset(objects ...runtime.Object) *Clientset {
 	o := testing.NewObjectTracker(scheme, codecs.UniversalDecoder())
+	o = pluralTracker{o}
 	for _, obj := range objects {
 		if err := o.Add(obj); err != nil {
 			panic(err)
@@ -91,6 +92,7 @@ func NewClientset(objects ...runtime.Object) *Clientset {
 		codecs.UniversalDecoder(),
 		applyconfiguration.NewTypeConverter(scheme),
 	)
+	o = pluralTracker{o}
 	for _, obj := range objects {
 		if err := o.Add(obj); err != nil {
 			panic(err)
