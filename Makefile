@@ -1,4 +1,5 @@
 GO ?= go
+GOLANGCI_LINT ?= golangci-lint
 # Each folder that holds a go.mod. Tests, lint and build cover all of them.
 MODULES := $(patsubst %/,%,$(dir $(wildcard go.mod */go.mod examples/*/go.mod)))
 each_module = for m in $(MODULES); do (cd $$m && $(1)) || exit 1; done
@@ -33,7 +34,7 @@ build: ## Type-check every module
 	$(call each_module,$(GO) build ./...)
 
 lint: ## Run golangci-lint on every module
-	$(call each_module,golangci-lint run --config $(CURDIR)/.golangci.yml ./...)
+	$(call each_module,$(GOLANGCI_LINT) run --config $(CURDIR)/.golangci.yml ./...)
 
 bench-generate: ## Time generate beside the stock generators
 	@$(GO) run ./hack/benchgenerate
