@@ -94,8 +94,6 @@ type Controller[E any] struct {
 	catalog  *catalog
 	reporter *reporter
 
-	poolMetadata bool
-
 	evaluating sync.Mutex
 	current    atomic.Pointer[glue.Snapshot[E]]
 	inForce    []overlay.Overlay
@@ -119,7 +117,7 @@ func New[O, P, E any](api API[O, P, E], options Options) *Controller[E] {
 		evaluated: make(chan struct{}),
 		waitEnds:  sync.OnceValue(func() time.Time { return time.Now().Add(cmp.Or(options.Wait, defaultWait)) }),
 	}
-	c.poolMetadata = api.PoolMetadata
+	c.pools.readsLabels = api.PoolMetadata
 	c.catalog = &catalog{source: options.Source, interval: cmp.Or(options.Interval, defaultInterval), onLate: c.schedule}
 	return c
 }

@@ -10,6 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	"github.com/crdsmith/crdsmith/overlay"
 	"github.com/crdsmith/crdsmith/tolerant"
@@ -38,6 +40,8 @@ type decoder[T any] struct {
 	known   map[string]*decoded[T]
 	// absent is set if the cluster does not serve the kind.
 	absent bool
+	// readsLabels is set if convert looks at metadata.labels.
+	readsLabels bool
 }
 
 func newDecoder[O, T any](kind schema.GroupVersionKind, adapt func(*O) T) *decoder[T] {
@@ -89,6 +93,21 @@ func (d *decoder[T]) decode(u *unstructured.Unstructured) *decoded[T] {
 		entry.fault, entry.readable = err, nil
 	}
 	return entry
+}
+
+// edited passes the updates that can change an evaluation, and so not a healthy status write.
+func (d *decoder[T]) edited() predicate.Predicate {
+	decodes := func(o client.Object) bool {
+		_, err := d.convert(o.(*unstructured.Unstructured))
+		return err == nil
+	}
+	return predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+		old, now := e.ObjectOld, e.ObjectNew
+		// A relist shows an object that was deleted and made again as an update.
+		return old.GetUID() != now.GetUID() || old.GetGeneration() != now.GetGeneration() ||
+			d.readsLabels && !maps.Equal(old.GetLabels(), now.GetLabels()) ||
+			decodes(old) != decodes(now)
+	}}
 }
 
 func recoverInto(err *error) {

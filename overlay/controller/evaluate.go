@@ -76,7 +76,7 @@ func (c *Controller[E]) evaluate(ctx context.Context, reader client.Reader, grac
 
 	all := c.judge(snapshot.Results(), overlays, pools)
 	c.measure(all, time.Since(start))
-	c.reporter.latest.Store(&all)
+	c.reporter.update(all)
 	c.publish(snapshot, in.Overlays)
 	return all, next, nil
 }

@@ -33,7 +33,9 @@ type reporter struct {
 
 // told is what has been said about one object.
 type told struct {
-	uid            types.UID
+	uid types.UID
+
+	mu             sync.Mutex
 	state          overlay.State
 	fault, listing string
 
@@ -66,13 +68,7 @@ func (r *reporter) reconcile(ctx context.Context, cache client.Reader, writer cl
 }
 
 func (r *reporter) report(ctx context.Context, writer client.SubResourceWriter, t target, stored *unstructured.Unstructured) error {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	latest := *r.latest.Load()
-	if len(r.told) > len(latest) {
-		r.forgetAllBut(latest)
-	}
-	v, ok := latest[t]
+	v, ok := (*r.latest.Load())[t]
 	if !ok || v.object.GetUID() != stored.GetUID() || v.object.GetGeneration() != stored.GetGeneration() {
 		return nil // the object has moved on, so another evaluation is on its way
 	}
@@ -81,11 +77,9 @@ func (r *reporter) report(ctx context.Context, writer client.SubResourceWriter, 
 	if writes {
 		conditions = storedConditions(stored)
 	}
-	said := r.told[t]
-	if said == nil || said.uid != stored.GetUID() {
-		said = recall(stored.GetUID(), conditions)
-		r.told[t] = said
-	}
+	said := r.toldOf(t, stored.GetUID(), conditions)
+	said.mu.Lock()
+	defer said.mu.Unlock()
 	// Events go first: after a crash in between, one is repeated and none is lost.
 	r.announce(ctx, said, v)
 	if !writes {
@@ -94,12 +88,25 @@ func (r *reporter) report(ctx context.Context, writer client.SubResourceWriter, 
 	return r.write(ctx, writer, said, stored, conditions, *v.result)
 }
 
-func (r *reporter) forgetAllBut(latest verdicts) {
+// update takes a new evaluation's verdicts, and forgets the objects that are gone.
+func (r *reporter) update(latest verdicts) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.latest.Store(&latest)
 	for t := range r.told {
 		if _, ok := latest[t]; !ok {
 			delete(r.told, t)
 		}
 	}
+}
+
+func (r *reporter) toldOf(t target, uid types.UID, conditions []metav1.Condition) *told {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if said := r.told[t]; said == nil || said.uid != uid {
+		r.told[t] = recall(uid, conditions)
+	}
+	return r.told[t]
 }
 
 // storedConditions returns nil for conditions that do not decode, so that the next write repairs them.

@@ -3,7 +3,6 @@ package controller
 import (
 	"context"
 	"fmt"
-	"maps"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -16,7 +15,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	runtimecontroller "sigs.k8s.io/controller-runtime/pkg/controller"
-	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
@@ -27,7 +25,8 @@ import (
 const (
 	// coalesce is how long a change waits for others to join its evaluation.
 	coalesce = 100 * time.Millisecond
-	// writeTimeout keeps a write that hangs from holding up the other overlays.
+	// Both keep a write that hangs from holding up the other overlays.
+	writers      = 4
 	writeTimeout = 10 * time.Second
 )
 
@@ -67,17 +66,10 @@ func (c *Controller[E]) setupEvaluation(mgr manager.Manager, name string) error 
 		c.Invalidate()
 		return nil
 	})
-	// A relist shows an object that was deleted and made again as an update.
-	edited := builder.WithPredicates(predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
-		old, now := e.ObjectOld, e.ObjectNew
-		return old.GetUID() != now.GetUID() || old.GetGeneration() != now.GetGeneration() ||
-			c.poolMetadata && !maps.Equal(old.GetLabels(), now.GetLabels())
-	}})
-
-	b := newLoop(mgr, name, false, &c.evaluations, func() []struct{} { return []struct{}{{}} }).
-		Watches(newObject(c.overlays.kind), invalidate, edited)
+	b := newLoop(mgr, name, false, 1, &c.evaluations, func() []struct{} { return []struct{}{{}} }).
+		Watches(newObject(c.overlays.kind), invalidate, builder.WithPredicates(c.overlays.edited()))
 	if !c.pools.absent {
-		b.Watches(newObject(c.pools.kind), invalidate, edited)
+		b.Watches(newObject(c.pools.kind), invalidate, builder.WithPredicates(c.pools.edited()))
 	}
 	for _, object := range c.options.Watches {
 		b.Watches(object, invalidate, builder.WithPredicates(predicate.ResourceVersionChangedPredicate{}))
@@ -99,7 +91,7 @@ func (c *Controller[E]) setupReporting(mgr manager.Manager, name string) error {
 	self := handler.TypedEnqueueRequestsFromMapFunc(func(_ context.Context, o client.Object) []target {
 		return []target{{c.overlays.kind.Kind, o.GetName()}}
 	})
-	return newLoop(mgr, name, true, &c.reports, func() []target { return c.reporter.latest.Load().targets() }).
+	return newLoop(mgr, name, true, writers, &c.reports, func() []target { return c.reporter.latest.Load().targets() }).
 		Watches(newObject(c.overlays.kind), self).
 		Complete(reconcile.TypedFunc[target](func(ctx context.Context, t target) (reconcile.Result, error) {
 			ctx, cancel := context.WithTimeout(ctx, writeTimeout)
@@ -115,13 +107,13 @@ func (c *Controller[E]) setupReporting(mgr manager.Manager, name string) error {
 func (c *Controller[E]) schedule() { c.evaluations.add(struct{}{}, coalesce) }
 
 // newLoop starts to build a loop that t feeds, and that begins with the initial requests.
-func newLoop[R comparable](mgr manager.Manager, name string, leaderOnly bool, t *trigger[R], initial func() []R) *builder.TypedBuilder[R] {
+func newLoop[R comparable](mgr manager.Manager, name string, leaderOnly bool, workers int, t *trigger[R], initial func() []R) *builder.TypedBuilder[R] {
 	log := mgr.GetLogger().WithValues("controller", name)
 	return builder.TypedControllerManagedBy[R](mgr).
 		Named(name).
 		WithLogConstructor(func(*R) logr.Logger { return log }).
 		WithOptions(runtimecontroller.TypedOptions[R]{
-			MaxConcurrentReconciles: 1,
+			MaxConcurrentReconciles: workers,
 			NeedLeaderElection:      &leaderOnly,
 			// The names are fixed, and one process may start several managers.
 			SkipNameValidation: new(true),

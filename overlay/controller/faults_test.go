@@ -1,0 +1,98 @@
+package controller_test
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/crdsmith/crdsmith/generated/overlay/nodeoverlay/reconciler"
+	"github.com/crdsmith/crdsmith/overlay"
+	"github.com/crdsmith/crdsmith/overlay/controller"
+)
+
+func TestUndecodableObjectsStallNothing(t *testing.T) {
+	g := NewWithT(t)
+	putPool(t, "good", "")
+	poison := putPool(t, "poison", `disruption: {consolidateAfter: 1hr}`)
+	cluster.PatchStatus(t, putPool(t, "bad-status", ""), `{resources: {cpu: "1e1.5"}}`)
+	hanging := putOverlay(t, "hanging", `capacity: {example.com/x: "1e-999999999"}`)
+	a := putOverlay(t, "a", `price: "2"`)
+	cluster.PatchStatus(t, a, `{matchedOfferings: 2147483648, conditions: [{type: Ready, lastTransitionTime: "2024-01-01t00:00:00z"}]}`)
+	r := start(t, setup{Options: controller.Options{Source: twoTypes}})
+
+	g.Expect(r.price(t, "good")()).To(Equal("2 by a"))
+	g.Eventually(statusOf(t, "a")).Should(accepted("2/2/8"), "a bad status is repaired, and hides no spec")
+	g.Eventually(statusOf(t, "hanging")).Should(HavePrefix("False RuntimeValidation : spec.capacity[example.com/x]: cannot decode"))
+	g.Eventually(cluster.Events(t, hanging)).Should(ConsistOf(HavePrefix("Undecodable: NodeOverlay hanging is undecodable: spec.capacity")))
+	g.Eventually(cluster.Events(t, poison)).Should(ConsistOf(
+		HavePrefix(`Undecodable: NodePool poison is undecodable: spec.disruption.consolidateAfter: cannot decode "1hr"`)))
+
+	putPool(t, "poison", `disruption: {consolidateAfter: 1h}`)
+	g.Eventually(statusOf(t, "a")).Should(accepted("3/2/12"))
+
+	settled(t, &r.evaluations)
+	cluster.PatchStatus(t, poison, `{nodes: many}`)
+	g.Eventually(cluster.Events(t, poison)).Should(ContainElement(ContainSubstring("status.nodes")))
+
+	good := putPool(t, "good", `limits: {cpu: "2E6024865272343"}`)
+	putOverlay(t, "hanging", `capacity: {example.com/x: 1}`)
+	g.Eventually(cluster.Events(t, good)).Should(ConsistOf(HavePrefix("Undecodable: ")))
+	g.Eventually(statusOf(t, "hanging")).Should(accepted("3/2/12"), "a pool that turns bad keeps its last good types")
+}
+
+func TestBrokenPoolAffectsOnlyItself(t *testing.T) {
+	g := NewWithT(t)
+	var broken atomic.Bool
+	var hangs atomic.Int32
+	release := make(chan struct{})
+	source := func(ctx context.Context, pool controller.Pool) ([]*overlay.Type, error) {
+		switch {
+		case pool.Name == "hangs":
+			hangs.Add(1)
+			<-release
+		case pool.Name == "fails" && broken.Load():
+			return nil, errors.New("no node class")
+		case pool.Name == "panics" && broken.Load():
+			panic("boom")
+		}
+		return twoTypes(ctx, pool)
+	}
+	putPool(t, "good", "")
+	fails, panics, slow := putPool(t, "fails", ""), putPool(t, "panics", ""), putPool(t, "hangs", "")
+	putOverlay(t, "a", `price: "2"`)
+	broken.Store(true)
+	r := start(t, setup{Options: controller.Options{Source: source}})
+	g.Eventually(statusOf(t, "a")).Should(accepted("1/2/4"))
+	g.Eventually(cluster.Events(t, fails)).Should(ConsistOf("ListingFailed: listing the types of NodePool fails: no node class"))
+	g.Eventually(cluster.Events(t, panics)).Should(ConsistOf(HaveSuffix("panic: boom")))
+	g.Eventually(cluster.Events(t, slow)).Should(ConsistOf(HaveSuffix("has not answered yet")))
+
+	broken.Store(false)
+	g.Eventually(statusOf(t, "a")).Should(accepted("3/2/12"), "failed listings are retried unasked")
+	g.Expect(hangs.Load()).To(BeEquivalentTo(1), "calls do not pile up behind one that hangs")
+	close(release)
+	g.Eventually(statusOf(t, "a")).Should(accepted("4/2/16"), "a late answer counts")
+
+	broken.Store(true)
+	putOverlay(t, "a", `price: "3"`)
+	g.Eventually(statusOf(t, "a")).Should(accepted("4/2/16"), "a failing pool keeps its last good types")
+	g.Expect(r.price(t, "fails")()).To(Equal("3 by a"))
+}
+
+func TestSyncCarriesOnAndReturnsWhatFailed(t *testing.T) {
+	g := NewWithT(t)
+	putPool(t, "good", "")
+	putPool(t, "fails", "")
+	putOverlay(t, "a", `price: "2"`)
+	c := reconciler.New(controller.Options{Source: func(ctx context.Context, pool controller.Pool) ([]*overlay.Type, error) {
+		if pool.Object.GetName() == "fails" {
+			return nil, errors.New("no node class")
+		}
+		return twoTypes(ctx, pool)
+	}})
+	g.Expect(c.Sync(t.Context(), cluster.Client)).To(MatchError("listing the types of NodePool fails: no node class"))
+	g.Expect(statusOf(t, "a")()).To(accepted("1/2/4"))
+}
