@@ -34,8 +34,8 @@ func TestUndecodableObjectsStallNothing(t *testing.T) {
 	g.Eventually(statusOf(t, "a")).Should(accepted("3/2/12"))
 
 	settled(t, &r.evaluations)
-	cluster.PatchStatus(t, poison, `{nodes: many}`)
-	g.Eventually(cluster.Events(t, poison)).Should(ContainElement(ContainSubstring("status.nodes")))
+	cluster.PatchStatus(t, poison, `{resources: {cpu: many}}`)
+	g.Eventually(cluster.Events(t, poison)).Should(ContainElement(ContainSubstring("status.resources[cpu]")))
 
 	good := putPool(t, "good", `limits: {cpu: "2E6024865272343"}`)
 	putOverlay(t, "hanging", `capacity: {example.com/x: 1}`)
