@@ -45,6 +45,8 @@ type Options struct {
 type source struct {
 	*rand.Rand
 	values map[string][]string
+	// racks gives some offerings a custom label.
+	racks bool
 }
 
 func pick[T any](s source, from ...T) T { return from[s.IntN(len(from))] }
@@ -67,7 +69,7 @@ func (s source) spell(key string) string {
 
 // New returns the scenario for a seed.
 func New(seed uint64, opts Options) overlay.Input {
-	s := source{rand.New(rand.NewPCG(seed, 0)), Values()} //nolint:gosec // test data
+	s := source{rand.New(rand.NewPCG(seed, 0)), Values(), seed%5 == 0}
 	in := overlay.Input{Rules: karpenterrules.Default()}
 	types := make([]*overlay.Type, pick(s, 1, 3, 6, 12, 40))
 	for i := range types {
@@ -77,7 +79,13 @@ func New(seed uint64, opts Options) overlay.Input {
 		in.Pools = append(in.Pools, s.pool(fmt.Sprint("pool-", i), types, opts))
 	}
 	for i := range 1 + s.IntN(7) {
-		in.Overlays = append(in.Overlays, s.overlay(string(rune('a'+i))))
+		o := s.overlay(string(rune('a' + i)))
+		if seed%7 == 0 {
+			// Crowd one weight with broad overlays of one resource each.
+			o.Weight, o.Requirements = 0, o.Requirements[:min(s.IntN(2), len(o.Requirements))]
+			o.Settings = []overlay.Setting{s.capacity(pick(s, resources...))}
+		}
+		in.Overlays = append(in.Overlays, o)
 	}
 	return in
 }
@@ -93,7 +101,7 @@ func (s source) typ(name string, opts Options) *overlay.Type {
 			t.Labels = append(t.Labels, &overlay.Label{Key: key, Values: s.some(key)})
 		}
 	}
-	offered, hasRack := map[string][]string{}, s.oneIn(12)
+	offered, hasRack := map[string][]string{}, s.racks && s.oneIn(4)
 	for _, z := range s.some(zone) {
 		for _, ct := range s.some(capacityType) {
 			labels := map[string]string{s.spell(zone): z, capacityType: ct}
@@ -173,14 +181,20 @@ func (s source) overlay(name string) overlay.Overlay {
 			Slot: overlay.Slot{Effect: karpenterrules.PriceEffect}, Field: field, Text: text, Canonical: strings.Replace(text, ".0", "", 1),
 		})
 	}
-	for _, resource := range []string{"example.com/x", "example.com/y"} {
+	for _, resource := range resources {
 		if s.oneIn(3) {
-			text := pick(s, "1Gi", "1024Mi", "2", "3")
-			o.Settings = append(o.Settings, overlay.Setting{
-				Slot:  overlay.Slot{Effect: karpenterrules.CapacityEffect, Key: resource, Scope: overlay.PerType},
-				Field: "capacity", Text: text, Canonical: strings.Replace(text, "1024Mi", "1Gi", 1),
-			})
+			o.Settings = append(o.Settings, s.capacity(resource))
 		}
 	}
 	return o
+}
+
+var resources = []string{"example.com/x", "example.com/y"}
+
+func (s source) capacity(resource string) overlay.Setting {
+	text := pick(s, "1Gi", "1024Mi", "2", "3")
+	return overlay.Setting{
+		Slot:  overlay.Slot{Effect: karpenterrules.CapacityEffect, Key: resource, Scope: overlay.PerType},
+		Field: "capacity", Text: text, Canonical: strings.Replace(text, "1024Mi", "1Gi", 1),
+	}
 }

@@ -63,8 +63,9 @@ func (k *keyTest) mergesToNegative() bool {
 		switch r.Operator {
 		case overlay.In:
 			return !slices.ContainsFunc(r.Values, k.allows)
-		case overlay.NotIn, overlay.DoesNotExist:
-			negative = true
+		case overlay.NotIn:
+			// The merge drops an excluded value that a comparison rules out anyway.
+			negative = negative || slices.ContainsFunc(r.Values, k.withinBounds)
 		case overlay.Gt, overlay.Gte:
 			n, _ := strconv.ParseInt(r.Values[0], 10, 64) // the overlay is valid
 			if r.Operator == overlay.Gt && n < math.MaxInt64 {
@@ -75,6 +76,10 @@ func (k *keyTest) mergesToNegative() bool {
 		}
 	}
 	return negative || !k.allows(strconv.FormatInt(least, 10))
+}
+
+func (k *keyTest) withinBounds(value string) bool {
+	return !slices.ContainsFunc(k.requirements, func(r overlay.Requirement) bool { return r.Operator != overlay.NotIn && !r.Allows(value) })
 }
 
 func (k *keyTest) allows(value string) bool {
