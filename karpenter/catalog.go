@@ -1,0 +1,94 @@
+package karpenter
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+	"sigs.k8s.io/karpenter/pkg/cloudprovider"
+	"sigs.k8s.io/karpenter/pkg/scheduling"
+
+	"github.com/crdsmith/crdsmith/overlay/catalog"
+)
+
+// Catalog lists the types that a provider offers to the pools, as the file that
+// `kubectl overlay` and overlay-controller read. A type is limited to some pools
+// only if the others lack it or have another variant of it.
+//
+// The provider must not apply overlays, but may be a [Provider], which is
+// unwrapped. Labels that cannot list their values are left out.
+func Catalog(ctx context.Context, provider cloudprovider.CloudProvider, pools []karpv1.NodePool) (*catalog.File, error) {
+	if decorated, ok := provider.(*Provider); ok {
+		provider = decorated.CloudProvider
+	}
+	file := &catalog.File{InstanceTypes: []catalog.InstanceType{}}
+	position := map[string]int{} // by an entry's content
+	for i := range pools {
+		types, err := provider.GetInstanceTypes(ctx, &pools[i])
+		if err != nil {
+			return nil, fmt.Errorf("listing the types of NodePool %s: %w", pools[i].Name, err)
+		}
+		for _, it := range types {
+			if it.IsPricingOverlayApplied() || it.IsCapacityOverlayApplied() {
+				return nil, fmt.Errorf("instance type %s already has overlays; pass the provider without its decorators", it.Name)
+			}
+			entry := catalogEntry(it)
+			content, err := json.Marshal(entry)
+			if err != nil {
+				return nil, fmt.Errorf("instance type %s: %w", it.Name, err)
+			}
+			at, ok := position[string(content)]
+			if !ok {
+				at = len(file.InstanceTypes)
+				position[string(content)], file.InstanceTypes = at, append(file.InstanceTypes, entry)
+			}
+			file.InstanceTypes[at].NodePools = append(file.InstanceTypes[at].NodePools, pools[i].Name)
+		}
+	}
+	for i := range file.InstanceTypes {
+		entry := &file.InstanceTypes[i]
+		if entry.NodePools = slices.Compact(slices.Sorted(slices.Values(entry.NodePools))); len(entry.NodePools) == len(pools) {
+			entry.NodePools = nil
+		}
+	}
+	slices.SortFunc(file.InstanceTypes, func(a, b catalog.InstanceType) int {
+		return cmp.Or(strings.Compare(a.Name, b.Name), slices.Compare(a.NodePools, b.NodePools))
+	})
+	return file, nil
+}
+
+func catalogEntry(it *cloudprovider.InstanceType) catalog.InstanceType {
+	entry := catalog.InstanceType{Name: it.Name, Labels: catalogLabels(it.Requirements), Capacity: map[string]string{}}
+	for name, amount := range it.Capacity {
+		entry.Capacity[string(name)] = amount.String()
+	}
+	type keyed struct {
+		key      string
+		offering catalog.Offering
+	}
+	offerings := make([]keyed, len(it.Offerings))
+	for i, o := range it.Offerings {
+		labels := catalogLabels(o.Requirements)
+		offerings[i] = keyed{fmt.Sprint(labels), catalog.Offering{Labels: labels, Price: o.Price, Available: o.Available}}
+	}
+	slices.SortStableFunc(offerings, func(a, b keyed) int { return strings.Compare(a.key, b.key) })
+	for _, o := range offerings {
+		entry.Offerings = append(entry.Offerings, o.offering)
+	}
+	return entry
+}
+
+func catalogLabels(requirements scheduling.Requirements) catalog.Labels {
+	labels := make(catalog.Labels, len(requirements))
+	for key, r := range requirements {
+		if !isOpen(r) {
+			labels[key] = r.Values()
+			slices.Sort(labels[key])
+		}
+	}
+	return labels
+}
