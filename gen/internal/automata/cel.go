@@ -32,7 +32,8 @@ func ParseRule(rule string) (ast.Expr, bool) {
 	return tree.Expr(), true
 }
 
-func readsOldSelf(rule string) bool {
+// ReadsOldSelf reports whether a rule is a transition rule.
+func ReadsOldSelf(rule string) bool {
 	if !strings.Contains(rule, "oldSelf") {
 		return false
 	}
@@ -115,6 +116,9 @@ func (is subject) truth(e ast.Expr) Strings {
 	case operators.Conditional:
 		condition := is.truth(args[0])
 		return condition.And(is.truth(args[1])).or(condition.not().And(is.truth(args[2])))
+	}
+	if name == operators.Has && len(args) == 1 && is(args[0]) {
+		return constant(true)
 	}
 	if len(args) != 2 {
 		return unknown()

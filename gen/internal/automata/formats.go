@@ -56,7 +56,7 @@ func OfFormat(name string) Strings {
 	return Strings{Upper: MustRegexp(format.upper), Lower: MustRegexp(format.lower)}
 }
 
-// isCELString reports whether rules see a string of this format as a string.
-func isCELString(format string) bool {
+// IsCELString reports whether rules see a string of this format as a string.
+func IsCELString(format string) bool {
 	return format != "byte" && format != "date" && format != "date-time" && format != "duration"
 }

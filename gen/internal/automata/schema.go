@@ -98,7 +98,7 @@ func OfSchema(schema *apiextensionsv1.JSONSchemaProps) Strings {
 	}
 	for _, rule := range schema.XValidations {
 		s = s.And(ofValidation(rule, func(text string) Strings {
-			if !isCELString(schema.Format) {
+			if !IsCELString(schema.Format) {
 				return unknown()
 			}
 			return OfRule(text)
@@ -110,7 +110,7 @@ func OfSchema(schema *apiextensionsv1.JSONSchemaProps) Strings {
 // OfElements returns what the rules of a list say about each string item, or those of a map about
 // each key, by way of self.all(x, ...). It leaves out the item's own schema.
 func OfElements(schema *apiextensionsv1.JSONSchemaProps) Strings {
-	if schema.Items != nil && schema.Items.Schema != nil && !isCELString(schema.Items.Schema.Format) {
+	if schema.Items != nil && schema.Items.Schema != nil && !IsCELString(schema.Items.Schema.Format) {
 		return unknown()
 	}
 	s := constant(true)
@@ -122,7 +122,7 @@ func OfElements(schema *apiextensionsv1.JSONSchemaProps) Strings {
 
 func ofValidation(rule apiextensionsv1.ValidationRule, read func(string) Strings) Strings {
 	runsOnCreate := rule.OptionalOldSelf != nil && *rule.OptionalOldSelf
-	if !runsOnCreate && readsOldSelf(rule.Rule) {
+	if !runsOnCreate && ReadsOldSelf(rule.Rule) {
 		return constant(true)
 	}
 	return read(rule.Rule)

@@ -55,7 +55,7 @@ func For(n *model.Node) *Decoder {
 
 // ForType returns the decoder of a type that is no pointer and no alias.
 func ForType(t types.Type) *Decoder {
-	if known, ok := standard[types.TypeString(t, nil)]; ok {
+	if known, ok := standard[decodedBy(t)]; ok {
 		return known()
 	}
 	if hasMethod(t, "UnmarshalJSON") || hasMethod(t, "UnmarshalText") {
@@ -113,6 +113,20 @@ var guesses = slices.Concat(badDurations, badQuantities, badTimes, badSchedules,
 	"2147483648", "9223372036854775808", strings.Repeat("9", 310),
 	int64(-1), int64(0), int64(256), int64(65536), int64(math.MaxInt32 + 1), int64(math.MaxInt64), int64(math.MinInt64),
 })
+
+// AllRespelt returns what the standard decoders write back differently, to try on a custom one.
+func AllRespelt() []Value {
+	return slices.Concat(durationDecoder().Respelt, quantityDecoder().Respelt, standard[metaV1+".Time"]().Respelt)
+}
+
+// decodedBy names t, or the type embedded in it by value whose UnmarshalJSON it inherits.
+func decodedBy(t types.Type) string {
+	method, index, indirect := types.LookupFieldOrMethod(t, true, nil, "UnmarshalJSON")
+	if f, ok := method.(*types.Func); ok && len(index) > 1 && !indirect {
+		return (&model.Go{Type: f.Signature().Recv().Type()}).Name()
+	}
+	return types.TypeString(t, nil)
+}
 
 func hasMethod(t types.Type, name string) bool { return (&model.Go{Type: t}).HasMethod(name) }
 
