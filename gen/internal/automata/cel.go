@@ -197,5 +197,5 @@ func (is subject) comparison(op string, left, right ast.Expr) (Strings, bool) {
 		operators.Equals: {n, n}, operators.Less: {0, n - 1}, operators.LessEquals: {0, n},
 		operators.Greater: {n + 1, Unbounded}, operators.GreaterEquals: {n, Unbounded},
 	}[op]
-	return exactly(Length(bounds[0], bounds[1])), true
+	return Exactly(Length(bounds[0], bounds[1])), true
 }

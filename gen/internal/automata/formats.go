@@ -51,7 +51,7 @@ func OfFormat(name string) Strings {
 	case !enforced:
 		return constant(true)
 	case format.lower == "":
-		return exactly(MustRegexp(format.upper))
+		return Exactly(MustRegexp(format.upper))
 	}
 	return Strings{Upper: MustRegexp(format.upper), Lower: MustRegexp(format.lower)}
 }

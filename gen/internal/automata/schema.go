@@ -17,7 +17,8 @@ type Strings struct {
 	TooLarge bool
 }
 
-func exactly(l *Language) Strings { return Strings{Upper: l, Lower: l, Exact: true} }
+// Exactly returns the knowledge that l is just what is admitted.
+func Exactly(l *Language) Strings { return Strings{Upper: l, Lower: l, Exact: true} }
 
 func unknown() Strings { return Strings{Upper: All(), Lower: None()} }
 
@@ -25,14 +26,14 @@ func known(l *Language, err error) Strings {
 	if err != nil {
 		return Strings{Upper: All(), Lower: None(), TooLarge: errors.Is(err, ErrTooLarge)}
 	}
-	return exactly(l)
+	return Exactly(l)
 }
 
 func constant(truth bool) Strings {
 	if truth {
-		return exactly(All())
+		return Exactly(All())
 	}
-	return exactly(None())
+	return Exactly(None())
 }
 
 // And returns what is known about the strings that both s and other admit.
@@ -136,7 +137,7 @@ func ofKeywords(schema *apiextensionsv1.JSONSchemaProps) Strings {
 	if schema.MaxLength != nil {
 		longest = int(*schema.MaxLength)
 	}
-	s := exactly(Length(shortest, longest))
+	s := Exactly(Length(shortest, longest))
 	if len(schema.Enum) > 0 {
 		var members []string
 		for _, value := range schema.Enum {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/crdsmith/crdsmith/gen/internal/config"
 	"github.com/crdsmith/crdsmith/gen/internal/generate"
+	"github.com/crdsmith/crdsmith/gen/internal/progress"
 	"github.com/crdsmith/crdsmith/internal/text"
 )
 
@@ -21,7 +22,10 @@ writes every output. After an error, nothing on disk has changed.`,
 			if err != nil {
 				return err
 			}
+			line := progress.Start(cmd.ErrOrStderr())
+			opts.Progress = line.Set
 			report, err := generate.Run(cfg, opts)
+			line.Stop()
 			if err != nil {
 				return err
 			}

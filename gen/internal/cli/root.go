@@ -37,6 +37,7 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	root.AddCommand(
 		initCommand(),
 		generateCommand(),
+		checkCommand(),
 		controlplaneCommand(),
 	)
 	root.SetArgs(append([]string{}, args...))

@@ -37,11 +37,11 @@ var emitters = []emitter{
 // Render returns every generated file, and the warnings. If the specs are at
 // fault, the error is a diag.List of every problem, warnings included.
 func Render(cfg *config.Config) (output.Files, diag.List, error) {
-	return render(cfg, new(emit.Context))
+	return render(cfg, new(emit.Context), nil)
 }
 
 // render leaves in used what the emitters were given.
-func render(cfg *config.Config, used *emit.Context) (output.Files, diag.List, error) {
+func render(cfg *config.Config, used *emit.Context, progress func(string)) (output.Files, diag.List, error) {
 	prog, err := load.Packages(cfg.Dir, cfg.Packages...)
 	if err != nil {
 		return nil, nil, err
@@ -52,8 +52,13 @@ func render(cfg *config.Config, used *emit.Context) (output.Files, diag.List, er
 			"the packages hold no kind: no struct there embeds both metav1.TypeMeta and metav1.ObjectMeta")
 	}
 	// Later stages need schemas that install. A misspelt marker does not stand in their way.
+	var installWarnings []install.Problem
 	for _, p := range install.Check(api, cfg.MinVersion()) {
-		problems = append(problems, p.Diagnostic())
+		if p.Warning {
+			installWarnings = append(installWarnings, p)
+		} else {
+			problems = append(problems, p.Diagnostic())
+		}
 	}
 	broken := problems.HasErrors()
 	for _, d := range prog.Misspelt() {
@@ -84,7 +89,12 @@ func render(cfg *config.Config, used *emit.Context) (output.Files, diag.List, er
 			files[name] = content
 		}
 	}
-	if problems.HasErrors() {
+	// After an emitter's error the files may not compile, and that error is the one to read.
+	findings, err := runCheck(ctx, files, installWarnings, progress)
+	if err != nil && !problems.HasErrors() {
+		return nil, nil, err
+	}
+	if problems = append(problems, findings...); problems.HasErrors() {
 		return nil, nil, problems
 	}
 	return files, problems, nil

@@ -13,12 +13,15 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/diag"
 	"github.com/crdsmith/crdsmith/gen/internal/emit"
 	"github.com/crdsmith/crdsmith/gen/internal/marker"
-	"github.com/crdsmith/crdsmith/gen/internal/model"
 	"github.com/crdsmith/crdsmith/gen/internal/output"
 )
 
-// Options are the flags of generate. Either one keeps Run from reading or writing the cache.
-type Options struct{ Verify, NoCache bool }
+// Options are the flags of generate. Verify and NoCache keep Run from reading or writing the cache.
+type Options struct {
+	Verify, NoCache bool
+	// Progress, if set, is told how far the check has come.
+	Progress func(string)
+}
 
 // Report is what a successful run has to say.
 type Report struct {
@@ -41,7 +44,7 @@ func Run(cfg *config.Config, opts Options) (*Report, error) {
 	}
 
 	var used emit.Context
-	files, warnings, err := render(cfg, &used)
+	files, warnings, err := render(cfg, &used, opts.Progress)
 	if err != nil {
 		return nil, err
 	}
@@ -111,7 +114,7 @@ func inputs(ctx *emit.Context) (cache.Inputs, error) {
 	var parsers []string
 	for _, kind := range ctx.API.Kinds {
 		for node := range kind.Root.All() {
-			for parser, m := range model.Markers[marker.Parser](node) {
+			for parser, m := range marker.Parsers(node) {
 				if pkg, _ := parser.Resolve(m); ctx.Program.Package(pkg) == nil && !slices.Contains(parsers, pkg) {
 					parsers = append(parsers, pkg)
 				}

@@ -35,7 +35,9 @@ type Problem struct {
 	Pos     token.Position
 	Message string
 	// Fix is the marker to add, where one is known.
-	Fix     string
+	Fix string
+	// Culprit is the unbounded node that Fix is for, if it is for one.
+	Culprit *model.Node
 	Warning bool
 }
 

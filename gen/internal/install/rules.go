@@ -1,6 +1,7 @@
 package install
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"regexp"
@@ -42,9 +43,9 @@ func checkRules(kind *model.Kind, release *version.Version) []Problem {
 		for i, result := range c.compile(node, nil) {
 			rule := node.Schema.XValidations[i].Rule
 			overBudget := func(what string, factor float64) Problem {
-				advice, fix := c.blame(node, i)
+				advice, fix, culprit := c.blame(node, i)
 				p := problemAt(kind, node, rule, "%s is %.3g times the cost budget of Kubernetes %s; %s", what, factor, release, advice)
-				p.Fix = fix
+				p.Fix, p.Culprit = fix, culprit
 				return p
 			}
 			switch {
@@ -143,7 +144,7 @@ func sizeBound(s *apiextv1.JSONSchemaProps) float64 {
 }
 
 // blame finds the unbounded values that drive a rule's cost, by bounding all the others.
-func (c compiler) blame(node *model.Node, rule int) (advice, fix string) {
+func (c compiler) blame(node *model.Node, rule int) (advice, fix string, culprit *model.Node) {
 	var suspects []*model.Node
 	for above := node.Parent; above != nil; above = above.Parent {
 		if above.Elem != nil {
@@ -164,13 +165,13 @@ func (c compiler) blame(node *model.Node, rule int) (advice, fix string) {
 		if c.compile(node, slices.Delete(slices.Clone(suspects), i, i+1))[rule].cost > 2*floor {
 			what, marker := remedy(n)
 			culprits = append(culprits, fmt.Sprintf("%s is an unbounded %s: add %s", n.Path, what, marker))
-			fixes = append(fixes, marker)
+			fixes, culprit = append(fixes, marker), cmp.Or(culprit, n)
 		}
 	}
 	if len(culprits) == 0 {
-		return "lower the bounds on what it reads and on the lists around it, or simplify it", "+kubebuilder:validation:MaxItems=16"
+		return "lower the bounds on what it reads and on the lists around it, or simplify it", "+kubebuilder:validation:MaxItems=16", nil
 	}
-	return strings.Join(culprits, "; "), fixes[0]
+	return strings.Join(culprits, "; "), fixes[0], culprit
 }
 
 func remedy(n *model.Node) (what, marker string) {

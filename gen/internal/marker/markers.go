@@ -5,6 +5,7 @@ package marker
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"regexp"
 	"strings"
 
@@ -128,6 +129,16 @@ type Keys struct {
 	Pattern   string `marker:",optional"`
 	Message   string `marker:",optional"`
 	MaxLength int    `marker:",optional"`
+	// Parser names a function that later parses each key, as the parser marker does for a value.
+	Parser string `marker:",optional"`
+}
+
+// Validate checks the name of the parser.
+func (k Keys) Validate() error {
+	if k.Parser == "" {
+		return nil
+	}
+	return Parser(k.Parser).Validate()
 }
 
 // Constrain implements Constraint.
@@ -150,8 +161,8 @@ func (k Keys) Constrain(s *apiextv1.JSONSchemaProps) error {
 		f.Rules = append(f.Rules, format.Rule{Pattern: k.Pattern, Message: k.Message})
 	case k.Pattern != "":
 		f.Patterns = append(f.Patterns, k.Pattern)
-	case k.Message != "" || f.MaxLength == 0 && k.Format == "":
-		return errors.New("want a format, a maxLength, or a pattern with an optional message")
+	case k.Message != "" || f.MaxLength == 0 && k.Format == "" && k.Parser == "":
+		return errors.New("want a format, a maxLength, a parser, or a pattern with an optional message")
 	}
 	return f.ApplyToKeys(s)
 }
@@ -177,6 +188,21 @@ func (p Parser) Resolve(m model.Marker) (pkg, name string) {
 		return m.Package, parts[2]
 	}
 	return parts[1], parts[2]
+}
+
+// Parsers yields the parsers that the markers of n name. The marker is a Keys for one that reads keys.
+func Parsers(n *model.Node) iter.Seq2[Parser, model.Marker] {
+	return func(yield func(Parser, model.Marker) bool) {
+		for _, m := range n.Markers {
+			parser, _ := m.Value.(Parser)
+			if keys, ok := m.Value.(Keys); ok {
+				parser = Parser(keys.Parser)
+			}
+			if parser != "" && !yield(parser, m) {
+				return
+			}
+		}
+	}
 }
 
 // Waive silences the checker's findings of one rule at the marked node.

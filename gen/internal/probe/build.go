@@ -23,6 +23,9 @@ import (
 //go:embed child/*.go
 var child embed.FS
 
+// ErrCompile is wrapped by the error of a build that the go command refuses.
+var ErrCompile = errors.New("the API's decoders do not compile")
+
 // Options say what to compile into a probe.
 type Options struct {
 	// Dir is a folder of the module in which the packages resolve.
@@ -80,7 +83,7 @@ func goCommand(ctx context.Context, dir string, args ...string) ([]byte, error) 
 		err = errors.New(strings.TrimSpace(string(exit.Stderr)))
 	}
 	if err != nil {
-		return nil, fmt.Errorf("compiling the API's decoders: %w", err)
+		return nil, fmt.Errorf("%w: %w", ErrCompile, err)
 	}
 	return out, nil
 }

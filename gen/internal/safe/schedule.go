@@ -45,5 +45,5 @@ func cronField(first, last int, names string) string {
 		ranges = append(ranges, `(?:`+from+`)(?:-(?:`+strings.Join(spellings[i:], "|")+`))?`)
 	}
 	item := `(?:` + strings.Join(ranges, "|") + `)(?:/0*[1-9][0-9]{0,8})?`
-	return item + `(?:,` + item + `)*`
+	return `,*` + item + `(?:,+` + item + `)*,*`
 }

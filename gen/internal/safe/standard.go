@@ -3,6 +3,7 @@ package safe
 import (
 	"go/types"
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
 	"sync"
@@ -54,6 +55,9 @@ var (
 		"2024-01-01T00:00:00+00:99", "2024-01-01T00:00:00ZT", "2024-01-01T00:00:00:0Z", "2024-02-30T00:00:00Z", "2024-01-01",
 	}
 )
+
+// HugeExponent matches the quantities that may take too long to parse, or to compare with another.
+var HugeExponent = regexp.MustCompile(`^[+-]?[0-9.]*[eE][+-]?0*[1-9][0-9]{4,}$`)
 
 func raw(name string) func() *Decoder {
 	return func() *Decoder { return &Decoder{Name: name, Raw: true} }

@@ -193,7 +193,9 @@ func above(x float64, strictly bool) Interval {
 	return Interval{x, math.Inf(1)}
 }
 
-func below(x float64, strictly bool) Interval { return Interval{math.Inf(-1), -above(-x, strictly).min} }
+func below(x float64, strictly bool) Interval {
+	return Interval{math.Inf(-1), -above(-x, strictly).min}
+}
 
 func (i Interval) empty() bool        { return i.min > i.max }
 func (i Interval) has(x float64) bool { return i.min <= x && x <= i.max }

@@ -125,6 +125,17 @@ func (a Admitted) Filter(values []safe.Value) []safe.Value {
 	return kept
 }
 
+// OnlyStrings returns a with the given strings in place of all that it admits.
+func (a Admitted) OnlyStrings(strings automata.Strings) Admitted {
+	return Admitted{Strings: strings, Numbers: noNumber, step: 1}
+}
+
+// Surely reports whether value is a string that the node's own schema is known to admit.
+func (a Admitted) Surely(value safe.Value) bool {
+	s, ok := value.(string)
+	return ok && a.Strings.Lower.Contains(s)
+}
+
 // Samples returns ordinary and extreme values that a may admit, to try an encoder with.
 func (a Admitted) Samples(d *safe.Decoder) []safe.Value {
 	values := slices.Clone(d.Respelt)

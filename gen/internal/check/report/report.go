@@ -11,6 +11,7 @@ import (
 
 	"github.com/crdsmith/crdsmith/gen/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/admit"
+	"github.com/crdsmith/crdsmith/internal/text"
 )
 
 // Rule is a kind of fault.
@@ -110,9 +111,10 @@ type Witness struct {
 
 // Remedy is how to mend a fault.
 type Remedy struct {
-	// Fix is markers to paste above the line at the finding's position, one to a line, or else
-	// the declaration that replaces that line.
-	Fix string `json:"fix"`
+	// Fix is the marker comments to paste above the line at At, or the field declaration that
+	// replaces that line. Where At is empty, no edit of a Go file helps, and Fix is a sentence.
+	Fix string   `json:"fix"`
+	At  Position `json:"fixPosition,omitzero"`
 	// Replaces are the markers to delete when Fix is pasted.
 	Replaces []Position `json:"replaces,omitempty"`
 	Advice   string     `json:"advice,omitempty"`
@@ -167,18 +169,11 @@ func (r *Report) Summary() Summary {
 
 func (s Summary) String() string {
 	line := fmt.Sprintf("%s: %d proved, %d tested, %d unsafe; %s, %s",
-		count(s.Proved+s.Tested+s.Unsafe, "field"), s.Proved, s.Tested, s.Unsafe, count(s.Errors, "error"), count(s.Warnings, "warning"))
+		text.Count(s.Proved+s.Tested+s.Unsafe, "field"), s.Proved, s.Tested, s.Unsafe, text.Count(s.Errors, "error"), text.Count(s.Warnings, "warning"))
 	if s.Waived > 0 {
 		line += fmt.Sprintf(", %d waived", s.Waived)
 	}
 	return line
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }
 
 // Sort puts errors first, then the graver rule, then the order of the source.

@@ -80,7 +80,7 @@ func (r *Report) WriteSARIF(w io.Writer, toolVersion string) error {
 	run := sarifRun{Results: []sarifResult{}, Properties: r.Summary()}
 	run.Tool.Driver = sarifDriver{Name: "crdsmith", Version: toolVersion, Rules: sarifRules}
 	for _, f := range slices.Concat(r.Findings, r.Waived) {
-		message := strings.TrimPrefix(f.Place.String()+": "+f.Message, ": ")
+		message := f.headline()
 		if f.Fix != "" {
 			message += "\nFix: " + f.Fix
 		}

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"go/token"
 	"io"
 	"maps"
 	"os"
@@ -10,6 +11,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"github.com/crdsmith/crdsmith/gen/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/admit"
 	"github.com/crdsmith/crdsmith/internal/text"
 )
@@ -20,35 +22,35 @@ const listed = 8
 // WriteText writes each problem once, with the places that share its cause, and then the summary.
 func (r *Report) WriteText(w io.Writer, all bool) error {
 	var out strings.Builder
-	causes := describeAll(&out, r.Findings, all)
+	groups := group(r.Findings)
+	for _, same := range groups {
+		out.WriteString(strings.ReplaceAll(diagnostic(same, all).String(), "\n\t", "\n    ") + "\n\n")
+	}
 	r.listTested(&out, all)
 	for _, skipped := range r.Skipped {
 		fmt.Fprintf(&out, "skipped %s\n", text.Line(skipped))
 	}
 	out.WriteString(r.Summary().String())
-	if causes < len(r.Findings) {
-		fmt.Fprintf(&out, " (%s)", count(causes, "cause"))
+	if len(groups) < len(r.Findings) {
+		fmt.Fprintf(&out, " (%s)", text.Count(len(groups), "cause"))
 	}
 	_, err := fmt.Fprintln(w, out.String())
 	return err
 }
 
-// WriteProblems writes the findings that keep accepts as WriteText does, and nothing else.
-func (r *Report) WriteProblems(w io.Writer, keep func(Finding) bool) error {
-	var out strings.Builder
-	describeAll(&out, slices.DeleteFunc(slices.Clone(r.Findings), func(f Finding) bool { return !keep(f) }), false)
-	_, err := io.WriteString(w, out.String())
-	return err
-}
-
-func describeAll(out *strings.Builder, findings []Finding, all bool) (causes int) {
-	groups := group(findings)
-	for _, same := range groups {
-		describe(out, same[0])
-		listPlaces(out, same[1:], all)
-		out.WriteString("\n")
+// Diagnostics returns a diagnostic for each cause: in full for an error, and one line for a warning.
+func Diagnostics(findings []Finding) (list diag.List) {
+	for _, same := range group(findings) {
+		d := diagnostic(same, false)
+		if d.Warning {
+			d.Message, _, _ = strings.Cut(d.Message, "\n")
+			if len(same) > 1 {
+				d.Message += " (and in " + text.Count(len(same)-1, "more place") + ")"
+			}
+		}
+		list = append(list, d)
 	}
-	return len(groups)
+	return list
 }
 
 func group(findings []Finding) [][]Finding {
@@ -74,11 +76,18 @@ func (p Place) String() string {
 	return strings.Join(strings.Fields(p.Kind+" "+p.Version+" "+p.Path), " ")
 }
 
-// heading is the first line of a diagnostic, without its message.
-func (f Finding) heading() string {
-	parts := []string{f.Position.String(), string(f.Severity) + " [" + string(f.Rule) + "]", f.Place.String()}
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ": ")
+// diagnostic describes findings of one cause by the first of them.
+func diagnostic(same []Finding, all bool) diag.Diagnostic {
+	var out strings.Builder
+	describe(&out, same[0])
+	listPlaces(&out, same[1:], all)
+	return diag.Diagnostic{
+		Pos: token.Position(same[0].Position), Message: strings.TrimSuffix(out.String(), "\n"), Warning: same[0].Severity == Warning,
+	}
 }
+
+// headline is the message with the place in front of it.
+func (f Finding) headline() string { return strings.TrimPrefix(f.Place.String()+": "+f.Message, ": ") }
 
 func describe(out *strings.Builder, f Finding) {
 	section := func(label, body string) {
@@ -89,9 +98,9 @@ func describe(out *strings.Builder, f Finding) {
 		} else {
 			return
 		}
-		fmt.Fprintf(out, "    %s%s\n", label, strings.ReplaceAll(text.Block(body), "\n", "\n        "))
+		fmt.Fprintf(out, "%s%s\n", label, strings.ReplaceAll(body, "\n", "\n    "))
 	}
-	fmt.Fprintf(out, "%s: %s\n", text.Line(f.heading()), strings.ReplaceAll(text.Block(f.Message), "\n", "\n    "))
+	fmt.Fprintf(out, "[%s] %s\n", f.Rule, f.headline())
 	section(fmt.Sprintf("%d |", f.Position.Line), sourceLine(f.Position))
 	for _, other := range f.Others {
 		section("also:", other.Message)
@@ -102,7 +111,11 @@ func describe(out *strings.Builder, f Finding) {
 		label += ", written to /" + f.Subresource
 	}
 	section(label+":", manifest(f.Object))
-	section("fix:", f.Fix)
+	if f.At == f.Position || f.At.Filename == "" {
+		section("fix:", f.Fix)
+	} else {
+		section("fix, at "+f.At.String()+":", f.Fix)
+	}
 	for _, replaced := range f.Replaces {
 		section("in place of:", replaced.String())
 	}
@@ -113,13 +126,13 @@ func listPlaces(out *strings.Builder, more []Finding, all bool) {
 	if len(more) == 0 {
 		return
 	}
-	fmt.Fprintf(out, "    the same cause in %s:\n", count(len(more), "more place"))
+	fmt.Fprintf(out, "the same cause in %s:\n", text.Count(len(more), "more place"))
 	for i, f := range more {
 		if i == listed && !all {
-			fmt.Fprintf(out, "        and %d more; `crdsmith check --all` lists them\n", len(more)-i)
+			fmt.Fprintf(out, "    and %d more; `crdsmith check --all` lists them\n", len(more)-i)
 			break
 		}
-		fmt.Fprintf(out, "        %s: %s\n", text.Line(f.Position.String()), text.Line(f.Place.String()))
+		fmt.Fprintf(out, "    %s: %s\n", text.Line(f.Position.String()), text.Line(f.Place.String()))
 	}
 }
 
@@ -139,24 +152,19 @@ func (r *Report) listTested(out *strings.Builder, all bool) {
 				fmt.Fprintf(out, "    and %d more\n", len(fields)-i)
 				break
 			}
-			fmt.Fprintf(out, "    %s (%s)\n", text.Line(f.Place.String()), count(f.Tried, "value"))
+			fmt.Fprintf(out, "    %s (%s)\n", text.Line(f.Place.String()), text.Count(f.Tried, "value"))
 		}
 	}
 }
 
 // sourceLine returns the line at p, or nothing if the file can no longer be read.
 func sourceLine(p Position) string {
-	const widest = 200
 	content, _ := os.ReadFile(p.Filename)
 	lines := strings.SplitN(string(content), "\n", p.Line+1)
 	if p.Line < 1 || p.Line > len(lines) {
 		return ""
 	}
-	line := []rune(strings.TrimSpace(lines[p.Line-1]))
-	if len(line) > widest {
-		return string(line[:widest]) + "..."
-	}
-	return string(line)
+	return text.Clip(strings.Join(strings.Fields(lines[p.Line-1]), " "), 200)
 }
 
 func manifest(object admit.Object) string {

@@ -1,0 +1,135 @@
+package check
+
+import (
+	"math"
+	"regexp"
+	"slices"
+
+	"github.com/crdsmith/crdsmith/gen/internal/automata"
+	"github.com/crdsmith/crdsmith/gen/internal/check/fix"
+	"github.com/crdsmith/crdsmith/gen/internal/check/proof"
+	"github.com/crdsmith/crdsmith/gen/internal/check/report"
+	"github.com/crdsmith/crdsmith/gen/internal/safe"
+)
+
+// remedy words a fix for any site of one subject.
+type remedy func(fix.Site) report.Remedy
+
+// decodingRemedy picks the constraint that shuts out witness and the values that fail like it.
+func (k *kindRun) decodingRemedy(s subject, a *analysis, witness safe.Value) report.Remedy {
+	site, d := k.project.At(s.node), s.decoder
+	switch witness.(type) {
+	case string:
+		if syntax, ok := fix.Standard[d.Name]; ok && !s.keys {
+			return site.Hold(syntax)
+		}
+		if d.Custom || d.Strings != nil {
+			if r := k.remedies.get(k.key(s), func() remedy { return k.stringRemedy(s, a) }); r != nil {
+				return r(site)
+			}
+		}
+	case int64:
+		if bounds, ok := integerBounds(d, a); ok && s.node.Go != nil {
+			low, high := k.admittedBy(s.source).Numbers.Exceeds(bounds)
+			return site.Bound(bounds, low, high)
+		}
+	case float64:
+		if d.MaxFloat > 0 {
+			return site.BoundFloat()
+		}
+	}
+	if s.gap != "" {
+		return site.Waive(s.rule, "remove the Schemaless or PreserveUnknownFields marker, or declare the field as a runtime.RawExtension")
+	}
+	if name := jsonType(d); name != "" && name != s.node.Schema.Type && !s.keys {
+		return site.Retype(name)
+	}
+	return site.Waive(s.rule, "add a Pattern or an Enum marker for just what "+d.Name+" reads")
+}
+
+// jsonType names the one JSON type that a standard decoder reads.
+func jsonType(d *safe.Decoder) string {
+	switch {
+	case d.Custom || d.Strings != nil && d.Integers != nil:
+		return ""
+	case d.Strings != nil:
+		return "string"
+	case d.MaxFloat > 0:
+		return "number"
+	case d.Integers != nil:
+		return "integer"
+	case d.Booleans:
+		return "boolean"
+	case d.Lists:
+		return "array"
+	}
+	return "object"
+}
+
+// integerBounds returns the decoder's range, or for an unknown one the widest that holds no failure.
+func integerBounds(d *safe.Decoder, a *analysis) (safe.Range, bool) {
+	if d.Integers != nil {
+		return *d.Integers, true
+	}
+	r := safe.Range{Min: math.MaxInt64, Max: math.MinInt64}
+	for _, s := range a.passed {
+		if x, ok := s.value.(int64); ok {
+			r = safe.Range{Min: min(r.Min, x), Max: max(r.Max, x)}
+		}
+	}
+	return r, r.Min <= r.Max && !slices.ContainsFunc(a.failed, func(s sample) bool {
+		x, ok := s.value.(int64)
+		return ok && r.Min <= x && x <= r.Max
+	})
+}
+
+var plainWord = regexp.MustCompile(`^[A-Za-z]+$`)
+
+// stringRemedy searches for a constraint under which an unknown decoder passes every test.
+func (k *kindRun) stringRemedy(s subject, a *analysis) remedy {
+	admitted := k.admittedBy(s.source)
+	passes := func(strings automata.Strings) bool {
+		narrowed := admitted.OnlyStrings(strings)
+		return !strings.Upper.Empty() && !slices.ContainsFunc(proof.Compare(narrowed, s.decoder).Suspects, func(value safe.Value) bool {
+			return s.run(value).failed()
+		})
+	}
+	hold := func(syntax fix.Syntax) remedy {
+		if s.keys {
+			return func(site fix.Site) report.Remedy { return site.HoldKeys(syntax) }
+		}
+		return func(site fix.Site) report.Remedy { return site.Hold(syntax) }
+	}
+
+	// The author's own pattern says best what is meant, so first try to keep it.
+	if anchored, ok := anchor(s.node.Schema.Pattern); ok && !s.keys {
+		if syntax := (fix.Syntax{Pattern: anchored}); passes(admitted.Strings.And(syntax.Language())) {
+			return hold(syntax)
+		}
+	}
+	const roomy = 64
+	onlyLong := !slices.ContainsFunc(a.failed, func(f sample) bool { return len(spell(f.value)) <= roomy })
+	if onlyLong && !s.keys && passes(admitted.Strings.And(automata.Exactly(automata.Length(0, roomy)))) {
+		return func(site fix.Site) report.Remedy { return site.Shorten(roomy) }
+	}
+
+	var words []string
+	for _, p := range a.passed {
+		if text, ok := p.value.(string); ok && plainWord.MatchString(text) {
+			words = append(words, text)
+		}
+	}
+	const fewWords = 3 // more are no keywords, but a sign that any name will do
+	if len(words) > fewWords {
+		words = nil
+	}
+	for _, syntax := range fix.Common {
+		if s.run(syntax.Typical).failed() || admitted.Strings.And(syntax.Language()).Upper.Empty() {
+			continue
+		}
+		if syntax = syntax.Or(words...); passes(syntax.Language()) {
+			return hold(syntax)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,42 @@
+package generate
+
+import (
+	"context"
+	"slices"
+
+	"github.com/crdsmith/crdsmith/gen/internal/check"
+	"github.com/crdsmith/crdsmith/gen/internal/check/report"
+	"github.com/crdsmith/crdsmith/gen/internal/config"
+	"github.com/crdsmith/crdsmith/gen/internal/diag"
+	"github.com/crdsmith/crdsmith/gen/internal/emit"
+	"github.com/crdsmith/crdsmith/gen/internal/install"
+	"github.com/crdsmith/crdsmith/gen/internal/output"
+)
+
+// runCheck holds the API to its Go types as they will be once files are written. The warnings of
+// the install stage pass through it, so that they can be waived.
+func runCheck(api *emit.Context, files output.Files, warnings []install.Problem, progress func(string)) (problems diag.List, err error) {
+	cfg := api.Config
+	if cfg.Check == config.CheckOff {
+		for _, p := range warnings {
+			problems = append(problems, p.Diagnostic())
+		}
+		return problems, nil
+	}
+	r, err := check.Run(context.Background(), check.Input{
+		API: api.API, Program: api.Program, Config: cfg, Generated: true, Files: files, Install: warnings, Progress: progress,
+	})
+	if err != nil && cfg.Check == config.CheckWarn {
+		return diag.List{{Message: "the check did not run: " + err.Error(), Warning: true}}, nil
+	} else if err != nil {
+		return nil, err
+	}
+	// Nearly every quantity and time is respelt: that is for `crdsmith check` to list, not for each build.
+	findings := slices.DeleteFunc(r.Findings, func(f report.Finding) bool { return f.Rule == report.RoundTrip && f.Severity == report.Warning })
+	if cfg.Check == config.CheckWarn {
+		for i := range findings {
+			findings[i].Severity = report.Warning
+		}
+	}
+	return report.Diagnostics(findings), nil
+}
