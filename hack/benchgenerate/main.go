@@ -24,6 +24,8 @@ const (
 	runs   = 3
 )
 
+var apiPackages = []string{"apis/karpenter/v1", "apis/karpenter/v1alpha1"}
+
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	err := run(ctx)
@@ -34,12 +36,12 @@ func main() {
 	}
 }
 
-// bench keeps the first error, after which its methods do nothing.
-type bench struct {
-	tools stock.Tools
-	// dir is the copy of the repository.
-	dir string
-	err error
+// A trial is one command to time.
+type trial struct {
+	name string
+	// clean is a project whose output is deleted before each run.
+	clean   string
+	command func() error
 }
 
 func run(ctx context.Context) (err error) {
@@ -48,75 +50,76 @@ func run(ctx context.Context) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(work)) }()
-	b := &bench{tools: stock.Tools(filepath.Join(work, "bin")), dir: filepath.Join(work, "repo")}
+	tools := stock.Tools(filepath.Join(work, "bin"))
+	whole, same := filepath.Join(work, "whole"), filepath.Join(work, "same")
+	few, many := filepath.Join(whole, "kinds3"), filepath.Join(whole, "kinds30")
 	fmt.Fprintln(os.Stderr, "Building the generators...")
-	b.err = errors.Join(
-		b.tools.Build(ctx, slices.Concat(stock.ControllerGen, stock.CodeGenerator, []string{"./cmd/crdsmith"})...),
-		copyRepository(ctx, b.dir),
-	)
-
-	whole := b.median("whole", nil, b.generate(ctx, b.dir, "--no-cache"))
-	unchanged := b.median("unchanged", nil, b.generate(ctx, b.dir))
-
-	// Both sides start each run with none of their output, and so write all of it.
-	project := stock.Project{
-		Dir: b.dir, Module: module, CRDs: "crds", Clients: "generated",
-		Packages: []string{module + "/apis/karpenter/v1", module + "/apis/karpenter/v1alpha1"},
+	if err := errors.Join(
+		tools.Build(ctx, slices.Concat(stock.ControllerGen, stock.CodeGenerator, []string{"./cmd/crdsmith"})...),
+		copyRepository(ctx, whole), writeKinds(few, 3), writeKinds(many, 30),
+		copyRepository(ctx, same), keepStockOutputsOnly(same),
+	); err != nil {
+		return err
 	}
-	b.do(b.keepStockOutputsOnly)
-	full := b.median("full", b.clean, b.generate(ctx, b.dir, "--no-cache"))
-	stockTime := b.median("stock", b.clean, func() error {
-		return errors.Join(b.tools.CRDsAndDeepCopy(ctx, project), b.tools.Clients(ctx, project))
+
+	generate := func(dir string, flags ...string) func() error {
+		return func() error {
+			return stock.Run(ctx, dir, filepath.Join(string(tools), "crdsmith"), append([]string{"generate"}, flags...)...)
+		}
+	}
+	project := stock.Project{Dir: same, Module: module, CRDs: "crds", Clients: "generated"}
+	for _, pkg := range apiPackages {
+		project.Packages = append(project.Packages, module+"/"+pkg)
+	}
+	s, err := medians([]trial{
+		{"stock", same, func() error { return errors.Join(tools.CRDsAndDeepCopy(ctx, project), tools.Clients(ctx, project)) }},
+		{"full", same, generate(same, "--no-cache")},
+		{"whole", "", generate(whole, "--no-cache")},
+		{"unchanged", "", generate(whole)},
+		{"kinds3", "", generate(few, "--no-cache")},
+		{"kinds30", "", generate(many, "--no-cache")},
 	})
-
-	scale := map[int]float64{}
-	for _, kinds := range []int{3, 30} {
-		dir := filepath.Join(b.dir, fmt.Sprint("kinds", kinds))
-		b.do(func() error { return writeKinds(dir, kinds) })
-		scale[kinds] = b.median(fmt.Sprint(kinds, " kinds"), nil, b.generate(ctx, dir, "--no-cache"))
+	if err != nil {
+		return err
 	}
-	if b.err != nil {
-		return b.err
-	}
-	fmt.Printf("kinds3=%.3f kinds30=%.3f ratio=%.1f (target: at most 10)\n", scale[3], scale[30], scale[30]/scale[3])
-	fmt.Printf("stock/full=%.1f (target: 8) stock/unchanged=%.0f (target: 100)\n", stockTime/full, stockTime/unchanged)
-	fmt.Printf("whole=%.3f\n", whole)
-	fmt.Printf("stock=%.3f full=%.3f unchanged=%.3f\n", stockTime, full, unchanged)
+	fmt.Printf("kinds3=%.3f kinds30=%.3f ratio=%.1f (target: at most 10)\n", s["kinds3"], s["kinds30"], s["kinds30"]/s["kinds3"])
+	fmt.Printf("stock/full=%.1f (target: 8) stock/unchanged=%.0f (target: 100)\n", s["stock"]/s["full"], s["stock"]/s["unchanged"])
+	fmt.Printf("whole=%.3f\n", s["whole"])
+	fmt.Printf("stock=%.3f full=%.3f unchanged=%.3f\n", s["stock"], s["full"], s["unchanged"])
 	return nil
 }
 
-func (b *bench) do(step func() error) {
-	if b.err == nil && step != nil {
-		b.err = step()
+// medians returns each trial's median in seconds. The trials take turns, so
+// that a busy spell slows them alike, and a first round warms the caches.
+func medians(trials []trial) (map[string]float64, error) {
+	seconds := map[string][]float64{}
+	for round := range 1 + runs {
+		fmt.Fprintf(os.Stderr, "Round %d of %d:", round, runs)
+		for _, t := range trials {
+			if t.clean != "" {
+				if err := clean(t.clean); err != nil {
+					return nil, err
+				}
+			}
+			start := time.Now()
+			if err := t.command(); err != nil {
+				return nil, err
+			}
+			seconds[t.name] = append(seconds[t.name], time.Since(start).Seconds())
+			fmt.Fprintf(os.Stderr, " %s %.3f", t.name, seconds[t.name][round])
+		}
+		fmt.Fprintln(os.Stderr)
 	}
-}
-
-// median returns the median of the runs in seconds, after one more to warm the caches.
-func (b *bench) median(name string, prepare, command func() error) float64 {
-	seconds := make([]float64, 1+runs)
-	for i := range seconds {
-		b.do(prepare)
-		start := time.Now()
-		b.do(command)
-		seconds[i] = time.Since(start).Seconds()
+	result := map[string]float64{}
+	for name, all := range seconds {
+		result[name] = slices.Sorted(slices.Values(all[1:]))[runs/2]
 	}
-	seconds = seconds[1:]
-	if b.err == nil {
-		fmt.Fprintf(os.Stderr, "%s: %.3f\n", name, seconds)
-	}
-	slices.Sort(seconds)
-	return seconds[runs/2]
-}
-
-func (b *bench) generate(ctx context.Context, dir string, flags ...string) func() error {
-	return func() error {
-		return stock.Run(ctx, dir, filepath.Join(string(b.tools), "crdsmith"), append([]string{"generate"}, flags...)...)
-	}
+	return result, nil
 }
 
 // keepStockOutputsOnly switches off what the stock generators have no part for.
-func (b *bench) keepStockOutputsOnly() error {
-	name := filepath.Join(b.dir, "crdsmith.yaml")
+func keepStockOutputsOnly(dir string) error {
+	name := filepath.Join(dir, "crdsmith.yaml")
 	data, err := os.ReadFile(name)
 	if err != nil {
 		return err
@@ -133,12 +136,12 @@ func (b *bench) keepStockOutputsOnly() error {
 	return os.WriteFile(name, data, 0o644)
 }
 
-func (b *bench) clean() error {
-	names, err := filepath.Glob(filepath.Join(b.dir, "apis", "karpenter", "*", "zz_generated.deepcopy.go"))
-	for _, name := range append(names, filepath.Join(b.dir, "crds"), filepath.Join(b.dir, "generated")) {
-		err = errors.Join(err, os.RemoveAll(name))
+func clean(dir string) error {
+	errs := []error{os.RemoveAll(filepath.Join(dir, "crds")), os.RemoveAll(filepath.Join(dir, "generated"))}
+	for _, pkg := range apiPackages {
+		errs = append(errs, os.RemoveAll(filepath.Join(dir, pkg, "zz_generated.deepcopy.go")))
 	}
-	return err
+	return errors.Join(errs...)
 }
 
 // copyRepository copies the files that Git does not ignore.

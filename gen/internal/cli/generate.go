@@ -1,6 +1,9 @@
 package cli
 
 import (
+	"os"
+	"runtime/debug"
+
 	"github.com/spf13/cobra"
 
 	"github.com/crdsmith/crdsmith/gen/internal/config"
@@ -18,6 +21,10 @@ func generateCommand() *cobra.Command {
 writes every output. After an error, nothing on disk has changed.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			// Most of the heap is syntax that lives to the end, so collecting often buys little.
+			if os.Getenv("GOGC") == "" {
+				defer debug.SetGCPercent(debug.SetGCPercent(400))
+			}
 			cfg, err := config.Find(".")
 			if err != nil {
 				return err

@@ -54,6 +54,8 @@ func render(cfg *config.Config, used *emit.Context, progress func(string)) (outp
 	// Later stages need schemas that install. A misspelt marker does not stand in their way.
 	var installWarnings []install.Problem
 	for _, p := range install.Check(api, cfg.MinVersion()) {
+		// In controller-gen's place, the CRDs may be patched before they are installed.
+		p.Warning = p.Warning || !cfg.Harden && cfg.Check != config.CheckError
 		if p.Warning {
 			installWarnings = append(installWarnings, p)
 		} else {

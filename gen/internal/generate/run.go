@@ -1,6 +1,7 @@
 package generate
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -49,7 +50,9 @@ func Run(cfg *config.Config, opts Options) (*Report, error) {
 		return nil, err
 	}
 	plan, err := output.Compare(cfg.Dir, files)
-	if err != nil {
+	if inTheWay, ok := errors.AsType[diag.List](err); ok {
+		return nil, append(inTheWay, warnings...)
+	} else if err != nil {
 		return nil, err
 	}
 	if opts.Verify {

@@ -5,6 +5,7 @@ package load
 import (
 	"fmt"
 	"go/token"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -79,10 +80,19 @@ func Packages(dir string, patterns ...string) (*Program, error) {
 func (p *Program) add(pkg *loader.Package) {
 	if p.packages[pkg.PkgPath] == nil {
 		p.packages[pkg.PkgPath] = pkg
+		if pkg.Module != nil && strings.HasPrefix(pkg.Module.Path, "k8s.io/") && !pkg.Module.Main {
+			pkg.CompiledGoFiles = slices.DeleteFunc(slices.Clone(pkg.CompiledGoFiles), isWireCode)
+		}
 		for _, imported := range pkg.Imports() {
 			p.add(imported)
 		}
 	}
+}
+
+// isWireCode matches the protobuf methods and Swagger tables of Kubernetes' own
+// APIs. They are most of its source, and hold no type, marker or JSON method.
+func isWireCode(file string) bool {
+	return slices.Contains([]string{"generated.pb.go", "types_swagger_doc_generated.go"}, filepath.Base(file))
 }
 
 // Package returns a root or one of its dependencies by import path, or nil.
