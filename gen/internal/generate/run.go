@@ -67,7 +67,8 @@ func Run(cfg *config.Config, opts Options) (*Report, error) {
 	}
 	result := cache.Result{Outputs: files.Paths(), Warnings: warnings, Advice: adopt.Advice(module, files)}
 	report := &Report{Warnings: warnings, Progress: append([]string{"generated files: " + plan.String()}, result.Advice...)}
-	if last != nil {
+	// A warning about no place in the sources is about the run: a stage failed, and may work next time.
+	if last != nil && !slices.ContainsFunc(warnings, func(d diag.Diagnostic) bool { return d.Pos.Filename == "" }) {
 		in, err := inputs(&used)
 		if err == nil {
 			err = last.Store(in, result)
