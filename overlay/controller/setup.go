@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"sync/atomic"
@@ -97,7 +98,8 @@ func (c *Controller[E]) setupReporting(mgr manager.Manager, name string) error {
 			ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 			defer cancel()
 			err := c.reporter.reconcile(ctx, mgr.GetCache(), mgr.GetClient().Status(), t)
-			if apierrors.IsConflict(err) {
+			// Neither a stale cache nor a shutdown is worth an error in the log.
+			if apierrors.IsConflict(err) || errors.Is(err, context.Canceled) {
 				return reconcile.Result{RequeueAfter: firstRetry}, nil
 			}
 			return reconcile.Result{}, err
