@@ -1,0 +1,187 @@
+package main
+
+import (
+	"debug/elf"
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+
+	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/gbytes"
+	"github.com/onsi/gomega/gexec"
+	authorizationv1 "k8s.io/api/authorization/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/envtest"
+
+	"github.com/crdsmith/crdsmith/apis/karpenter/v1alpha1"
+	"github.com/crdsmith/crdsmith/crds"
+	"github.com/crdsmith/crdsmith/generated/clientset/versioned"
+	"github.com/crdsmith/crdsmith/internal/clustertest"
+)
+
+const pool = `{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: default}, spec: {template: {spec: {
+  requirements: [], nodeClassRef: {group: example.com, kind: Class, name: default}}}}}`
+
+// putRivals stores two overlays that conflict only if some type is both small and arm64.
+func putRivals(t *testing.T) (loser *unstructured.Unstructured) {
+	const manifest = `{apiVersion: karpenter.sh/v1alpha1, kind: NodeOverlay, metadata: {name: %s},
+  spec: {requirements: [{key: %s, operator: In, values: [%s]}], price: "%d"}}`
+	cluster.Put(t, fmt.Sprintf(manifest, "small", "size", "small", 1))
+	return cluster.Put(t, fmt.Sprintf(manifest, "arm", "kubernetes.io/arch", "arm64", 2))
+}
+
+func catalogWith(armSize string) []byte {
+	return fmt.Appendf(nil, `instanceTypes:
+- {name: intel, labels: {size: small, kubernetes.io/arch: amd64}, offerings: [{price: 1}]}
+- {name: graviton, labels: {size: %s, kubernetes.io/arch: arm64}, offerings: [{price: 1}]}
+`, armSize)
+}
+
+func statusOf(t *testing.T, name string) func() (v1alpha1.NodeOverlayStatus, error) {
+	overlays := versioned.NewForConfigOrDie(cluster.Config).KarpenterV1alpha1().NodeOverlays()
+	return func() (v1alpha1.NodeOverlayStatus, error) {
+		o, err := overlays.Get(t.Context(), name, metav1.GetOptions{})
+		return o.Status, err
+	}
+}
+
+func hasReason(reason string) OmegaMatcher {
+	return HaveField("Conditions", ContainElement(HaveField("Reason", reason)))
+}
+
+func allowed(t *testing.T, what authorizationv1.ResourceAttributes) func() (bool, error) {
+	return func() (bool, error) {
+		review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
+			User: "system:serviceaccount:" + namespace + ":" + account, ResourceAttributes: &what,
+		}}
+		err := cluster.Client.Create(t.Context(), review)
+		return review.Status.Allowed, err
+	}
+}
+
+var patchStatus = authorizationv1.ResourceAttributes{Verb: "patch", Group: "karpenter.sh", Resource: "nodeoverlays", Subresource: "status"}
+
+func TestBinaryIsStatic(t *testing.T) {
+	g := NewWithT(t)
+	file, err := elf.Open(binary)
+	g.Expect(err).NotTo(HaveOccurred())
+	defer file.Close()
+	g.Expect(file.Progs).NotTo(ContainElement(HaveField("Type", elf.PT_INTERP)))
+}
+
+func TestRunsAsDeployed(t *testing.T) {
+	g := NewWithT(t)
+	kubeconfig, args := deploy(t, "controller")
+	g.Eventually(allowed(t, patchStatus)).Should(BeTrue())
+	for _, what := range []authorizationv1.ResourceAttributes{
+		{Verb: "patch", Group: "karpenter.sh", Resource: "nodeoverlays"},
+		{Verb: "patch", Group: "karpenter.sh", Resource: "nodepools", Subresource: "status"},
+		{Verb: "list", Resource: "secrets"},
+		{Verb: "update", Group: "coordination.k8s.io", Resource: "leases", Namespace: namespace, Name: "another"},
+	} {
+		g.Expect(allowed(t, what)()).To(BeFalse(), "%+v", what)
+	}
+
+	cluster.Put(t, pool)
+	loser := putRivals(t)
+	urls := onLoopback(t, args)
+	catalog := filepath.Join(t.TempDir(), "catalog.yaml")
+	g.Expect(os.WriteFile(catalog, catalogWith("large"), 0o600)).To(Succeed())
+	session := run(t, kubeconfig, append(args, "--catalog", catalog)...)
+
+	g.Eventually(get(urls["8081"] + "/readyz")).Should(Equal("ok"))
+	g.Expect(get(urls["8081"] + "/healthz")()).To(Equal("ok"))
+	g.Eventually(statusOf(t, "arm")).Should(And(hasReason("Ready"), HaveField("MatchedInstanceTypes", HaveValue(BeEquivalentTo(1)))))
+	g.Expect(listening(t, session)).To(Equal(2))
+
+	g.Expect(os.WriteFile(catalog, []byte("instanceTypes: [{nmae: x}]"), 0o600)).To(Succeed())
+	g.Eventually(session.Err).Should(gbytes.Say("Keeping the last good catalog"))
+	g.Expect(statusOf(t, "arm")()).To(hasReason("Ready"))
+
+	g.Expect(os.WriteFile(catalog, catalogWith("small"), 0o600)).To(Succeed())
+	g.Eventually(statusOf(t, "arm")).Should(hasReason("Conflict"))
+	g.Eventually(cluster.Events(t, loser)).Should(ConsistOf(ContainSubstring("for graviton in pool default")))
+	g.Expect(get(urls["8080"] + "/metrics")()).To(And(
+		ContainSubstring(`crdsmith_overlay_overlays{kind="NodeOverlay",state="accepted"} 1`),
+		ContainSubstring(`crdsmith_overlay_overlays{kind="NodeOverlay",state="conflict"} 1`),
+		ContainSubstring(`crdsmith_overlay_undecodable_objects{kind="NodePool"} 0`),
+		MatchRegexp(`crdsmith_overlay_evaluation_duration_seconds_count\{kind="NodeOverlay"\} [1-9]`),
+	))
+
+	terminate(t, session)
+	lease := &coordinationv1.Lease{}
+	g.Expect(cluster.Client.Get(t.Context(), client.ObjectKey{Namespace: namespace, Name: "overlay-controller"}, lease)).To(Succeed())
+	g.Expect(lease.Spec.HolderIdentity).To(HaveValue(BeEmpty()), "the next replica need not wait")
+}
+
+func TestObservesAsDeployed(t *testing.T) {
+	g := NewWithT(t)
+	kubeconfig, args := deploy(t, "observe")
+	g.Eventually(allowed(t, patchStatus)).Should(BeFalse())
+	loser := putRivals(t)
+	urls := onLoopback(t, args)
+	session := run(t, kubeconfig, args...)
+	g.Eventually(cluster.Events(t, loser)).Should(ConsistOf(HavePrefix("Conflict: conflicts with small")))
+	g.Expect(get(urls["8080"] + "/metrics")()).To(ContainSubstring(`state="conflict"} 1`))
+	terminate(t, session)
+	g.Expect(statusOf(t, "arm")()).To(BeZero())
+}
+
+func TestRunsWithOnlyKubeconfig(t *testing.T) {
+	g := NewWithT(t)
+	kubeconfig, _ := deploy(t, "controller")
+	g.Eventually(allowed(t, patchStatus)).Should(BeTrue())
+	putRivals(t)
+	session := run(t, kubeconfig)
+	g.Eventually(statusOf(t, "arm")).Should(And(hasReason("Conflict"), HaveField("MatchedOfferings", BeNil())))
+	g.Expect(listening(t, session)).To(BeZero())
+	terminate(t, session)
+}
+
+func TestProviderAddsToTheRules(t *testing.T) {
+	g := NewWithT(t)
+	kubeconfig, _ := deploy(t, "controller")
+	const manifest = `{apiVersion: karpenter.sh/v1alpha1, kind: NodeOverlay, metadata: {name: %s}, spec: {%s}}`
+	cluster.Put(t, fmt.Sprintf(manifest, "block", `requirements: [{key: karpenter.sh/capacity-type, operator: In, values: [block]}]`))
+	cluster.Put(t, fmt.Sprintf(manifest, "eni", `requirements: [], capacity: {example.com/eni: 1}`))
+	run(t, kubeconfig, "--capacity-types=block", "--refused-resources=example.com/eni")
+	g.Eventually(statusOf(t, "block")).Should(hasReason("Ready"))
+	g.Eventually(statusOf(t, "eni")).Should(hasReason("RuntimeValidation"))
+}
+
+func TestSaysWhyItCannotRun(t *testing.T) {
+	g := NewWithT(t)
+	kubeconfig, _ := deploy(t, "controller")
+	dir := t.TempDir()
+	good, bad := filepath.Join(dir, "good.yaml"), filepath.Join(dir, "bad.yaml")
+	g.Expect(os.WriteFile(good, catalogWith("large"), 0o600)).To(Succeed())
+	g.Expect(os.WriteFile(bad, []byte("instanceTypes:\n- nmae: x\n"), 0o600)).To(Succeed())
+	fails := func(session *gexec.Session, why string) {
+		t.Helper()
+		g.Eventually(session).Should(gexec.Exit(2))
+		g.Expect(session.Err).To(gbytes.Say(why))
+	}
+	fails(run(t, kubeconfig, "--catalog", bad), `bad.yaml:2:.*nmae`)
+	fails(run(t, kubeconfig, "--catalog", filepath.Join(dir, "absent.yaml")), `absent.yaml: no such file`)
+	fails(run(t, kubeconfig, "--kubeconfig", bad+".absent"), `reading the kubeconfig: .*no such file`)
+	fails(run(t, kubeconfig, "--obsreve"), `unknown flag`)
+
+	// Pools matter only with a catalog.
+	options := envtest.CRDInstallOptions{CRDs: []*apiextv1.CustomResourceDefinition{clustertest.CRD(crds.NodePool)}}
+	g.Expect(envtest.UninstallCRDs(cluster.Config, options)).To(Succeed())
+	defer func() { g.Expect(envtest.InstallCRDs(cluster.Config, options)).Error().NotTo(HaveOccurred()) }()
+	discovery := versioned.NewForConfigOrDie(cluster.Config).Discovery()
+	g.Eventually(func() error {
+		_, err := discovery.ServerResourcesForGroupVersion("karpenter.sh/v1")
+		return err
+	}).Should(HaveOccurred())
+	fails(run(t, kubeconfig, "--catalog", good), `the CRD of NodePool.karpenter.sh is not installed`)
+	putRivals(t)
+	run(t, kubeconfig)
+	g.Eventually(statusOf(t, "arm")).Should(hasReason("Conflict"))
+}
