@@ -47,7 +47,11 @@ func Advice(module *modfile.File, files output.Files) []string {
 	var advice []string
 	imported := imports(files)
 	if slices.ContainsFunc(imported, func(pkg string) bool { return !requires(module, pkg) }) {
-		advice = append(advice, "Run `go mod tidy`: the generated code imports packages that go.mod does not yet require directly.")
+		commands := "`go mod tidy`"
+		if exists(filepath.Dir(module.Syntax.Name), "vendor/modules.txt") {
+			commands += " and `go mod vendor`"
+		}
+		advice = append(advice, "Run "+commands+": the generated code imports packages that go.mod does not yet require directly.")
 	}
 	if slices.ContainsFunc(imported, func(pkg string) bool { return within(pkg, clientGo) }) {
 		have, want := required(module, "k8s.io/apimachinery"), builtWith("k8s.io/code-generator")

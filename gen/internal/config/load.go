@@ -183,6 +183,9 @@ func (r *reader) validate(cfg *Config) {
 	if cfg.Check != CheckError && cfg.Check != CheckWarn && cfg.Check != CheckOff {
 		fail("check", "want error, warn or off, not %q", cfg.Check)
 	}
+	if strings.Trim(cfg.Year, "0123456789-, ") != "" {
+		fail("year", "want a year or a range such as 2024-2026, not %q", cfg.Year)
+	}
 	for i := range cfg.Waivers {
 		w := &cfg.Waivers[i]
 		w.Pos = r.pos(nil)

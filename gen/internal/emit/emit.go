@@ -36,12 +36,10 @@ type Context struct {
 func NewContext(cfg *config.Config, prog *load.Program, api *model.API) (*Context, error) {
 	ctx := &Context{API: api, Config: cfg, Program: prog}
 	if cfg.Header != "" {
-		header, err := os.ReadFile(filepath.Join(cfg.Dir, cfg.Header))
-		if err != nil {
-			return nil, fmt.Errorf("%s: header: %w", config.FileName, err)
+		var err error
+		if ctx.Header, err = readHeader(cfg); err != nil {
+			return nil, err
 		}
-		// The year is configured, as for controller-gen: output must not depend on the date.
-		ctx.Header = strings.ReplaceAll(string(header), " YEAR", " "+cfg.Year)
 	}
 	for dir := cfg.Dir; ; dir = filepath.Dir(dir) {
 		if goMod, err := os.ReadFile(filepath.Join(dir, "go.mod")); err == nil {

@@ -1,0 +1,40 @@
+package emit
+
+import (
+	"fmt"
+	"go/scanner"
+	"go/token"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/crdsmith/crdsmith/gen/internal/config"
+	"github.com/crdsmith/crdsmith/gen/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/manifest"
+)
+
+const maxHeaderSize = 64 << 10
+
+// readHeader returns the header file's text, which must hold only Go comments.
+func readHeader(cfg *config.Config) (string, error) {
+	name := filepath.Join(cfg.Dir, cfg.Header)
+	f, err := os.Open(name)
+	if err != nil {
+		return "", fmt.Errorf("%s: header: %w", config.FileName, err)
+	}
+	defer func() { _ = f.Close() }()
+	data, err := manifest.ReadText(name, f, maxHeaderSize)
+	if err != nil {
+		return "", fmt.Errorf("%s: header: %w", config.FileName, err)
+	}
+
+	var problems diag.List
+	var s scanner.Scanner
+	file := token.NewFileSet().AddFile(name, -1, len(data))
+	s.Init(file, data, func(pos token.Position, message string) { problems.Errorf(pos, "%s", message) }, 0)
+	if pos, tok, _ := s.Scan(); tok != token.EOF {
+		problems.Errorf(file.Position(pos), "the header goes into Go files as it is, so it can hold only // and /* */ comments")
+	}
+	// The year is configured, as for controller-gen: output must not depend on the date.
+	return strings.NewReplacer(" YEAR", " "+cfg.Year, "\r\n", "\n").Replace(string(data)), problems.Err()
+}
