@@ -88,6 +88,7 @@ func TestInitRefuses(t *testing.T) {
 	for name, c := range map[string]struct{ archive, want string }{
 		"existing file": {"-- crdsmith.yaml --\nmine\n-- t.go --\n" + group + kind, "crdsmith.yaml:1:1: the file exists"},
 		"no API":        {"-- main.go --\npackage main // ObjectMeta\n-- broken.go --\nObjectMeta {", "found no API package"},
+		"syntax error":  {"-- t.go --\n" + group + "pakage v1", "t.go:2:1: warning: expected 'package'"},
 		"no group":      {"-- t.go --\n" + kind, "t.go:2:6: warning: this kind gets no CRD until its package has a marker"},
 		"nested module": {"-- api/go.mod --\n-- api/t.go --\n" + group + kind, "in another module (api), run init there"},
 	} {

@@ -83,7 +83,7 @@ func exists(dir, name string) bool {
 
 // problems reports kinds that would get no CRD, as errors if no other would either.
 func (s *survey) problems() diag.List {
-	var problems diag.List
+	problems := s.unparsed
 	found := false
 	for _, pkg := range s.packages {
 		found = found || pkg.hasGroup && pkg.kind.IsValid()

@@ -2,8 +2,10 @@ package adopt
 
 import (
 	"bytes"
+	"errors"
 	"go/ast"
 	"go/parser"
+	"go/scanner"
 	"go/token"
 	"io/fs"
 	"os"
@@ -12,6 +14,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/crdsmith/crdsmith/gen/internal/diag"
 )
 
 var (
@@ -26,7 +30,8 @@ type survey struct {
 	// modules are the nested modules, which were not entered.
 	modules []string
 	// clients is the folder of an existing kube_codegen.sh clientset.
-	clients string
+	clients  string
+	unparsed diag.List
 }
 
 type goPackage struct {
@@ -75,8 +80,10 @@ func (s *survey) read(folder, filename string, source []byte) {
 		return
 	}
 	fset := token.NewFileSet()
-	// The parser returns what it could read; generate reports syntax errors.
-	file, _ := parser.ParseFile(fset, filename, source, parser.ParseComments|parser.SkipObjectResolution)
+	file, err := parser.ParseFile(fset, filename, source, parser.ParseComments|parser.SkipObjectResolution)
+	if list, ok := errors.AsType[scanner.ErrorList](err); ok {
+		s.unparsed.Warnf(list[0].Pos, "%s; init may miss what this file declares", list[0].Msg)
+	}
 	if ast.IsGenerated(file) && !bytes.Contains(source, []byte("+kubebuilder:")) {
 		return
 	}
