@@ -100,7 +100,7 @@ func Run(ctx context.Context, in Input) (*report.Report, error) {
 	if len(runs) > 0 {
 		c.Progress("compiling the API's decoders")
 		var err error
-		if c.decoders, err = compileDecoders(ctx, c.Program.Dir, runs, c.overlay()); err != nil {
+		if c.decoders, err = compileDecoders(ctx, c.Program.Dir, runs, c.Overlay()); err != nil {
 			return nil, err
 		}
 		defer c.decoders.close()
@@ -123,11 +123,12 @@ func Run(ctx context.Context, in Input) (*report.Report, error) {
 	return r, nil
 }
 
-func (c *checker) overlay() map[string][]byte {
+// Overlay returns the Go files among Files, as a probe takes them.
+func (in Input) Overlay() map[string][]byte {
 	overlay := map[string][]byte{}
-	for name, content := range c.Files {
+	for name, content := range in.Files {
 		if filepath.Ext(name) == ".go" {
-			overlay[filepath.Join(c.Config.Dir, filepath.FromSlash(name))] = content
+			overlay[filepath.Join(in.Config.Dir, filepath.FromSlash(name))] = content
 		}
 	}
 	return overlay

@@ -142,8 +142,8 @@ func (d *decoders) remembered(id string, run func(safe.Value) outcome) func(safe
 	}
 }
 
-// partOf locates the Go type of n for the probe, and names it so that equal types have equal names.
-func partOf(kind *model.Kind, n *model.Node) (part probe.Part, id string) {
+// PartOf locates the Go type of n for the probe, and names it so that equal types have equal names.
+func PartOf(kind *model.Kind, n *model.Node) (part probe.Part, id string) {
 	part.Kind = kindSymbol(kind)
 	for at := n; at.Parent != nil; at = at.Parent {
 		if at.Name == model.Each {

@@ -41,7 +41,7 @@ func Packages(ctx context.Context, req Request) (*report.Report, error) {
 	if req.Progress != nil {
 		req.Progress("loading packages")
 	}
-	inputs, err := req.inputs(ctx)
+	inputs, err := req.Inputs(ctx)
 	if problems, ok := errors.AsType[diag.List](err); ok {
 		inputs = []Input{{API: &model.API{}, Config: config.Default(req.Dir), Markers: problems}}
 	} else if err != nil {
@@ -90,7 +90,8 @@ func runWithDeepCopy(ctx context.Context, in Input) (*report.Report, error) {
 	return r, err
 }
 
-func (req Request) inputs(ctx context.Context) ([]Input, error) {
+// Inputs loads the APIs that req names, each with the CRDs to judge it by.
+func (req Request) Inputs(ctx context.Context) ([]Input, error) {
 	cfg, err := config.Find(req.Dir)
 	configured := err == nil
 	if errors.Is(err, config.ErrNotFound) {

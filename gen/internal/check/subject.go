@@ -78,7 +78,7 @@ func customAbove(n *model.Node) *model.Node {
 }
 
 func (k *kindRun) ownType(n *model.Node) subject {
-	part, id := partOf(k.kind, n)
+	part, id := PartOf(k.kind, n)
 	s := subject{
 		node: n, rule: report.Poison, decoder: safe.For(n), source: proof.Values(n, k.intFormats), id: id,
 		run: k.decoders.remembered(id, func(value safe.Value) outcome { return k.decoders.decode(part, value) }),
@@ -147,7 +147,7 @@ func jsonFields(st *types.Struct, keep func(types.Type) bool) (names []string) {
 }
 
 func (k *kindRun) keyType(n *model.Node, key types.Type) subject {
-	part, _ := partOf(k.kind, n)
+	part, _ := PartOf(k.kind, n)
 	part.Steps, part.Options = append(part.Steps, probe.Key), ""
 	id := "key " + types.TypeString(key, nil)
 	return subject{
@@ -160,7 +160,7 @@ func (k *kindRun) keyType(n *model.Node, key types.Type) subject {
 
 // inside tries the values of a leaf on the type above it that decodes itself.
 func (k *kindRun) inside(owner, n *model.Node) subject {
-	part, _ := partOf(k.kind, owner)
+	part, _ := PartOf(k.kind, owner)
 	s := subject{node: n, rule: report.Poison, decoder: safe.For(owner), source: proof.Values(n, k.intFormats)}
 	s.run = func(value safe.Value) outcome {
 		if k.builder() == nil || hangsValidation(n, value) {

@@ -39,6 +39,8 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		generateCommand(),
 		checkCommand(),
 		controlplaneCommand(),
+		diffCommand(),
+		scanCommand(),
 	)
 	root.SetArgs(append([]string{}, args...))
 	root.SetOut(stdout)

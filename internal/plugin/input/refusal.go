@@ -15,9 +15,6 @@ import (
 	"github.com/crdsmith/crdsmith/internal/text"
 )
 
-// maxCause keeps a refusal that quotes a huge value readable.
-const maxCause = 600
-
 // refusals words and places what the apiserver would answer to o under strict field validation.
 func refusals(o manifest.Object, schema *apiextv1.JSONSchemaProps, result admit.Result) []*manifest.Error {
 	var causes []*manifest.Error
@@ -25,7 +22,7 @@ func refusals(o manifest.Object, schema *apiextv1.JSONSchemaProps, result admit.
 		causes = append(causes, &manifest.Error{Pos: o.Pos(path), Message: fmt.Sprintf("unknown field %q%s", path, suggestField(schema, path))})
 	}
 	for _, err := range result.Causes() {
-		message := text.Clip(err.Error(), maxCause)
+		message := admit.Brief(err)
 		if written, ok := o.Unquoted(err.Field); ok && err.Type == field.ErrorTypeTypeInvalid && strings.Contains(err.Detail, "must be of type string") {
 			message = fmt.Sprintf("%s: %s is not a string without quotes; write %q", err.Field, written, written)
 		}

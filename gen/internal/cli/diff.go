@@ -1,0 +1,52 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/crdsmith/crdsmith/gen/internal/crdfile"
+	"github.com/crdsmith/crdsmith/gen/internal/diff"
+)
+
+func diffCommand() *cobra.Command {
+	var format string
+	cmd := &cobra.Command{
+		Use:   "diff OLD NEW",
+		Short: "Report what a change of CRDs breaks",
+		Long: `Diff compares two CRD files or folders. It reports removed fields and versions, new
+required fields, changed types, defaults and scopes, and narrowed bounds, enums, patterns
+and rules. For a narrowing it gives an object that OLD admits and NEW refuses. What it
+cannot decide is a warning.`,
+		Example: `  kubectl get crd nodepools.karpenter.sh -o yaml > installed.yaml
+  crdsmith diff installed.yaml crds`,
+		Args: cobra.ExactArgs(2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			write := diff.WriteText
+			if format == "json" {
+				write = diff.WriteJSON
+			} else if format != "text" {
+				return fmt.Errorf("-o: want text or json, not %q", format)
+			}
+			before, oldErr := crdfile.Read(args[0])
+			after, newErr := crdfile.Read(args[1])
+			if err := errors.Join(oldErr, newErr); err != nil {
+				return err
+			}
+			findings, err := diff.Compare(before, after)
+			if err != nil {
+				return err
+			}
+			if err := write(cmd.OutOrStdout(), findings); err != nil {
+				return err
+			}
+			if diff.Errors(findings) > 0 {
+				return errReported
+			}
+			return nil
+		},
+	}
+	cmd.Flags().StringVarP(&format, "output", "o", "text", "text or json")
+	return cmd
+}
