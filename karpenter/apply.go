@@ -4,10 +4,12 @@ import (
 	"maps"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	"sigs.k8s.io/karpenter/pkg/cloudprovider"
 
 	"github.com/crdsmith/crdsmith/generated/overlay/nodeoverlay"
 	"github.com/crdsmith/crdsmith/overlay"
+	"github.com/crdsmith/crdsmith/overlay/glue"
 )
 
 // apply copies the types and overlays the copies. Nothing of the result is
@@ -25,7 +27,7 @@ func (p *Provider) apply(snapshot *nodeoverlay.Snapshot, pool overlay.Pool, type
 	// Four allocations for the whole pool, rather than one for each offering.
 	copies, pointers := make([]cloudprovider.InstanceType, len(types)), make([]*cloudprovider.InstanceType, len(types))
 	offeringCopies, offeringPointers := make([]cloudprovider.Offering, offerings), make(cloudprovider.Offerings, offerings)
-	next := 0
+	merger, next := newCapacityMerger(), 0
 	for t, base := range types {
 		first := next
 		for o, offering := range base.Offerings {
@@ -38,23 +40,11 @@ func (p *Provider) apply(snapshot *nodeoverlay.Snapshot, pool overlay.Pool, type
 			}
 		}
 
-		var capacity corev1.ResourceList
-		for entry := range view.CapacityEntries(t) {
-			if capacity == nil {
-				if capacity = maps.Clone(base.Capacity); capacity == nil {
-					capacity = corev1.ResourceList{}
-				}
-			}
-			capacity[entry.Key] = entry.Value.DeepCopy()
-		}
-
 		// Field by field, since the struct holds a sync.Once that has frozen the provider's offerings.
 		own := &copies[t]
-		if capacity != nil || base.IsCapacityOverlayApplied() {
+		capacity := merger.merge(view, t, base.Capacity)
+		if merger.changed || base.IsCapacityOverlayApplied() {
 			own.ApplyCapacityOverlay(nil) // sets the flag; its own merge is several times slower than a clone
-		}
-		if capacity == nil {
-			capacity = base.Capacity
 		}
 		own.Name, own.Requirements, own.Capacity = base.Name, base.Requirements, capacity
 		own.Overhead, own.DynamicResources = base.Overhead, base.DynamicResources
@@ -62,4 +52,33 @@ func (p *Provider) apply(snapshot *nodeoverlay.Snapshot, pool overlay.Pool, type
 		pointers[t] = own
 	}
 	return pointers, allKnown
+}
+
+// capacityMerger applies capacity overlays to one type after another. It keeps
+// one callback, since ranging over the entries allocates several for each type.
+type capacityMerger struct {
+	capacity corev1.ResourceList
+	changed  bool
+	set      func(glue.Entry[corev1.ResourceName, resource.Quantity]) bool
+}
+
+func newCapacityMerger() *capacityMerger {
+	m := &capacityMerger{}
+	m.set = func(e glue.Entry[corev1.ResourceName, resource.Quantity]) bool {
+		if !m.changed {
+			if m.capacity, m.changed = maps.Clone(m.capacity), true; m.capacity == nil {
+				m.capacity = corev1.ResourceList{}
+			}
+		}
+		m.capacity[e.Key] = e.Value.DeepCopy()
+		return true
+	}
+	return m
+}
+
+// merge returns base itself if no overlay changes it.
+func (m *capacityMerger) merge(view nodeoverlay.View, t int, base corev1.ResourceList) corev1.ResourceList {
+	m.capacity, m.changed = base, false
+	view.CapacityEntries(t)(m.set)
+	return m.capacity
 }

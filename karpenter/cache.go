@@ -29,8 +29,8 @@ type entry struct {
 	// seen is the latest of the provider's types that had these labels.
 	seen atomic.Pointer[sighting]
 	typ  *overlay.Type
-	// verified is whether the labels were compared since the last evaluation. It needs typeCache.mu.
-	verified bool
+	// verified is whether the labels were compared since the last evaluation.
+	verified atomic.Bool
 }
 
 // sighting recognises a type by the identity of its requirement maps, which
@@ -78,40 +78,45 @@ func (c *typeCache) find(types []*cloudprovider.InstanceType) (found []match, al
 
 // learn serves an evaluation. Pools that list the same types get the same slice.
 func (c *typeCache) learn(types []*cloudprovider.InstanceType) []*overlay.Type {
+	listing, byName := make([]*overlay.Type, len(types)), c.load()
+	for t, it := range types {
+		listing[t] = lookUpVerified(byName[it.Name], it)
+	}
+	if slices.Contains(listing, nil) {
+		c.addMissing(types, listing)
+	}
+	slices.SortFunc(listing, func(a, b *overlay.Type) int { return strings.Compare(a.Name, b.Name) })
+
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	byName, copied := c.load(), false
-	listing := make([]*overlay.Type, len(types))
-	var table intern.Table
-	for t, it := range types {
-		e, _ := lookUp(byName[it.Name], it)
-		// Identity would miss an edit in place, so each evaluation also compares once.
-		if e != nil && !e.verified {
-			if _, e.verified = e.compare(it, nil); !e.verified {
-				e.seen.Store(nil)
-				e, _ = lookUp(byName[it.Name], it)
-			}
-		}
-		if e == nil {
-			if !copied {
-				known := byName
-				byName, copied = make(map[string][]*entry, max(len(known), len(types))), true
-				maps.Copy(byName, known)
-			}
-			e = &entry{typ: typeOf(&table, it), verified: true}
-			e.remember(it, nil)
-			byName[it.Name] = append(slices.Clip(byName[it.Name]), e)
-		}
-		listing[t] = e.typ
-	}
-	c.byName.Store(&byName)
-
-	slices.SortFunc(listing, func(a, b *overlay.Type) int { return strings.Compare(a.Name, b.Name) })
 	if at := slices.IndexFunc(c.listings, func(l []*overlay.Type) bool { return slices.Equal(l, listing) }); at >= 0 {
 		return c.listings[at]
 	}
 	c.listings = append(c.listings, listing)
 	return listing
+}
+
+// addMissing fills the gaps in listing.
+func (c *typeCache) addMissing(types []*cloudprovider.InstanceType, listing []*overlay.Type) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	byName := make(map[string][]*entry, len(types))
+	maps.Copy(byName, c.load())
+	var table intern.Table
+	for t, it := range types {
+		if listing[t] != nil {
+			continue
+		}
+		// Another pool may have added it meanwhile.
+		if listing[t] = lookUpVerified(byName[it.Name], it); listing[t] != nil {
+			continue
+		}
+		e := &entry{typ: typeOf(&table, it)}
+		e.verified.Store(true)
+		e.remember(it, nil)
+		listing[t], byName[it.Name] = e.typ, append(slices.Clip(byName[it.Name]), e)
+	}
+	c.byName.Store(&byName)
 }
 
 // keepOnly forgets the types that no pool offers any more.
@@ -122,7 +127,7 @@ func (c *typeCache) keepOnly(snapshot *overlay.Snapshot) {
 	kept := make(map[string][]*entry, len(inUse))
 	for name, entries := range c.load() {
 		for _, e := range entries {
-			if e.verified = false; inUse.Has(e.typ) {
+			if e.verified.Store(false); inUse.Has(e.typ) {
 				kept[name] = append(kept[name], e)
 			}
 		}
@@ -144,6 +149,21 @@ func lookUp(variants []*entry, it *cloudprovider.InstanceType) (*entry, match) {
 		}
 	}
 	return nil, match{}
+}
+
+// lookUpVerified also compares labels once in each evaluation, since identity would miss an edit in place.
+func lookUpVerified(variants []*entry, it *cloudprovider.InstanceType) *overlay.Type {
+	e, found := lookUp(variants, it)
+	if e == nil || e.verified.Load() {
+		return found.typ
+	}
+	if order, ok := e.compare(it, nil); ok && slices.Equal(order, found.order) {
+		e.verified.Store(true)
+		return found.typ
+	}
+	e.seen.Store(nil)
+	_, found = lookUp(variants, it)
+	return found.typ
 }
 
 func (s *sighting) recognises(it *cloudprovider.InstanceType) bool {
