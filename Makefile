@@ -26,6 +26,8 @@ controlplane: bin/crdsmith ## Find kube-apiserver and etcd, or build them once
 
 test: controlplane ## Run the tests of every module, on a real apiserver
 	$(call each_module,$(GO) test -timeout 30m ./...)
+	@if [ "$$($(GO) env CGO_ENABLED)" = 1 ]; then $(GO) test -race -run Concurrent ./overlay; \
+	else echo "The race detector needs a C compiler, so the concurrency tests ran without it." >&2; fi
 
 e2e: controlplane ## Run the slow tests, which download public APIs and install releases
 	$(call each_module,$(GO) test -timeout 45m -tags e2e -run '^TestE2E' ./...)
