@@ -5,7 +5,7 @@ MODULES := $(patsubst %/,%,$(dir $(wildcard go.mod */go.mod examples/*/go.mod)))
 each_module = for m in $(MODULES); do (cd $$m && $(1)) || exit 1; done
 
 .DEFAULT_GOAL := help
-.PHONY: help generate verify controlplane test e2e build lint bench-generate bench-overlay dist bin/crdsmith
+.PHONY: help generate verify mutate controlplane test e2e build lint bench-generate bench-overlay dist bin/crdsmith
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -31,6 +31,9 @@ test: controlplane ## Run the tests of every module, on a real apiserver
 
 e2e: controlplane ## Run the slow tests, which download public APIs and install releases
 	$(call each_module,$(GO) test -timeout 45m -tags e2e -run '^TestE2E' ./...)
+
+mutate: bin/crdsmith ## Check that the validation suite notices each small change to a schema
+	bin/crdsmith mutate
 
 build: ## Type-check every module
 	$(call each_module,$(GO) build ./...)

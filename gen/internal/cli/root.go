@@ -38,6 +38,7 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		initCommand(),
 		generateCommand(),
 		checkCommand(),
+		mutateCommand(),
 		controlplaneCommand(),
 		diffCommand(),
 		scanCommand(),

@@ -14,23 +14,24 @@ import (
 )
 
 // runCheck holds the API to its Go types as they will be once files are written. The warnings of
-// the install stage pass through it, so that they can be waived.
-func runCheck(api *emit.Context, files output.Files, warnings []install.Problem, progress func(string)) (problems diag.List, err error) {
+// the install stage pass through it, so that they can be waived. Faults are all findings, waived or not.
+func runCheck(api *emit.Context, files output.Files, warnings []install.Problem, progress func(string)) (problems diag.List, faults []report.Finding, err error) {
 	cfg := api.Config
 	if cfg.Check == config.CheckOff {
 		for _, p := range warnings {
 			problems = append(problems, p.Diagnostic())
 		}
-		return problems, nil
+		return problems, nil, nil
 	}
 	r, err := check.Run(context.Background(), check.Input{
 		API: api.API, Program: api.Program, Config: cfg, Generated: true, Files: files, Install: warnings, Progress: progress,
 	})
 	if err != nil && cfg.Check == config.CheckWarn {
-		return diag.List{{Message: "the check did not run: " + err.Error(), Warning: true}}, nil
+		return diag.List{{Message: "the check did not run: " + err.Error(), Warning: true}}, nil, nil
 	} else if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
+	faults = slices.Concat(r.Findings, r.Waived)
 	// Nearly every quantity and time is respelt: that is for `crdsmith check` to list, not for each build.
 	findings := slices.DeleteFunc(r.Findings, func(f report.Finding) bool { return f.Rule == report.RoundTrip && f.Severity == report.Warning })
 	if cfg.Check == config.CheckWarn {
@@ -38,5 +39,5 @@ func runCheck(api *emit.Context, files output.Files, warnings []install.Problem,
 			findings[i].Severity = report.Warning
 		}
 	}
-	return report.Diagnostics(findings), nil
+	return report.Diagnostics(findings), faults, nil
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"go/token"
+	"maps"
 	"slices"
 
 	"github.com/crdsmith/crdsmith/gen/internal/build"
@@ -17,6 +18,7 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/emit/deepcopy"
 	"github.com/crdsmith/crdsmith/gen/internal/emit/docs"
 	"github.com/crdsmith/crdsmith/gen/internal/emit/overlay"
+	"github.com/crdsmith/crdsmith/gen/internal/emit/suite"
 	"github.com/crdsmith/crdsmith/gen/internal/install"
 	"github.com/crdsmith/crdsmith/gen/internal/load"
 	"github.com/crdsmith/crdsmith/gen/internal/output"
@@ -76,6 +78,7 @@ func render(cfg *config.Config, used *emit.Context, progress func(string)) (outp
 		return nil, nil, err
 	}
 	*used = *ctx
+	waitForCases := suite.Start(ctx)
 	files := output.Files{}
 	for _, run := range emitters {
 		emitted, err := run(ctx)
@@ -92,12 +95,15 @@ func render(cfg *config.Config, used *emit.Context, progress func(string)) (outp
 		}
 	}
 	// After an emitter's error the files may not compile, and that error is the one to read.
-	findings, err := runCheck(ctx, files, installWarnings, progress)
-	if err != nil && !problems.HasErrors() {
+	findings, faults, err := runCheck(ctx, files, installWarnings, progress)
+	cases, caseProblems := waitForCases()
+	if problems = append(problems, caseProblems...); err != nil && !problems.HasErrors() {
 		return nil, nil, err
 	}
 	if problems = append(problems, findings...); problems.HasErrors() {
 		return nil, nil, problems
 	}
-	return files, problems, nil
+	tables, err := cases.Emit(faults)
+	maps.Copy(files, tables)
+	return files, problems, err
 }

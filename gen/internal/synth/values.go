@@ -37,7 +37,7 @@ func (b *Builder) Value(n *model.Node) any {
 	default:
 		f.value = b.object(n)
 	}
-	f.value = b.repair(n, f.value, nil, func(any) bool { return true })
+	f.value = b.orExample(n, b.repair(n, f.value, nil, func(any) bool { return true }))
 	return f.value
 }
 
@@ -156,10 +156,19 @@ func SizeRange(n *model.Node) (least, most int) {
 	return int(deref(low)), int(*high)
 }
 
-// Sized returns a list or map n with size elements, valid but for its size where that can be.
+// Sized returns a value of n with size items, keys or fields, valid but for its size where that can be.
 func (b *Builder) Sized(n *model.Node, size int) any {
-	if n.IsMap() {
+	switch {
+	case n.IsMap():
 		return b.entries(n, size)
+	case n.Elem == nil:
+		fields := slices.Clone(n.Fields)
+		slices.SortStableFunc(fields, func(a, b *model.Node) int { return rank(!a.Required) - rank(!b.Required) })
+		object := map[string]any{}
+		for _, field := range fields[:min(size, len(fields))] {
+			object[field.Name] = b.Value(field)
+		}
+		return object
 	}
 	distinct := slices.Contains([]string{"set", "map"}, deref(n.Schema.XListType))
 	if !distinct && size > 1 {

@@ -1,0 +1,49 @@
+package crdtest
+
+import (
+	"fmt"
+	"os"
+	"sync"
+	"testing"
+)
+
+// SupportsTablesVersion1 is named by generated suites, so that one which needs
+// a newer crdtest than the module has does not compile.
+const SupportsTablesVersion1 = true
+
+// shared is the server of the test binary. Main sets it up.
+var shared struct {
+	start  func() (*Server, error)
+	server *Server
+}
+
+// Main is the body of a TestMain. It runs the tests, which get one server with
+// the CRDs in the given files and folders from Shared, and then stops that server.
+func Main(m *testing.M, crdPaths ...string) {
+	shared.start = sync.OnceValues(func() (_ *Server, err error) {
+		shared.server, err = Start(crdPaths...)
+		return shared.server, err
+	})
+	code := m.Run()
+	if shared.server != nil {
+		if err := shared.server.Stop(); err != nil {
+			fmt.Fprintln(os.Stderr, "stopping the apiserver:", err)
+			code = 1
+		}
+	}
+	os.Exit(code)
+}
+
+// Shared returns the server of the test binary, which it starts on first use.
+// Suites name their objects example, and delete each one at once.
+func Shared(t testing.TB) *Server {
+	t.Helper()
+	if shared.start == nil {
+		t.Fatal("crdtest.Shared needs a TestMain that calls crdtest.Main")
+	}
+	server, err := shared.start()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return server
+}

@@ -1,0 +1,89 @@
+package crdtest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/onsi/gomega"
+	"k8s.io/apimachinery/pkg/util/json"
+	strictjson "sigs.k8s.io/json"
+
+	"github.com/crdsmith/crdsmith/crdtest/table"
+	"github.com/crdsmith/crdsmith/internal/cases"
+	"github.com/crdsmith/crdsmith/internal/cases/live"
+)
+
+// Run sends every case of a suite to the shared server, each as a subtest of its
+// field's. What the server admits must also decode strictly into T, the kind's
+// Go type, and be admitted again when T is written back.
+func Run[T any](t *testing.T, suite *table.Suite) {
+	t.Helper()
+	client, err := live.For(t.Context(), Shared(t).Config, suite)
+	gomega.NewWithT(t).Expect(err).NotTo(gomega.HaveOccurred())
+	for i := range suite.Fields {
+		field := &suite.Fields[i]
+		t.Run(testName(field.Path), func(t *testing.T) {
+			for j := range field.Cases {
+				t.Run(field.Cases[j].Name, func(t *testing.T) {
+					runCase[T](t, client, row{suite, field, &field.Cases[j]})
+				})
+			}
+		})
+	}
+}
+
+var (
+	lastElement = regexp.MustCompile(`\[[^]]*\]$`)
+	element     = regexp.MustCompile(`\[[^]]*\]`)
+)
+
+// testName writes a path without the brackets that -run would read as a character class.
+func testName(path string) string {
+	if path == "" {
+		return "object"
+	}
+	return element.ReplaceAllString(lastElement.ReplaceAllString(path, ".element"), "")
+}
+
+func runCase[T any](t *testing.T, client *live.Client, r row) {
+	g := gomega.NewWithT(t)
+	write, want, err := cases.Build(r.suite, r.field, r.Case)
+	g.Expect(err).NotTo(gomega.HaveOccurred())
+	// The test's own context is over by the time that cleanups run.
+	t.Cleanup(func() { g.Expect(client.Clean(context.Background())).To(gomega.Succeed()) })
+
+	reply, err := client.Send(t.Context(), write)
+	g.Expect(exchange{write, reply, err}).To(&answered{row: r, test: t.Name(), want: want})
+	if !reply.Admitted() || r.Raw {
+		return
+	}
+
+	back := cases.Write{Old: reply.Stored, Status: write.Status}
+	again := &answered{row: r, test: t.Name(), stage: fmt.Sprintf("after a trip through %T, ", *new(T))}
+	back.Object, err = through[T](reply.Stored)
+	g.Expect(exchange{cases.Write{Object: reply.Stored}, cases.Reply{}, err}).To(again)
+	reply, err = client.Replace(t.Context(), back.Old, back.Object, back.Status)
+	g.Expect(exchange{back, reply, err}).To(again)
+}
+
+// through decodes an object into T, as strictly as can be, and encodes it again.
+func through[T any](object cases.Object) (back cases.Object, _ error) {
+	raw, err := json.Marshal(object)
+	if err != nil {
+		return nil, err
+	}
+	typed := new(T)
+	strict, err := strictjson.UnmarshalStrict(raw, typed)
+	if err := errors.Join(append(strict, err)...); err != nil {
+		return nil, fmt.Errorf("the admitted object does not decode: %s", strings.ReplaceAll(err.Error(), "\n", "; "))
+	}
+	if raw, err = json.Marshal(typed); err != nil {
+		return nil, fmt.Errorf("the decoded object does not encode: %w", err)
+	}
+	err = json.Unmarshal(raw, &back)
+	return back, err
+}

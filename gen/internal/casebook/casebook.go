@@ -1,0 +1,147 @@
+// Package casebook collects the cases of one kind. Each is tried on the offline
+// apiserver exactly as the suite will send it, and then kept as a row of a table.
+package casebook
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"go/token"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/crdsmith/crdsmith/gen/internal/model"
+	"github.com/crdsmith/crdsmith/gen/internal/synth"
+	"github.com/crdsmith/crdsmith/internal/cases"
+	"github.com/crdsmith/crdsmith/internal/cases/offline"
+)
+
+// ExamplePrefix starts the name of each case that an author wrote, and of no other.
+const ExamplePrefix = "example "
+
+// Book is the cases of one kind.
+type Book struct {
+	*synth.Builder
+	entries map[*model.Node][]*Entry
+	gaps    map[*model.Node][]string
+	spared  []model.Path
+}
+
+// New returns an empty book.
+func New(kind *model.Kind) (*Book, error) {
+	builder, err := synth.New(kind)
+	return &Book{Builder: builder, entries: map[*model.Node][]*Entry{}, gaps: map[*model.Node][]string{}}, err
+}
+
+// Where names a node in a message, as Kind.path.
+func (b *Book) Where(n *model.Node) string {
+	return strings.TrimSuffix(b.Kind().Name+"."+n.Path.String(), ".")
+}
+
+// Trial is a value to send at a node.
+type Trial struct {
+	Value any
+	// Missing leaves the node out instead.
+	Missing bool
+	// Old, unless it is nil, makes the trial an update from that value.
+	Old any
+}
+
+// Entry is a trial and its outcome. To make a case of it, name it and say what it expects.
+type Entry struct {
+	Trial
+	Node  *model.Node
+	Reply cases.Reply
+
+	Name string
+	Pos  token.Position
+	cases.Expectation
+
+	around     cases.Object
+	value, old string
+}
+
+// Try sends a trial in a minimal valid object. It fails if the old value is refused.
+func (b *Book) Try(n *model.Node, t Trial) (*Entry, error) {
+	e := &Entry{Trial: t, Node: n}
+	switch {
+	case n.Parent == nil:
+		e.around = b.Minimal()
+	case t.Missing:
+		e.surround(b.Without(n))
+	default:
+		e.surround(b.With(n, t.Value))
+	}
+	if !t.Missing {
+		e.value = JSON(t.Value)
+	}
+	if t.Old != nil {
+		e.old = JSON(t.Old)
+	}
+	write, err := cases.Place(e.around, e.Path, e.value, e.old, b.Kind().HasStatus)
+	if err != nil {
+		return nil, err
+	}
+	e.Reply, err = offline.Send(b.Validator(), write)
+	return e, err
+}
+
+func (e *Entry) surround(p synth.Placed) {
+	e.Path, e.around = p.At, p.At.Delete(p.Object).(cases.Object)
+}
+
+// Size returns the length of the entry's value in JSON.
+func (e *Entry) Size() int { return len(e.value) }
+
+// IsExample reports whether an author wrote the case.
+func (e *Entry) IsExample() bool { return strings.HasPrefix(e.Name, ExamplePrefix) }
+
+// Add keeps an entry as a case, and reports true, unless another does and expects the same.
+func (b *Book) Add(e *Entry) bool {
+	if slices.ContainsFunc(b.entries[e.Node], func(o *Entry) bool {
+		return o.value == e.value && o.old == e.old && o.IsExample() == e.IsExample() &&
+			o.Refusal == e.Refusal && o.At == e.At && o.Stored == e.Stored
+	}) {
+		return false
+	}
+	b.entries[e.Node] = append(b.entries[e.Node], e)
+	return true
+}
+
+// Entries returns the cases of a node.
+func (b *Book) Entries(n *model.Node) []*Entry { return b.entries[n] }
+
+// Gap records why a constraint of n lacks a case.
+func (b *Book) Gap(n *model.Node, format string, args ...any) {
+	b.gaps[n] = append(b.gaps[n], fmt.Sprintf(format, args...))
+}
+
+// Gaps returns what Gap recorded.
+func (b *Book) Gaps(n *model.Node) []string { return b.gaps[n] }
+
+// Spare marks as raw each admitted case whose object has a value at path.
+func (b *Book) Spare(path model.Path) { b.spared = append(b.spared, path) }
+
+func holds(value any, path model.Path) bool {
+	if len(path) == 0 || value == nil {
+		return value != nil
+	}
+	object, _ := value.(cases.Object)
+	if path[0] != model.Each {
+		return holds(object[path[0]], path[1:])
+	}
+	items, _ := value.([]any)
+	return slices.ContainsFunc(slices.AppendSeq(slices.Clip(items), maps.Values(object)), func(v any) bool { return holds(v, path[1:]) })
+}
+
+// JSON encodes a raw JSON value compactly, with its keys in order.
+func JSON(value any) string {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(value); err != nil {
+		panic(fmt.Sprintf("encoding a raw JSON value: %v", err))
+	}
+	return strings.TrimSuffix(out.String(), "\n")
+}

@@ -1,0 +1,93 @@
+package suite
+
+import (
+	"errors"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/crdsmith/crdsmith/gen/internal/model"
+	"github.com/crdsmith/crdsmith/gen/internal/output"
+	"github.com/crdsmith/crdsmith/internal/anchor"
+)
+
+// anchors names positions in the project's own Go files.
+type anchors struct {
+	dir   string
+	files map[string]*anchor.File
+	err   error
+}
+
+func newAnchors(dir string) *anchors { return &anchors{dir: dir, files: map[string]*anchor.File{}} }
+
+// of stands in the nearest field of the project for what a dependency declares,
+// whose files lie elsewhere on each machine.
+func (a *anchors) of(n *model.Node, marker token.Position) (source, relative string) {
+	for ; n != nil && source == ""; n = n.Parent {
+		source, _ = a.at(n.Pos)
+	}
+	declaration, distance := a.at(marker)
+	if declaration == source {
+		return source, distance
+	}
+	return source, declaration + distance
+}
+
+func (a *anchors) at(pos token.Position) (declaration, distance string) {
+	rel, err := filepath.Rel(a.dir, pos.Filename)
+	if rel = filepath.ToSlash(rel); err != nil || !filepath.IsLocal(rel) || strings.HasPrefix(rel, "vendor/") || strings.Contains(rel, "@") {
+		return "", ""
+	}
+	file, ok := a.files[rel]
+	if !ok {
+		file, err = anchor.Read(pos.Filename)
+		a.files[rel], a.err = file, errors.Join(a.err, err)
+	}
+	if file == nil {
+		return "", ""
+	}
+	name, distance := file.Of(pos.Line)
+	if name == "" {
+		return "", ""
+	}
+	return rel + "#" + name, distance
+}
+
+// neighbours is what the hand-written files in the suite's folder have settled.
+type neighbours struct {
+	pkg         string
+	hasTestMain bool
+}
+
+func readNeighbours(dir string) (neighbours, error) {
+	n := neighbours{pkg: "validation_test"}
+	entries, err := os.ReadDir(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return n, err
+	}
+	for _, entry := range entries {
+		if entry.IsDir() || filepath.Ext(entry.Name()) != ".go" {
+			continue
+		}
+		source, err := os.ReadFile(filepath.Join(dir, entry.Name()))
+		if err != nil {
+			return n, err
+		}
+		// A file that is being edited still tells what it can; go test reports the rest.
+		file, _ := parser.ParseFile(token.NewFileSet(), entry.Name(), source, parser.SkipObjectResolution)
+		if output.Stamped(source) || file == nil || file.Name.Name == "" {
+			continue
+		}
+		n.pkg = strings.TrimSuffix(file.Name.Name, "_test") + "_test"
+		n.hasTestMain = n.hasTestMain || slices.ContainsFunc(file.Decls, func(d ast.Decl) bool {
+			f, ok := d.(*ast.FuncDecl)
+			return ok && f.Recv == nil && f.Name.Name == "TestMain"
+		})
+	}
+	return n, nil
+}

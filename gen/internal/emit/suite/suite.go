@@ -1,0 +1,135 @@
+// Package suite emits the validation suite: for each served version of each
+// kind, a table of the authors' examples and the cases derived from its schema.
+package suite
+
+import (
+	"go/token"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/crdsmith/crdsmith/gen/internal/casebook"
+	"github.com/crdsmith/crdsmith/gen/internal/check/report"
+	"github.com/crdsmith/crdsmith/gen/internal/config"
+	"github.com/crdsmith/crdsmith/gen/internal/derive"
+	"github.com/crdsmith/crdsmith/gen/internal/diag"
+	"github.com/crdsmith/crdsmith/gen/internal/emit"
+	"github.com/crdsmith/crdsmith/gen/internal/examples"
+	"github.com/crdsmith/crdsmith/gen/internal/model"
+	"github.com/crdsmith/crdsmith/gen/internal/output"
+)
+
+// Plan is the cases of every kind.
+type Plan struct {
+	ctx   *emit.Context
+	books []*casebook.Book
+}
+
+// Start works out the cases in the background, and returns a function that waits
+// for them. The examples are checked even if the suite is switched off.
+func Start(ctx *emit.Context) (wait func() (*Plan, diag.List)) {
+	cfg := ctx.Config
+	on := cfg.Output.Tests != ""
+	kinds := slices.DeleteFunc(slices.Clone(ctx.API.Kinds), func(k *model.Kind) bool { return !k.Served || !on && !examples.Has(k) })
+	books, found := make([]*casebook.Book, len(kinds)), make([]diag.List, len(kinds))
+	var group sync.WaitGroup
+	for i, kind := range kinds {
+		group.Go(func() {
+			book, err := casebook.New(kind)
+			if err != nil {
+				// The install stage has said why, as an error unless the CRD is to be patched.
+				found[i].Warnf(kind.Pos(), "%s gets no suite: %v", kind.Name, err)
+				return
+			}
+			if found[i] = examples.Collect(book); on && !found[i].HasErrors() {
+				books[i], found[i] = book, derive.Cases(book)
+			}
+		})
+	}
+	return func() (*Plan, diag.List) {
+		group.Wait()
+		problems := slices.Concat(found...)
+		if on && cfg.Output.CRDs == "" {
+			problems.Errorf(token.Position{Filename: cfg.Path(), Line: 1, Column: 1},
+				"the suite installs the generated CRDs: set output.crds to a folder, or output.tests to false")
+		}
+		return &Plan{ctx, slices.DeleteFunc(books, func(b *casebook.Book) bool { return b == nil })}, problems
+	}
+}
+
+// Emit returns the suite. A case that meets one of the checker's findings, waived
+// or let pass, is spared the trip through Go, which is known to fail.
+func (p *Plan) Emit(findings []report.Finding) (output.Files, error) {
+	if len(p.books) == 0 {
+		return nil, nil
+	}
+	for _, book := range p.books {
+		for _, f := range findings {
+			path := model.ParsePath(f.Path)
+			switch {
+			case f.Kind != book.Kind().Name || f.Version != book.Kind().Version || f.Severity != report.Error:
+			case f.Rule == report.Poison:
+				book.Spare(path)
+			case f.Rule == report.RoundTrip:
+				book.Spare(path[:max(len(path)-1, 0)]) // the fault may lie in the field's absence
+			}
+		}
+	}
+	return render(p.ctx, p.books)
+}
+
+// FileName returns the file that holds a kind's table.
+func FileName(cfg *config.Config, kind *model.Kind) string {
+	// Dots, since go build reads a name that ends in _windows or _arm as a constraint.
+	return cfg.Output.Tests.Join("zz_generated." + strings.Join([]string{kind.Plural, kind.Version, kind.Group}, ".") + "_test.go")
+}
+
+func render(ctx *emit.Context, books []*casebook.Book) (output.Files, error) {
+	cfg, files := ctx.Config, output.Files{}
+	root, err := filepath.Rel(string(cfg.Output.Tests), ".")
+	if err != nil {
+		return nil, err
+	}
+	root = filepath.ToSlash(root)
+	neighbours, err := readNeighbours(filepath.Join(cfg.Dir, string(cfg.Output.Tests)))
+	if err != nil {
+		return nil, err
+	}
+	anchors, names := newAnchors(cfg.Dir), goNames(books)
+	for i, book := range books {
+		suite, gaps := book.Suite(anchors.of)
+		suite.Root = root
+		if files[FileName(cfg, book.Kind())], err = ctx.Render(tableFile(neighbours.pkg, names[i], book.Kind(), suite, gaps)); err != nil {
+			return nil, err
+		}
+	}
+	if anchors.err != nil {
+		return nil, anchors.err
+	}
+	main := mainFile(neighbours, names, path.Join(root, string(cfg.Output.CRDs)))
+	files[cfg.Output.Tests.Join("zz_generated.main_test.go")], err = ctx.Render(main)
+	return files, err
+}
+
+// goNames returns a name such as WidgetV1 for each kind, with its group as well where two would clash.
+func goNames(books []*casebook.Book) []string {
+	title := func(s string) (out string) {
+		for word := range strings.FieldsFuncSeq(s, func(r rune) bool { return r == '.' || r == '-' }) {
+			out += strings.ToUpper(word[:1]) + word[1:]
+		}
+		return out
+	}
+	names := make([]string, len(books))
+	for i, book := range books {
+		kind := book.Kind()
+		names[i] = title(kind.Name) + title(kind.Version)
+		if slices.ContainsFunc(books, func(o *casebook.Book) bool {
+			return o != book && o.Kind().Name == kind.Name && o.Kind().Version == kind.Version
+		}) {
+			names[i] += title(kind.Group)
+		}
+	}
+	return names
+}
