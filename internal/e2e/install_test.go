@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"strings"
 	"testing"
@@ -144,7 +145,9 @@ func TestE2EInstallFromGit(t *testing.T) {
 	u.run("go", "install", module+"/cmd/crdsmith@"+commit, module+"/cmd/kubectl-overlay@"+commit)
 	u.useBinaries(bin, commit)
 
-	u.run("go", "mod", "tidy")
+	advice := regexp.MustCompile("Run `(go get .*)`").FindStringSubmatch(u.run(filepath.Join(bin, "crdsmith"), "generate"))
+	u.Expect(advice).NotTo(BeNil())
+	u.run("sh", "-c", advice[1])
 	u.Expect(u.run("go", "test", "./...")).To(MatchRegexp(`ok\s+example.com/backup-operator/validation-tests`))
 }
 

@@ -103,16 +103,22 @@ func TestInitRefuses(t *testing.T) {
 	}
 }
 
-func TestAdviceToTidy(t *testing.T) {
-	files := output.Files{"a.go": []byte(`package a; import ("fmt"; "example.com/op/api"; "k8s.io/client-go/rest")`), "a.yaml": nil}
-	for require, want := range map[string]bool{
-		"require k8s.io/client v0.37.2":                true,
-		"require k8s.io/client-go v0.37.2 // indirect": true,
-		"require k8s.io/client-go v0.37.2":             false,
+func TestAdvice(t *testing.T) {
+	imported := imports(output.Files{
+		"a.go":   []byte(`package a; import ("fmt"; "example.com/op/api"; "k8s.io/client-go/rest"; "` + crdsmith + `/crdtest")`),
+		"a.yaml": nil,
+	})
+	const both = crdsmith + " v1.0.0\nk8s.io/client-go v0.37.2"
+	for _, c := range []struct{ require, own, want string }{
+		{both, "v1.0.0", "^$"},
+		{both + " // indirect", "v1.0.0", "Run `go mod tidy`.$"},
+		{"k8s.io/apimachinery v0.35.0", "v1.0.0", "`go get k8s.io/client-go@v0.37.2 " + crdsmith + "@v1.0.0 && go mod tidy`.*libraries v0.35.0"},
+		{"k8s.io/apimachinery v0.38.1", "v1.0.0-3-gabcdef", "`go get k8s.io/client-go@v0.38.1 && go mod tidy`.$"},
+		{"k8s.io/client-go v0.37.2", "(devel)", "Run `go mod tidy`.$"},
 	} {
 		g := gomega.NewWithT(t)
-		module, err := modfile.ParseLax("go.mod", []byte("module example.com/op\n"+require), nil)
+		module, err := modfile.ParseLax("go.mod", []byte("module example.com/op\nrequire (\n"+c.require+"\n)"), nil)
 		g.Expect(err).To(gomega.Succeed())
-		g.Expect(strings.Contains(strings.Join(Advice(module, files), ""), "go mod tidy")).To(gomega.Equal(want), require)
+		g.Expect(strings.Join(advise(module, imported, "v0.37.2", c.own), " ")).To(gomega.MatchRegexp(c.want), c.require)
 	}
 }

@@ -15,12 +15,17 @@ import (
 	"strings"
 
 	"golang.org/x/mod/modfile"
+	modules "golang.org/x/mod/module"
 	"golang.org/x/mod/semver"
 
 	"github.com/crdsmith/crdsmith/gen/internal/output"
+	"github.com/crdsmith/crdsmith/internal/version"
 )
 
-const clientGo = "k8s.io/client-go"
+const (
+	clientGo = "k8s.io/client-go"
+	crdsmith = "github.com/crdsmith/crdsmith"
+)
 
 // FindModule reads the go.mod that governs the absolute folder dir.
 func FindModule(dir string) (*modfile.File, error) {
@@ -44,21 +49,38 @@ func FindModule(dir string) (*modfile.File, error) {
 
 // Advice says what the module needs before the generated files compile.
 func Advice(module *modfile.File, files output.Files) []string {
-	var advice []string
-	imported := imports(files)
-	if slices.ContainsFunc(imported, func(pkg string) bool { return !requires(module, pkg) }) {
-		commands := "`go mod tidy`"
-		if exists(filepath.Dir(module.Syntax.Name), "vendor/modules.txt") {
-			commands += " and `go mod vendor`"
-		}
-		advice = append(advice, "Run "+commands+": the generated code imports packages that go.mod does not yet require directly.")
+	return advise(module, imports(files), builtWith("k8s.io/code-generator"), version.String())
+}
+
+// advise is Advice for a crdsmith of version own, built with Kubernetes libraries of version ours.
+func advise(module *modfile.File, imported []string, ours, own string) []string {
+	lacks := func(path string) bool {
+		return required(module, path) == "" && module.Module.Mod.Path != path &&
+			slices.ContainsFunc(imported, func(pkg string) bool { return within(pkg, path) })
 	}
-	if slices.ContainsFunc(imported, func(pkg string) bool { return within(pkg, clientGo) }) {
-		have, want := required(module, "k8s.io/apimachinery"), builtWith("k8s.io/code-generator")
-		if have != "" && semver.Compare(semver.MajorMinor(have), semver.MajorMinor(want)) < 0 {
-			advice = append(advice, fmt.Sprintf("The clients are written for %s %s, and this module has Kubernetes libraries %s. "+
-				"Upgrade them, or set clients and tests to false in crdsmith.yaml.", clientGo, want, have))
-		}
+	theirs := required(module, "k8s.io/apimachinery")
+	var advice, pins, commands []string
+	// Left to itself, tidy takes the latest of each, which may need a newer Go.
+	if lacks(clientGo) && ours != "" {
+		pins = append(pins, clientGo+"@"+slices.MaxFunc([]string{ours, theirs}, semver.Compare))
+	}
+	if lacks(crdsmith) && semver.Canonical(own) == own && (semver.Prerelease(own) == "" || modules.IsPseudoVersion(own)) {
+		pins = append(pins, crdsmith+"@"+own)
+	}
+	if len(pins) > 0 {
+		commands = append(commands, "go get "+strings.Join(pins, " "))
+	}
+	commands = append(commands, "go mod tidy")
+	if exists(filepath.Dir(module.Syntax.Name), "vendor/modules.txt") {
+		commands = append(commands, "go mod vendor")
+	}
+	if slices.ContainsFunc(imported, func(pkg string) bool { return !requires(module, pkg) }) {
+		advice = append(advice, "The generated code imports packages that go.mod does not yet require directly. Run `"+strings.Join(commands, " && ")+"`.")
+	}
+	if theirs != "" && semver.Compare(semver.MajorMinor(theirs), semver.MajorMinor(ours)) < 0 &&
+		slices.ContainsFunc(imported, func(pkg string) bool { return within(pkg, clientGo) || within(pkg, crdsmith) }) {
+		advice = append(advice, fmt.Sprintf("This module has Kubernetes libraries %s, and the clients and the suite need %s. "+
+			"To keep yours, set clients and tests to false in crdsmith.yaml.", theirs, ours))
 	}
 	return advice
 }

@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -131,12 +130,17 @@ func TestEachOutputCanBeSwitchedOff(t *testing.T) {
 		return files.Paths()
 	}
 	all := render("")
-	for key, prefix := range map[string]string{
-		"crds": "crds/", "kustomization": "crds/kustomization", "embed": "crds/zz_", "deepcopy": "api/",
-		"clients": "generated/", "tests": "validation-tests/", "docs": "docs/",
+	for off, files := range map[string]string{
+		"crds: false, tests: false": "crds/|validation-tests/", // The suite installs the CRD files.
+		"kustomization: false":      "crds/kustomization",
+		"embed: false":              "crds/zz_",
+		"deepcopy: false":           "api/",
+		"clients: false":            "generated/",
+		"tests: false":              "validation-tests/",
+		"docs: false":               "docs/",
 	} {
-		rest := slices.DeleteFunc(slices.Clone(all), func(name string) bool { return strings.HasPrefix(name, prefix) })
-		g.Expect(len(rest)).To(gomega.BeNumerically("<", len(all)), key)
-		g.Expect(render(key+": false")).To(gomega.Equal(rest), key)
+		rest := slices.DeleteFunc(slices.Clone(all), regexp.MustCompile("^("+files+")").MatchString)
+		g.Expect(len(rest)).To(gomega.BeNumerically("<", len(all)), off)
+		g.Expect(render(off)).To(gomega.Equal(rest), off)
 	}
 }
