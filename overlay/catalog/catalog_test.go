@@ -90,6 +90,7 @@ func TestErrorsHaveAPositionAndACause(t *testing.T) {
 		{"instanceTypes:\n- name: ''\n- labels: {k: }", "c:2:9: name is empty\nc:3:15: a label's value must be a string, not null\nc:3:3: an instance type needs \"name\""},
 		{"instanceTypes:\n- {name: a, nodePools: []}", "c:2:24: nodePools is empty; leave it out to offer the type in every pool"},
 		{"instanceTypes:\n- {name: a, capacity: {x: 2E6024865272343}}", `c:2:27: capacity "x" must be a quantity from 0 up, such as 2 or 8Gi, not "2E6024865272343"`},
+		{offering("price: 1, labels: {k: 'spot '}"), `c:4:28: a label's value has space around it, so nothing would match it: "spot "`},
 		{offering("price: null"), `c:4:5: an offering needs "price"`},
 		{offering("price: -1"), `c:4:13: price must be an unquoted number from 0 up, such as 0.096, not "-1"`},
 		{offering("price: .nan"), `c:4:13: price must be an unquoted number from 0 up, such as 0.096, not ".nan"`},

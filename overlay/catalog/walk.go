@@ -119,6 +119,8 @@ func (d *decoder) object(n *yaml.Node, what string, required []string, readers f
 func (d *decoder) text(n *yaml.Node, what string) string {
 	if n.Kind != yaml.ScalarNode || n.ShortTag() == nullTag {
 		d.failf(n, "%s must be a string, not %s", what, describe(n))
+	} else if strings.TrimSpace(n.Value) != n.Value {
+		d.failf(n, "%s has space around it, so nothing would match it: %s", what, describe(n))
 	}
 	return n.Value
 }
