@@ -31,6 +31,6 @@ func Brief(err *field.Error) string {
 	if value, ok := err.BadValue.(string); ok {
 		brief.BadValue = text.Clip(value, 48)
 	}
-	brief.Detail = text.Clip(err.Detail, 240)
+	brief.Detail = text.Clip(err.Detail, 320)
 	return text.Clip(brief.Error(), 500)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -69,6 +70,14 @@ func Loose(manifest []byte) *apiextv1.CustomResourceDefinition {
 		v.Schema.OpenAPIV3Schema = &apiextv1.JSONSchemaProps{Type: "object", XPreserveUnknownFields: new(true)}
 	}
 	return crd
+}
+
+// Kubeconfig writes an administrator's kubeconfig for the server, and returns its path.
+func Kubeconfig(t testing.TB, server *crdtest.Server) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "kubeconfig")
+	gomega.NewWithT(t).Expect(os.WriteFile(path, server.Env.KubeConfig, 0o600)).To(gomega.Succeed())
+	return path
 }
 
 // Put creates or replaces the object of a YAML manifest. It is deleted when the test ends.

@@ -44,6 +44,14 @@ func Default() overlay.Rules {
 	}
 }
 
+// Extended returns Default with the capacity types that a provider adds, and the resources that it lets no overlay set.
+func Extended(capacityTypes, refusedResources []string) overlay.Rules {
+	rules := Default()
+	rules.KnownValues[CapacityTypeLabel] = append(rules.KnownValues[CapacityTypeLabel], capacityTypes...)
+	rules.RefusedKeys[CapacityEffect] = append(rules.RefusedKeys[CapacityEffect], refusedResources...)
+	return rules
+}
+
 // WellKnownLabels returns the keys that Karpenter itself defines.
 func WellKnownLabels() []string {
 	return []string{

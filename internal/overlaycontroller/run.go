@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
@@ -18,12 +17,11 @@ import (
 	"github.com/crdsmith/crdsmith/generated/overlay/nodeoverlay/reconciler"
 	"github.com/crdsmith/crdsmith/internal/karpenterrules"
 	"github.com/crdsmith/crdsmith/internal/version"
-	"github.com/crdsmith/crdsmith/overlay"
 	"github.com/crdsmith/crdsmith/overlay/controller"
 )
 
 func (o *options) run(ctx context.Context) error {
-	settings := controller.Options{Rules: o.rules(), Observe: o.observe}
+	settings := controller.Options{Rules: karpenterrules.Extended(o.capacityTypes, o.refusedResources), Observe: o.observe}
 	file := &catalogFile{path: o.catalog}
 	if o.catalog != "" {
 		if _, err := file.reload(); err != nil {
@@ -48,14 +46,6 @@ func (o *options) run(ctx context.Context) error {
 	}
 	mgr.GetLogger().Info("Starting", "version", version.String(), "catalog", o.catalog, "observe", o.observe)
 	return mgr.Start(ctx)
-}
-
-func (o *options) rules() overlay.Rules {
-	rules := karpenterrules.Default()
-	known, refused := rules.KnownValues, rules.RefusedKeys
-	known[karpenterrules.CapacityTypeLabel] = slices.Concat(known[karpenterrules.CapacityTypeLabel], o.capacityTypes)
-	refused[karpenterrules.CapacityEffect] = slices.Concat(refused[karpenterrules.CapacityEffect], o.refusedResources)
-	return rules
 }
 
 func (o *options) newManager() (manager.Manager, error) {

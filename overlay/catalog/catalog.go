@@ -59,6 +59,16 @@ func (v Values) MarshalJSON() ([]byte, error) {
 	return json.Marshal(append([]string{}, v...))
 }
 
+// UnmarshalJSON implements [json.Unmarshaler].
+func (v *Values) UnmarshalJSON(data []byte) error {
+	var one *string
+	if json.Unmarshal(data, &one) == nil && one != nil {
+		*v = Values{*one}
+		return nil
+	}
+	return json.Unmarshal(data, (*[]string)(v))
+}
+
 // Write writes the catalog as JSON, a type to a line so that two files diff
 // well. If the catalog cannot be encoded, it writes nothing.
 func (f *File) Write(w io.Writer) error {

@@ -115,7 +115,7 @@ func (f *scanFlags) inputs(ctx context.Context, patterns []string) ([]check.Inpu
 	inputs, err := check.Request{Dir: dir, Patterns: patterns, CRDs: f.crds}.Inputs(ctx)
 	for _, in := range inputs {
 		// Without its CRDs there is nothing to judge by. Lesser faults in an API are check's to report.
-		if len(in.API.Kinds) == 0 && err == nil {
+		if err == nil && len(in.API.Kinds) == 0 {
 			err = in.Markers.Err()
 		}
 	}

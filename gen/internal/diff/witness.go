@@ -33,7 +33,9 @@ func refusedBy(s schema) func(sample) bool {
 		validator, _, err = validation.NewSchemaValidator(props)
 	}
 	// The whole schema has been converted, so a part fails no more than it did.
-	return func(s sample) bool { return err != nil || len(validation.ValidateCustomResource(nil, s.value, validator)) > 0 }
+	return func(s sample) bool {
+		return err != nil || len(validation.ValidateCustomResource(nil, s.value, validator)) > 0
+	}
 }
 
 func (v *versions) typeCheck(p pair) check {

@@ -41,7 +41,9 @@ type Finding struct {
 	Immutable bool `json:"immutable,omitempty"`
 }
 
-func (f Finding) object() string { return f.Kind + " " + f.Version + " " + path.Join(f.Namespace, f.Name) }
+func (f Finding) object() string {
+	return f.Kind + " " + f.Version + " " + path.Join(f.Namespace, f.Name)
+}
 
 // Scanned counts the objects of one version of a kind.
 type Scanned struct {

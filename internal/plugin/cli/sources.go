@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/api/validate/content"
 
+	"github.com/crdsmith/crdsmith/internal/karpenterrules"
 	"github.com/crdsmith/crdsmith/internal/plugin/input"
 	"github.com/crdsmith/crdsmith/internal/plugin/preview"
 	"github.com/crdsmith/crdsmith/overlay/catalog"
@@ -29,6 +30,8 @@ type sources struct {
 	nodePool  string
 	output    string
 	formats   []string
+
+	capacityTypes, refusedResources []string
 }
 
 func (s *sources) register(cmd *cobra.Command, formats ...string) {
@@ -38,6 +41,8 @@ func (s *sources) register(cmd *cobra.Command, formats ...string) {
 	flags.StringVar(&s.catalog, "catalog", "", "A `FILE` of instance types and prices, as the catalog command writes")
 	flags.StringVar(&s.nodePool, "nodepool", "", "Show the offerings of the pool with this `NAME` only")
 	flags.StringVarP(&s.output, "output", "o", formats[0], "The output `FORMAT`: "+strings.Join(formats, ", "))
+	flags.StringSliceVar(&s.capacityTypes, "capacity-types", nil, "`VALUES` of karpenter.sh/capacity-type that the provider adds")
+	flags.StringSliceVar(&s.refusedResources, "refused-resources", nil, "Further resource `NAMES` that the provider lets no overlay set")
 	s.cluster.register(cmd, "Read the cluster's overlays and pools; a file replaces the object of the same name")
 	s.formats = formats
 
@@ -77,7 +82,7 @@ func (s *sources) report(cmd *cobra.Command) (*preview.Report, error) {
 
 	var report *preview.Report
 	if err = errors.Join(err, catalogErr); err == nil {
-		report, err = preview.New(in, index, s.nodePool)
+		report, err = preview.New(in, preview.Options{Rules: karpenterrules.Extended(s.capacityTypes, s.refusedResources), Catalog: index, Pool: s.nodePool})
 	}
 	if err == nil {
 		printLines(cmd.ErrOrStderr(), report.Errors...)

@@ -1,6 +1,7 @@
 package preview
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 
@@ -10,10 +11,8 @@ import (
 	"github.com/crdsmith/crdsmith/apis/karpenter/v1alpha1"
 	"github.com/crdsmith/crdsmith/generated/overlay/nodeoverlay"
 	"github.com/crdsmith/crdsmith/internal/admit"
-	"github.com/crdsmith/crdsmith/internal/karpenterrules"
 	"github.com/crdsmith/crdsmith/internal/plugin/input"
 	"github.com/crdsmith/crdsmith/overlay"
-	"github.com/crdsmith/crdsmith/overlay/catalog"
 	"github.com/crdsmith/crdsmith/tolerant"
 )
 
@@ -26,9 +25,9 @@ type evaluation struct {
 	assumed bool
 }
 
-// evaluate assumes a pool called fallback if the state has none. Without a catalog, index is nil.
-func evaluate(state input.State, index *catalog.Index, fallback string) *evaluation {
-	e := &evaluation{input: overlay.Input{Rules: karpenterrules.Default(), NoCatalog: index == nil}, snapshot: &nodeoverlay.Snapshot{}}
+// evaluate assumes a pool if the state has none.
+func evaluate(state input.State, opts Options) *evaluation {
+	e := &evaluation{input: overlay.Input{Rules: opts.Rules, NoCatalog: opts.Catalog == nil}, snapshot: &nodeoverlay.Snapshot{}}
 	for _, name := range state.Overlays.Names() {
 		var effects nodeoverlay.Effects
 		o := overlay.Overlay{Name: name}
@@ -47,11 +46,11 @@ func evaluate(state input.State, index *catalog.Index, fallback string) *evaluat
 		}
 	}
 	if e.assumed = len(state.Pools) == 0; e.assumed {
-		e.input.Pools = []overlay.Pool{{Name: fallback}}
+		e.input.Pools = []overlay.Pool{{Name: cmp.Or(opts.Pool, "default")}}
 	}
-	if index != nil {
+	if opts.Catalog != nil {
 		for i := range e.input.Pools {
-			e.input.Pools[i].Types = index.Types(e.input.Pools[i].Name)
+			e.input.Pools[i].Types = opts.Catalog.Types(e.input.Pools[i].Name)
 		}
 	}
 	e.snapshot.Snapshot = overlay.Evaluate(e.input)

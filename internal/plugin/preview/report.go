@@ -3,7 +3,6 @@
 package preview
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"reflect"
@@ -72,16 +71,24 @@ const (
 	Refused    Change = "refused"
 )
 
-// New evaluates in against a catalog, which may be nil. If pool is not empty,
-// only that pool's offerings are reported; status always covers every pool.
-func New(in *input.Input, index *catalog.Index, pool string) (*Report, error) {
+// Options say how to evaluate.
+type Options struct {
+	Rules overlay.Rules
+	// Catalog may be nil.
+	Catalog *catalog.Index
+	// Pool, if set, limits the offerings that are reported. Status always covers every pool.
+	Pool string
+}
+
+// New evaluates in.
+func New(in *input.Input, opts Options) (*Report, error) {
+	index, pool := opts.Catalog, opts.Pool
 	if names := in.Proposed.Pools.Names(); pool != "" && len(names) > 0 && !slices.Contains(names, pool) {
 		return nil, fmt.Errorf("no NodePool %q among %s%s", pool, text.Abridge(names, 10), text.DidYouMean(pool, names))
 	}
-	fallback := cmp.Or(pool, "default")
-	r := &Report{index: index, proposed: evaluate(in.Proposed, index, fallback), Warnings: slices.Clone(in.Warnings)}
+	r := &Report{index: index, proposed: evaluate(in.Proposed, opts), Warnings: slices.Clone(in.Warnings)}
 	if in.Current != nil {
-		r.current = evaluate(*in.Current, index, fallback)
+		r.current = evaluate(*in.Current, opts)
 	}
 	for _, p := range r.proposed.input.Pools {
 		if pool == "" || p.Name == pool {

@@ -79,7 +79,7 @@ func (d *document) key(name string) {
 
 func member[T any](d *document, name string, value T) {
 	if d.syntax == YAML {
-		d.write(toYAML(map[string]T{name: value}))
+		d.write(toYAML(name+": ", value, map[string]T{name: value}))
 		return
 	}
 	d.key(name)
@@ -98,7 +98,7 @@ func list[T any](d *document, name string, items iter.Seq[T]) {
 			d.text(separator)
 			d.write(toJSON(item))
 		} else {
-			d.write(toYAML([]T{item}))
+			d.write(toYAML("- ", item, []T{item}))
 		}
 		if d.err != nil {
 			return
@@ -140,10 +140,16 @@ func toJSON[T any](value T) ([]byte, error) {
 	return escaped, err
 }
 
-func toYAML[T any](value T) ([]byte, error) {
-	data, err := toJSON(value)
-	if err != nil {
-		return nil, err
+// toYAML writes holder, a map or a list with the one value in it. The YAML library leaves some
+// invisible characters as they are; a value that has any goes after prefix as JSON, which is YAML too.
+func toYAML[T, H any](prefix string, value T, holder H) ([]byte, error) {
+	data, err := toJSON(holder)
+	if err == nil {
+		data, err = yaml.JSONToYAML(data)
 	}
-	return yaml.JSONToYAML(data)
+	if err != nil || !bytes.ContainsFunc(data, func(r rune) bool { return r > '~' && !unicode.IsGraphic(r) }) {
+		return data, err
+	}
+	data, err = toJSON(value)
+	return fmt.Appendf(nil, "%s%s\n", prefix, data), err
 }
