@@ -5,7 +5,7 @@ MODULES := $(patsubst %/,%,$(dir $(wildcard go.mod */go.mod examples/*/go.mod)))
 each_module = for m in $(MODULES); do (cd $$m && $(1)) || exit 1; done
 
 .DEFAULT_GOAL := help
-.PHONY: help generate verify mutate controlplane test e2e build lint bench-generate bench-overlay dist bin/crdsmith
+.PHONY: bench-check help generate verify mutate controlplane test e2e build lint bench-generate bench-overlay dist bin/crdsmith
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -43,6 +43,9 @@ lint: ## Run golangci-lint on every module
 
 bench-generate: ## Time generate beside the stock generators
 	@$(GO) run ./hack/benchgenerate
+
+bench-check: ## Time check on our API, and on APIs of 500 and 5,000 leaves
+	$(GO) test -run '^$$' -bench '^BenchmarkCheck$$' -benchtime 3x -timeout 30m ./gen/internal/check
 
 bench-overlay: ## Time the overlay engine beside Karpenter's (about 4 minutes; CATALOG=FILE for a real one)
 	cd karpenter && CATALOG='$(if $(CATALOG),$(abspath $(CATALOG)))' $(GO) test -run '^$$' -bench '$(or $(BENCH),.)' -timeout 60m .

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // alphabet splits the code points into classes that an automaton does not tell apart.
@@ -11,9 +12,13 @@ type alphabet struct {
 	starts  []rune // the first code point of each interval, ascending from 0
 	class   []int  // the class of each interval
 	classes int
+	ascii   *[utf8.RuneSelf]int32 // the classes of the commonest code points
 }
 
-func oneClass() alphabet { return alphabet{starts: []rune{0}, class: []int{0}, classes: 1} }
+func oneClass() alphabet {
+	a, _ := partition(nil, func(rune) bool { return true })
+	return a
+}
 
 // partition cuts the code points at cuts and gives intervals with equal signatures one class.
 // It also returns each class's signature.
@@ -46,11 +51,21 @@ func partition[K comparable](cuts []rune, signature func(rune) K) (alphabet, []K
 			a.starts, a.class = append(a.starts, r), append(a.class, id)
 		}
 	}
-	a.classes = len(signatures)
+	a.classes, a.ascii = len(signatures), new([utf8.RuneSelf]int32)
+	for r := range a.ascii {
+		a.ascii[r] = int32(a.search(rune(r)))
+	}
 	return a, signatures
 }
 
-func (a alphabet) classOf(r rune) int {
+func (a *alphabet) classOf(r rune) int {
+	if r < utf8.RuneSelf {
+		return int(a.ascii[r])
+	}
+	return a.search(r)
+}
+
+func (a *alphabet) search(r rune) int {
 	i, exact := slices.BinarySearch(a.starts, r)
 	if !exact {
 		i--
@@ -60,7 +75,7 @@ func (a alphabet) classOf(r rune) int {
 
 // refine returns the alphabet that tells apart whatever a or b does, and for each of its classes
 // the class in a and in b.
-func (a alphabet) refine(b alphabet) (alphabet, [][2]int) {
+func (a *alphabet) refine(b alphabet) (alphabet, [][2]int) {
 	return partition(slices.Concat(a.starts, b.starts), func(r rune) [2]int {
 		return [2]int{a.classOf(r), b.classOf(r)}
 	})
@@ -86,7 +101,7 @@ type letter struct {
 }
 
 // letters returns the classes that have a code point in set, the nicest first.
-func (a alphabet) letters(set runeSet) []letter {
+func (a *alphabet) letters(set runeSet) []letter {
 	var out []letter
 	seen := make([]bool, a.classes)
 	add := func(r rune) {
@@ -107,7 +122,7 @@ func (a alphabet) letters(set runeSet) []letter {
 	return out
 }
 
-func (a alphabet) extremes(class int, fallback rune) (low, high rune) {
+func (a *alphabet) extremes(class int, fallback rune) (low, high rune) {
 	inClass := func(r rune) bool { return a.classOf(r) == class }
 	for _, run := range []string{"0123456789", "abcdefghijklmnopqrstuvwxyz", "ABCDEFGHIJKLMNOPQRSTUVWXYZ"} {
 		if i := strings.IndexFunc(run, inClass); i >= 0 {

@@ -130,4 +130,7 @@ func TestSizeLimit(t *testing.T) {
 	if _, err := Regexp(`a[ab]{20}$`); !errors.Is(err, ErrTooLarge) {
 		t.Errorf("got %v, want ErrTooLarge", err)
 	}
+	if members := Spell(`^[ab]*a[ab]{20}$`, 10); len(members) != 10 || members[0][len(members[0])-21] != 'a' {
+		t.Errorf("spelt %q", members)
+	}
 }

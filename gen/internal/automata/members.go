@@ -157,7 +157,7 @@ func (l *Language) Pumped(times, limit int) []string {
 			}
 			found.add(member)
 			for n := times; n > 1; n /= 2 {
-				if len(member)*n <= 64*times && l.Contains(strings.Repeat(member, n)) {
+				if len(member)*n <= max(2*times, 2048) && l.Contains(strings.Repeat(member, n)) {
 					found.add(strings.Repeat(member, n))
 					break
 				}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"go/types"
 	"slices"
 	"strconv"
@@ -138,7 +137,7 @@ func (d *decoders) parse(parser probe.Symbol, value safe.Value) outcome {
 // remembered returns run, made to ask the probe once for each value. Functions with the same id share answers.
 func (d *decoders) remembered(id string, run func(safe.Value) outcome) func(safe.Value) outcome {
 	return func(value safe.Value) outcome {
-		return d.answers.get(fmt.Sprintf("%s\x00%T\x00%[2]v", id, value), func() outcome { return run(value) })
+		return d.answers.get(id+"\x00"+safe.Identity(value), func() outcome { return run(value) })
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/crdsmith/crdsmith/gen/internal/check/proof"
 	"github.com/crdsmith/crdsmith/gen/internal/check/report"
@@ -55,8 +56,34 @@ func (k *kindRun) analyse(s subject) *analysis {
 		}
 		// A plain refusal makes the better witness, and is quicker to confirm.
 		slices.SortStableFunc(a.failed, func(x, y sample) int { return rank(x.stuck()) - rank(y.stuck()) })
+		if len(a.failed) > 0 && !a.failed[0].stuck() {
+			if short, ok := k.shrink(s, a.failed[0]); ok {
+				a.failed = slices.Insert(a.failed, 0, short)
+			}
+		}
 		return a
 	})
+}
+
+// shrink cuts pieces out of a long string for as long as it stays admitted and fails in the same way.
+func (k *kindRun) shrink(s subject, failure sample) (shortest sample, shrunk bool) {
+	const shortEnough, widestPiece = 24, 12
+	text, _ := failure.value.(string)
+	admitted, budget := k.admittedBy(s.source), 400
+	for width := len(text) / 2; width > 0 && len(text) > shortEnough; width = min(width-1, max(width/2, widestPiece)) {
+		for at := 0; at+width <= len(text) && budget > 0; {
+			shorter := text[:at] + text[at+width:]
+			if utf8.ValidString(shorter) && admitted.MayAdmit(shorter) && !safe.HugeExponent.MatchString(shorter) {
+				budget--
+				if o := s.run(shorter); o.Outcome == failure.Outcome {
+					text, shortest, shrunk = shorter, sample{shorter, o}, true
+					continue
+				}
+			}
+			at += max(width, len(text)/16)
+		}
+	}
+	return shortest, shrunk
 }
 
 func rank(later bool) int {

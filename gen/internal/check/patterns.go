@@ -69,7 +69,7 @@ func (k *kindRun) checkAnchors(n *model.Node, pattern, origin string, witnessed 
 	if !suspect || !synth.IsString(n) {
 		return
 	}
-	admitted := k.admittedBy(proof.Values(n, k.intFormats))
+	admitted := k.admittedBy(k.values(n))
 	junk, err := automata.MustRegexp(pattern).Minus(automata.MustRegexp(anchored))
 	if err == nil {
 		junk, err = junk.Intersect(admitted.Strings.Upper)
@@ -125,16 +125,16 @@ func (k *kindRun) checkMisplaced(n *model.Node) {
 	for _, c := range constraints {
 		keywords = append(keywords, c.Keyword)
 	}
-	site, where := k.project.At(n), "on the map, not on its values"
+	site, where := k.project.At(n), "the map in place of its values"
 	if n.IsList() {
-		where = "on the array, not on its items"
+		where = "the array in place of its items"
 	}
 	f := report.Finding{
 		Rule: report.Pattern, Severity: report.Warning, Position: site.Origin(keywords[0]), Remedy: site.MoveDown(constraints),
-		Message: strings.Join(keywords, " and ") + " " + where + ", has no effect",
+		Message: "the server ignores " + strings.Join(keywords, " and ") + " on " + where,
 	}
 	if f.Cause = f.Message; slices.Contains(keywords, "enum") {
-		f.Message = "enum " + where + ", refuses every value"
+		f.Message = "enum on " + where + " refuses every value"
 	} else if k.exemplify(&f, n.Elem, violations(n)) {
 		f.Message += fmt.Sprintf(", so %s is admitted", quote(f.Value))
 	}

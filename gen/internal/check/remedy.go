@@ -29,7 +29,7 @@ func (k *kindRun) decodingRemedy(s subject, a *analysis, witness safe.Value) rep
 			}
 		}
 	case int64:
-		if bounds, ok := integerBounds(d, a); ok && s.node.Go != nil {
+		if bounds, ok := integerBounds(d, a); ok {
 			low, high := k.admittedBy(s.source).Numbers.Exceeds(bounds)
 			return site.Bound(bounds, low, high)
 		}
@@ -113,23 +113,44 @@ func (k *kindRun) stringRemedy(s subject, a *analysis) remedy {
 		return func(site fix.Site) report.Remedy { return site.Shorten(roomy) }
 	}
 
-	var words []string
-	for _, p := range a.passed {
-		if text, ok := p.value.(string); ok && plainWord.MatchString(text) {
-			words = append(words, text)
-		}
+	if len(a.failed) == 1 && a.failed[0].value == "" && !s.keys {
+		return fix.Site.NonEmpty
 	}
-	const fewWords = 3 // more are no keywords, but a sign that any name will do
-	if len(words) > fewWords {
-		words = nil
-	}
-	for _, syntax := range fix.Common {
-		if s.run(syntax.Typical).failed() || admitted.Strings.And(syntax.Language()).Upper.Empty() {
-			continue
-		}
-		if syntax = syntax.Or(words...); passes(syntax.Language()) {
+	for _, syntax := range likelySyntaxes(a) {
+		if !s.run(syntax.Typical).failed() && !admitted.Strings.And(syntax.Language()).Upper.Empty() && passes(syntax.Language()) {
 			return hold(syntax)
 		}
 	}
 	return nil
+}
+
+// likelySyntaxes returns the common syntaxes that keep most of the strings that passed, with any
+// keywords among them, and the one that keeps most first.
+func likelySyntaxes(a *analysis) []fix.Syntax {
+	const (
+		fewWords = 3  // more are no keywords, but a sign that any name will do
+		ordinary = 12 // the length of a value that someone may have stored
+	)
+	var passed, words []string
+	for _, p := range a.passed {
+		if text, ok := p.value.(string); ok && len(text) <= ordinary {
+			if passed = append(passed, text); plainWord.MatchString(text) {
+				words = append(words, text)
+			}
+		}
+	}
+	if len(words) > fewWords {
+		words = nil
+	}
+	var likely []fix.Syntax
+	lost := map[fix.Syntax]int{}
+	for _, syntax := range fix.Common {
+		syntax = syntax.Or(words...)
+		lost[syntax] = len(slices.DeleteFunc(slices.Clone(passed), syntax.Language().Upper.Contains))
+		if len(passed) <= fewWords || 2*lost[syntax] <= len(passed) {
+			likely = append(likely, syntax)
+		}
+	}
+	slices.SortStableFunc(likely, func(x, y fix.Syntax) int { return lost[x] - lost[y] })
+	return likely
 }

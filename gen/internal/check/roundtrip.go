@@ -48,7 +48,9 @@ func (k *kindRun) respelt(s subject) []sample {
 			if text, ok := value.(string); ok && safe.HugeExponent.MatchString(text) {
 				continue
 			}
-			if o := s.run(value); !o.failed() && (o.EncodeError != "" || o.written != absent{} && !reflect.DeepEqual(o.written, value)) {
+			if o := s.run(value); o.stuck() {
+				break
+			} else if !o.failed() && (o.EncodeError != "" || o.written != absent{} && !reflect.DeepEqual(o.written, value)) {
 				found = append(found, sample{value, o})
 			}
 		}
@@ -107,8 +109,8 @@ func (k *kindRun) checkRespelling(s subject) {
 		return
 	}
 
-	// Nobody keeps a status in Git, so its spelling starts no fight.
-	if !n.IsLeaf() || n.Path[0] == "status" {
+	// Nobody keeps a status in Git, or spells base64 in a way of their own.
+	if !n.IsLeaf() || n.Path[0] == "status" || name == safe.Bytes {
 		return
 	}
 	for _, sm := range samples[:min(len(samples), maxWatched)] {
@@ -250,7 +252,8 @@ func (k *kindRun) writeBack(n *model.Node, sm sample) (trip, bool) {
 	t.before, _ = a.At.Get(a.stored)
 	t.after, _ = a.At.Get(result.Object)
 	if !result.Admitted() && !k.update(a, whole.written).Admitted() {
-		t.refusal = result.Causes()[0]
+		// The remark that an allOf failed has no path, and comes with the error that says why.
+		t.refusal = slices.MinFunc(result.Causes(), func(x, y *field.Error) int { return rank(x.Field == "<nil>") - rank(y.Field == "<nil>") })
 	}
 	return t, true
 }

@@ -42,6 +42,19 @@ func (c *checker) admittedBy(source proof.Source) proof.Admitted {
 	return c.admitted.get(source.Key(), source.Admitted)
 }
 
+// values describes what is admitted at n.
+func (k *kindRun) values(n *model.Node) proof.Source {
+	source := proof.Values(n, k.intFormats)
+	for _, v := range k.kind.CRD.Spec.Versions {
+		if v.Name == k.kind.Version && v.Subresources != nil && v.Subresources.Scale != nil {
+			if scale, path := v.Subresources.Scale, "."+n.Path.String(); path == scale.SpecReplicasPath || path == scale.StatusReplicasPath {
+				return source.AsReplicas()
+			}
+		}
+	}
+	return source
+}
+
 // subjects lists the code that reads n.
 func (k *kindRun) subjects(n *model.Node) (subjects []subject) {
 	if n.Go != nil && !isMetadata(n) {
@@ -80,7 +93,7 @@ func customAbove(n *model.Node) *model.Node {
 func (k *kindRun) ownType(n *model.Node) subject {
 	part, id := PartOf(k.kind, n)
 	s := subject{
-		node: n, rule: report.Poison, decoder: safe.For(n), source: proof.Values(n, k.intFormats), id: id,
+		node: n, rule: report.Poison, decoder: safe.For(n), source: k.values(n), id: id,
 		run: k.decoders.remembered(id, func(value safe.Value) outcome { return k.decoders.decode(part, value) }),
 	}
 	if _, basic := n.Go.Base().Underlying().(*types.Basic); basic && slices.Contains(strings.Split(part.Options, ","), "string") {
@@ -161,7 +174,7 @@ func (k *kindRun) keyType(n *model.Node, key types.Type) subject {
 // inside tries the values of a leaf on the type above it that decodes itself.
 func (k *kindRun) inside(owner, n *model.Node) subject {
 	part, _ := PartOf(k.kind, owner)
-	s := subject{node: n, rule: report.Poison, decoder: safe.For(owner), source: proof.Values(n, k.intFormats)}
+	s := subject{node: n, rule: report.Poison, decoder: safe.For(owner), source: k.values(n)}
 	s.run = func(value safe.Value) outcome {
 		if k.builder() == nil || hangsValidation(n, value) {
 			return outcome{Result: probe.Result{Outcome: probe.OK}}
@@ -187,7 +200,7 @@ func (k *kindRun) parser(n *model.Node, function probe.Symbol, m model.Marker, k
 		return nil
 	}
 	s := subject{
-		node: n, keys: keys, rule: report.Unparsable, decoder: safe.ForParser(function.String()), source: proof.Values(n, k.intFormats), id: function.String(),
+		node: n, keys: keys, rule: report.Unparsable, decoder: safe.ForParser(function.String()), source: k.values(n), id: function.String(),
 		run: k.decoders.remembered(function.String(), func(value safe.Value) outcome { return k.decoders.parse(function, value) }),
 	}
 	if keys {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/crdsmith/crdsmith/gen/internal/check/report"
 	"github.com/crdsmith/crdsmith/gen/internal/config"
+	"github.com/crdsmith/crdsmith/gen/internal/install"
 	"github.com/crdsmith/crdsmith/gen/internal/marker"
 	"github.com/crdsmith/crdsmith/gen/internal/model"
 	"github.com/crdsmith/crdsmith/internal/text"
@@ -27,7 +28,9 @@ func (c *checker) waive(found []finding) (open, waived []report.Finding) {
 		}
 	}
 	for _, w := range c.ownWaivers() {
-		if !used[w.Pos] {
+		// A CRD that does not install may admit nothing, and then hides the faults that were waived.
+		broken := slices.ContainsFunc(c.Install, func(p install.Problem) bool { return p.Kind.Name == w.Kind && !p.Warning })
+		if !used[w.Pos] && !broken {
 			used[w.Pos] = true // a marker on a type is met at each of its uses
 			open = append(open, unused(w))
 		}

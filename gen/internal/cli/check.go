@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime/debug"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -44,6 +45,10 @@ emits, where a crdsmith.yaml covers the package; else what controller-gen emits.
 			var err error
 			if req.Dir, err = os.Getwd(); err != nil {
 				return err
+			}
+			if os.Getenv("GOGC") == "" {
+				// Validation makes much garbage and keeps little.
+				defer debug.SetGCPercent(debug.SetGCPercent(300))
 			}
 			line := progress.Start(cmd.ErrOrStderr())
 			req.Patterns, req.Progress = patterns, line.Set

@@ -3,6 +3,7 @@
 package safe
 
 import (
+	"fmt"
 	"go/types"
 	"math"
 	"slices"
@@ -14,6 +15,14 @@ import (
 
 // Value is raw JSON as apimachinery decodes it: whole numbers are int64.
 type Value = any
+
+// Identity returns a text that is the same for equal values only.
+func Identity(value Value) string {
+	if s, ok := value.(string); ok {
+		return `"` + s
+	}
+	return fmt.Sprintf("%T %#[1]v", value)
+}
 
 // Decoder describes what one Go type or parser function reads.
 type Decoder struct {

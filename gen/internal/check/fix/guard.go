@@ -51,9 +51,10 @@ func (s Site) Guard(rule apiextv1.ValidationRule, fails func(text string) bool) 
 	if text == "" || fails(text) {
 		return s.Waive(report.CELError, "test for the case in the message before the rule relies on it")
 	}
-	for i, guard := range slices.Backward(slices.Clone(g.guards)) {
+	all := slices.Clone(g.guards)
+	for i, guard := range slices.Backward(all) {
 		// The search may have missed the case of an optional field, but its guard is never wrong.
-		if slices.Contains(optional, guard.field) && !strings.Contains(rule.Rule, guard.test) {
+		if slices.Contains(optional, guard.field) && !strings.Contains(rule.Rule, guard.test) && slices.Index(all, guard) == i {
 			continue
 		}
 		g.dropped[i] = true
@@ -107,8 +108,8 @@ func (g *guarder) print(e ast.Expr) string {
 func (g *guarder) condition(e ast.Expr, lenient, nested bool) {
 	switch name, args := automata.Call(e); name {
 	case operators.LogicalAnd, operators.LogicalOr, operators.LogicalNot, operators.Conditional:
-		for i, arg := range args {
-			g.condition(arg, lenient && (name == operators.LogicalAnd || name == operators.Conditional && i > 0), true)
+		for _, arg := range args {
+			g.condition(arg, lenient && name == operators.LogicalAnd, true)
 		}
 		return
 	case operators.Has:

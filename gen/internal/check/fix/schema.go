@@ -101,6 +101,10 @@ func (p Project) Install(problem install.Problem) report.Remedy {
 		return s.Replace("default", "+kubebuilder:default="+string(schema.Enum[0].Raw))
 	case problem.Fix != "":
 		return report.Remedy{Fix: "use " + problem.Fix}
+	case strings.Contains(problem.Message, apiextv1.KubeAPIApprovedAnnotation):
+		return s.Markers(`+kubebuilder:metadata:annotations="` + apiextv1.KubeAPIApprovedAnnotation + `=unapproved, or the URL of the approval"`)
+	case problem.Keyword == "":
+		return report.Remedy{Fix: "correct what the message names, in the markers of the declaration at " + s.Pos().String()}
 	}
 	return report.Remedy{Fix: "correct or delete the marker at " + s.Origin(problem.Keyword).String()}
 }

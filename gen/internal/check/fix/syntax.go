@@ -100,23 +100,33 @@ func (s Site) Hold(syntax Syntax) report.Remedy {
 	return r
 }
 
-// Text is Markers for constraints on a string. controller-gen applies one to a field of a named
-// type only if it is told the type.
+// Text is Markers for constraints on a string.
 func (s Site) Text(markers ...string) report.Remedy {
-	if s.node.Go != nil && !s.aimed() {
-		if _, named := s.node.Go.Base().(*types.Named); named && s.node.Schema.XIntOrString {
-			markers = slices.Insert(markers, 0, validation+"XIntOrString")
-		} else if named {
-			markers = slices.Insert(markers, 0, validation+"Type=string")
-		}
+	if s.named() && s.node.Schema.XIntOrString {
+		markers = slices.Insert(markers, 0, validation+"XIntOrString")
+	} else if s.named() {
+		markers = slices.Insert(markers, 0, validation+"Type=string")
 	}
 	return s.Markers(markers...)
+}
+
+// named reports whether controller-gen itself applies the markers, to a field of a named type.
+// It then does not know the field's JSON type unless it is told.
+func (s Site) named() bool {
+	if s.node.Go == nil || s.aimed() {
+		return false
+	}
+	_, named := s.node.Go.Base().(*types.Named)
+	return named
 }
 
 // Shorten returns the remedy that bounds the length of the node's strings.
 func (s Site) Shorten(length int) report.Remedy {
 	return s.replacing(s.Text(fmt.Sprintf("%sMaxLength=%d", validation, length)), "maxLength")
 }
+
+// NonEmpty returns the remedy that refuses the empty string.
+func (s Site) NonEmpty() report.Remedy { return s.Text(validation + "MinLength=1") }
 
 // HoldKeys returns the remedy that holds the keys of the node to a syntax.
 func (s Site) HoldKeys(syntax Syntax) report.Remedy {
@@ -137,7 +147,7 @@ func (s Site) Bound(r safe.Range, low, high bool) report.Remedy {
 			validation, r.Min, r.Max))
 	}
 	var markers, keywords []string
-	if _, named := s.node.Go.Base().(*types.Named); named && !s.aimed() {
+	if s.named() {
 		markers = append(markers, validation+"Type=integer")
 	}
 	if low {

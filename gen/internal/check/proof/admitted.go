@@ -3,12 +3,14 @@ package proof
 import (
 	"encoding/json"
 	"math"
+	"regexp"
 	"slices"
 
 	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/crdsmith/crdsmith/gen/internal/automata"
+	"github.com/crdsmith/crdsmith/gen/internal/celrule"
 	"github.com/crdsmith/crdsmith/gen/internal/model"
 	"github.com/crdsmith/crdsmith/gen/internal/safe"
 )
@@ -24,6 +26,10 @@ type Admitted struct {
 
 	step    float64      // a whole number that every integer is a multiple of
 	members []safe.Value // of the enum
+	// Where Strings is too large for an automaton, spelt are matches of the patterns in the
+	// schema and its rules, and patterns are those that every string must match.
+	spelt    []safe.Value
+	patterns []*regexp.Regexp
 }
 
 // Source is everything that Admitted depends on. Nodes with equal keys admit the same values.
@@ -56,6 +62,12 @@ func Values(n *model.Node, intFormats bool) Source {
 	if s.above = createRules(n.Parent.Schema, s.field); s.above == nil {
 		s.field = ""
 	}
+	return s
+}
+
+// AsReplicas narrows s to what the server admits in a field that the scale subresource counts.
+func (s Source) AsReplicas() Source {
+	s.schema.AllOf = append(slices.Clip(s.schema.AllOf), apiextv1.JSONSchemaProps{Minimum: new(0.0), Maximum: new(float64(math.MaxInt32))})
 	return s
 }
 
@@ -106,7 +118,29 @@ func (s Source) Admitted() Admitted {
 			}
 		}
 	}
+	if a.Strings.TooLarge {
+		a.spell(schema)
+	}
 	return a
+}
+
+func (a *Admitted) spell(schema *apiextv1.JSONSchemaProps) {
+	var sources []string
+	for _, s := range append([]apiextv1.JSONSchemaProps{*schema}, schema.AllOf...) {
+		if re, err := regexp.Compile(s.Pattern); err == nil && s.Pattern != "" {
+			a.patterns, sources = append(a.patterns, re), append(sources, s.Pattern)
+		}
+	}
+	for _, rule := range schema.XValidations {
+		for _, use := range celrule.Uses(&model.Node{Schema: schema}, rule.Rule) {
+			sources = append(sources, use.Patterns...)
+		}
+	}
+	for _, pattern := range sources {
+		for _, match := range automata.Spell(pattern, 200) {
+			a.spelt = append(a.spelt, match)
+		}
+	}
 }
 
 func decode(raw apiextv1.JSON) (value safe.Value) {
@@ -160,12 +194,13 @@ func asNumber(value safe.Value) (float64, bool) {
 	return x, ok
 }
 
-func (a Admitted) mayAdmit(value safe.Value) bool {
+// MayAdmit reports whether value is not known to be refused.
+func (a Admitted) MayAdmit(value safe.Value) bool {
 	switch v := value.(type) {
 	case nil:
 		return a.Null
 	case string:
-		return a.Strings.Upper.Contains(v)
+		return a.Strings.Upper.Contains(v) && !slices.ContainsFunc(a.patterns, func(re *regexp.Regexp) bool { return !re.MatchString(v) })
 	case int64:
 		return a.Numbers.has(float64(v))
 	case float64:

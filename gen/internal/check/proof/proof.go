@@ -37,7 +37,8 @@ func Compare(a Admitted, d *safe.Decoder) Result {
 	}
 
 	rest := a.Strings.Upper
-	if d.Strings != nil {
+	// A value that is known to fail settles the question, and spares the costliest step.
+	if d.Strings != nil && !slices.ContainsFunc(d.Unsafe, a.Surely) {
 		if outside, err := rest.Minus(d.Strings); err == nil {
 			rest = outside
 		} else {
@@ -45,7 +46,7 @@ func Compare(a Admitted, d *safe.Decoder) Result {
 		}
 	}
 	if !rest.Empty() {
-		suspect(true, Draw(rest)...)
+		suspect(true, slices.Concat(Draw(rest), a.spelt)...)
 		// Where the two bounds differ, most of the upper one may not be admitted at all.
 		if sure, err := rest.Intersect(a.Strings.Lower); err == nil && !a.Strings.Exact {
 			suspect(true, Draw(sure)...)
@@ -67,13 +68,16 @@ func Compare(a Admitted, d *safe.Decoder) Result {
 	case covered && !d.Custom:
 		return Result{}
 	case d.Custom:
-		r.Gap = d.Name + " is code of which no safe language is known"
+		r.Gap = d.Name + " is custom code, which can only be run"
 	case tooLarge:
 		r.Gap = fmt.Sprintf("the proof needs an automaton of more than %d states", automata.MaxStates)
 	default:
 		r.Gap = "the schema admits more than " + d.Name + " is known to read"
 	}
-	r.Suspects = a.Filter(r.Suspects)
+	r.Suspects = slices.DeleteFunc(a.Filter(r.Suspects), func(value safe.Value) bool {
+		s, ok := value.(string)
+		return ok && d.Strings != nil && d.Strings.Contains(s)
+	})
 	return r
 }
 
@@ -118,7 +122,7 @@ func (a Admitted) Filter(values []safe.Value) []safe.Value {
 	var kept []safe.Value
 	seen := map[string]bool{}
 	for _, value := range values {
-		if key := fmt.Sprintf("%T%[1]v", value); !seen[key] && a.mayAdmit(value) {
+		if key := safe.Identity(value); !seen[key] && a.MayAdmit(value) {
 			seen[key], kept = true, append(kept, value)
 		}
 	}
@@ -145,13 +149,13 @@ func (a Admitted) Samples(d *safe.Decoder) []safe.Value {
 	if a.Default != nil {
 		values = append(values, a.Default)
 	}
-	readable := a.Strings.Upper
-	if d.Strings != nil {
-		if both, err := readable.Intersect(d.Strings); err == nil {
-			readable = both
+	values = slices.Concat(values, Draw(a.Strings.Upper), a.spelt)
+	// Terms that each come back well may be merged into something new: 1h and 5ms into 1h0m0.005s.
+	if terms := a.Strings.Upper.Members(60); len(terms) > 0 {
+		for _, term := range terms {
+			values = append(values, terms[0]+term)
 		}
 	}
-	values = append(values, Draw(readable)...)
 	if !a.Numbers.whole().empty() {
 		values = append(values, a.integers(nil)...)
 	}
