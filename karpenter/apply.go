@@ -1,10 +1,6 @@
 package karpenter
 
 import (
-	"maps"
-
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	"sigs.k8s.io/karpenter/pkg/cloudprovider"
 
 	"github.com/crdsmith/crdsmith/generated/overlay/nodeoverlay"
@@ -12,8 +8,8 @@ import (
 	"github.com/crdsmith/crdsmith/overlay/glue"
 )
 
-// apply copies the types and overlays the copies. Nothing of the result is
-// cached: prices, availability and capacity are the provider's of this moment.
+// apply copies the types and overlays the copies, so that prices, availability
+// and capacity are the provider's of this moment.
 func (p *Provider) apply(snapshot *nodeoverlay.Snapshot, pool overlay.Pool, types []*cloudprovider.InstanceType) (_ []*cloudprovider.InstanceType, allKnown bool) {
 	found, allKnown := p.types.find(types)
 	pool.Types = make([]*overlay.Type, len(types))
@@ -22,29 +18,32 @@ func (p *Provider) apply(snapshot *nodeoverlay.Snapshot, pool overlay.Pool, type
 		pool.Types[t] = f.typ
 		offerings += len(types[t].Offerings)
 	}
-	view := nodeoverlay.NewView(snapshot, pool)
+	view := snapshot.View(pool)
 
 	// Four allocations for the whole pool, rather than one for each offering.
 	copies, pointers := make([]cloudprovider.InstanceType, len(types)), make([]*cloudprovider.InstanceType, len(types))
 	offeringCopies, offeringPointers := make([]cloudprovider.Offering, offerings), make(cloudprovider.Offerings, offerings)
-	merger, next := newCapacityMerger(), 0
+	next := 0
 	for t, base := range types {
 		first := next
 		for o, offering := range base.Offerings {
 			own := &offeringCopies[next]
 			*own, offeringPointers[next] = *offering, own
 			next++
-			if price, win := view.Price(t, found[t].offering(o), own.Price); win != nil && !own.IsPriceOverlaid() {
+			if win := glue.Find(view.Offering(t, found[t].offering(o)), nodeoverlay.PriceEffect); win != nil && !own.IsPriceOverlaid() {
 				own.ApplyPriceOverlay("") // sets the flag behind the NodeClaim's annotation, and parses nothing
-				own.Price = price
+				own.Price = snapshot.Effects[win.Index].Price.Apply(offering.Price)
 			}
 		}
 
 		// Field by field, since the struct holds a sync.Once that has frozen the provider's offerings.
 		own := &copies[t]
-		capacity := merger.merge(view, t, base.Capacity)
-		if merger.changed || base.IsCapacityOverlayApplied() {
-			own.ApplyCapacityOverlay(nil) // sets the flag; its own merge is several times slower than a clone
+		capacity, wins := base.Capacity, view.Type(t)
+		if len(wins) > 0 {
+			capacity = overlaidCapacity(snapshot, found[t].entry, capacity, wins)
+		}
+		if len(wins) > 0 || base.IsCapacityOverlayApplied() {
+			own.ApplyCapacityOverlay(nil) // sets the flag, while there is nothing to merge
 		}
 		own.Name, own.Requirements, own.Capacity = base.Name, base.Requirements, capacity
 		own.Overhead, own.DynamicResources = base.Overhead, base.DynamicResources
@@ -52,33 +51,4 @@ func (p *Provider) apply(snapshot *nodeoverlay.Snapshot, pool overlay.Pool, type
 		pointers[t] = own
 	}
 	return pointers, allKnown
-}
-
-// capacityMerger applies capacity overlays to one type after another. It keeps
-// one callback, since ranging over the entries allocates several for each type.
-type capacityMerger struct {
-	capacity corev1.ResourceList
-	changed  bool
-	set      func(glue.Entry[corev1.ResourceName, resource.Quantity]) bool
-}
-
-func newCapacityMerger() *capacityMerger {
-	m := &capacityMerger{}
-	m.set = func(e glue.Entry[corev1.ResourceName, resource.Quantity]) bool {
-		if !m.changed {
-			if m.capacity, m.changed = maps.Clone(m.capacity), true; m.capacity == nil {
-				m.capacity = corev1.ResourceList{}
-			}
-		}
-		m.capacity[e.Key] = e.Value.DeepCopy()
-		return true
-	}
-	return m
-}
-
-// merge returns base itself if no overlay changes it.
-func (m *capacityMerger) merge(view nodeoverlay.View, t int, base corev1.ResourceList) corev1.ResourceList {
-	m.capacity, m.changed = base, false
-	view.CapacityEntries(t)(m.set)
-	return m.capacity
 }

@@ -31,6 +31,8 @@ type entry struct {
 	typ  *overlay.Type
 	// verified is whether the labels were compared since the last evaluation.
 	verified atomic.Bool
+	// shapes has the capacities that it has come with.
+	shapes recent[*shape]
 }
 
 // sighting recognises a type by the identity of its requirement maps, which
@@ -43,7 +45,8 @@ type sighting struct {
 
 // match is the engine's form of one of the provider's types.
 type match struct {
-	typ *overlay.Type
+	entry *entry // nil if no evaluation has seen the type
+	typ   *overlay.Type
 	// order has each offering's position in typ, or is nil if that is the provider's own.
 	order []int
 }
@@ -68,8 +71,7 @@ func (c *typeCache) find(types []*cloudprovider.InstanceType) (found []match, al
 	byName := c.load()
 	var table intern.Table
 	for t, it := range types {
-		var e *entry
-		if e, found[t] = lookUp(byName[it.Name], it); e == nil {
+		if found[t] = lookUp(byName[it.Name], it); found[t].entry == nil {
 			found[t], allKnown = match{typ: typeOf(&table, it)}, false
 		}
 	}
@@ -80,7 +82,9 @@ func (c *typeCache) find(types []*cloudprovider.InstanceType) (found []match, al
 func (c *typeCache) learn(types []*cloudprovider.InstanceType) []*overlay.Type {
 	listing, byName := make([]*overlay.Type, len(types)), c.load()
 	for t, it := range types {
-		listing[t] = lookUpVerified(byName[it.Name], it)
+		if found := lookUpVerified(byName[it.Name], it); found.entry.shapeOf(it.Capacity) != nil {
+			listing[t] = found.typ
+		}
 	}
 	if slices.Contains(listing, nil) {
 		c.addMissing(types, listing)
@@ -103,23 +107,31 @@ func (c *typeCache) addMissing(types []*cloudprovider.InstanceType, listing []*o
 	byName := make(map[string][]*entry, len(types))
 	maps.Copy(byName, c.load())
 	var table intern.Table
+	shapes, previous := shapeTable{}, &overlay.Type{}
 	for t, it := range types {
 		if listing[t] != nil {
 			continue
 		}
 		// Another pool may have added it meanwhile.
-		if listing[t] = lookUpVerified(byName[it.Name], it); listing[t] != nil {
-			continue
+		e := lookUpVerified(byName[it.Name], it).entry
+		if e == nil {
+			e = &entry{typ: typeOf(&table, it)}
+			if slices.EqualFunc(e.typ.Offerings, previous.Offerings, slices.Equal) {
+				e.typ.Offerings = previous.Offerings // most types have the same zones and capacity types
+			}
+			e.verified.Store(true)
+			e.remember(it, nil)
+			previous, byName[it.Name] = e.typ, append(slices.Clip(byName[it.Name]), e)
 		}
-		e := &entry{typ: typeOf(&table, it)}
-		e.verified.Store(true)
-		e.remember(it, nil)
-		listing[t], byName[it.Name] = e.typ, append(slices.Clip(byName[it.Name]), e)
+		if e.shapeOf(it.Capacity) == nil {
+			e.shapes.add(shapes.of(it.Capacity))
+		}
+		listing[t] = e.typ
 	}
 	c.byName.Store(&byName)
 }
 
-// keepOnly forgets the types that no pool offers any more.
+// keepOnly forgets the types that no pool offers any more, and the merges for earlier snapshots.
 func (c *typeCache) keepOnly(snapshot *overlay.Snapshot) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -127,6 +139,9 @@ func (c *typeCache) keepOnly(snapshot *overlay.Snapshot) {
 	kept := make(map[string][]*entry, len(inUse))
 	for name, entries := range c.load() {
 		for _, e := range entries {
+			for _, s := range e.shapes.load() {
+				s.merges.clear()
+			}
 			if e.verified.Store(false); inUse.Has(e.typ) {
 				kept[name] = append(kept[name], e)
 			}
@@ -137,33 +152,33 @@ func (c *typeCache) keepOnly(snapshot *overlay.Snapshot) {
 }
 
 // lookUp tries identity on every variant of a type before it compares labels.
-func lookUp(variants []*entry, it *cloudprovider.InstanceType) (*entry, match) {
+func lookUp(variants []*entry, it *cloudprovider.InstanceType) match {
 	for _, e := range variants {
 		if s := e.seen.Load(); s != nil && s.recognises(it) {
-			return e, s.match
+			return s.match
 		}
 	}
 	for _, e := range variants {
 		if order, ok := e.compare(it, e.seen.Load()); ok {
-			return e, e.remember(it, order)
+			return e.remember(it, order)
 		}
 	}
-	return nil, match{}
+	return match{}
 }
 
 // lookUpVerified also compares labels once in each evaluation, since identity would miss an edit in place.
-func lookUpVerified(variants []*entry, it *cloudprovider.InstanceType) *overlay.Type {
-	e, found := lookUp(variants, it)
+func lookUpVerified(variants []*entry, it *cloudprovider.InstanceType) match {
+	found := lookUp(variants, it)
+	e := found.entry
 	if e == nil || e.verified.Load() {
-		return found.typ
+		return found
 	}
 	if order, ok := e.compare(it, nil); ok && slices.Equal(order, found.order) {
 		e.verified.Store(true)
-		return found.typ
+		return found
 	}
 	e.seen.Store(nil)
-	_, found = lookUp(variants, it)
-	return found.typ
+	return lookUp(variants, it)
 }
 
 func (s *sighting) recognises(it *cloudprovider.InstanceType) bool {
@@ -178,7 +193,7 @@ func sameMap(a, b scheduling.Requirements) bool {
 }
 
 func (e *entry) remember(it *cloudprovider.InstanceType, order []int) match {
-	s := &sighting{match: match{e.typ, order}, requirements: it.Requirements, offerings: make([]scheduling.Requirements, len(it.Offerings))}
+	s := &sighting{match: match{e, e.typ, order}, requirements: it.Requirements, offerings: make([]scheduling.Requirements, len(it.Offerings))}
 	for o, offering := range it.Offerings {
 		s.offerings[o] = offering.Requirements
 	}

@@ -35,8 +35,8 @@ func TestMemoryDoesNotGrowWithPoolsTimesTypes(t *testing.T) {
 		with := func(pools int) int64 {
 			return retained(t, world{provider, benchPools(pools), benchOverlays(provider, 10)}.crdsmith())
 		}
-		with(1) // fills the libraries' own caches
-		return with(41) - with(1)
+		with(1)                   // fills the libraries' own caches
+		return with(44) - with(4) // the pools have four sets of labels
 	}
 	// The objects of 40 more pools take the same room in both. One pointer for each pool and type would be 316 kB.
 	if extra := growth(1000) - growth(10); extra > 100_000 {

@@ -114,7 +114,7 @@ func (p *Provider) GetInstanceTypes(ctx context.Context, nodePool *karpv1.NodePo
 }
 
 // Apply returns copies of a pool's types with the overlays applied. The list,
-// each type and each offering are the caller's own; their maps may be shared.
+// each type and each offering are the caller's own; their maps are shared.
 // An offering that already has a price overlay keeps its price.
 //
 // Before the first evaluation it waits briefly, and then returns a

@@ -53,6 +53,11 @@ func TestReadsAreNeverStale(t *testing.T) {
 		t.Errorf("allocatable memory is %s, want 8Gi less the huge pages", &memory)
 	}
 
+	base.Capacity[corev1.ResourceMemory] = resources("x", "9Gi")["x"]
+	if memory := s.read(0)[0].Capacity.Memory(); memory.String() != "9Gi" {
+		t.Errorf("memory is %s after the provider changed it to 9Gi", memory)
+	}
+
 	base.Offerings[0].Price, base.Offerings[1].Available = 10, false
 	base.Capacity["example.com/new"] = resources("x", "1")["x"]
 	got := s.read(0)[0]
@@ -148,7 +153,7 @@ func TestConcurrentReadsAndEvaluations(t *testing.T) {
 		}
 		return types, nil
 	}
-	s := onePool(provider, newOverlay(changingOverlay, 0, "+1")).crdsmith().evaluated(t)
+	s := onePool(provider, newOverlay(changingOverlay, 0, "+1"), newOverlay("fuse", 0, fuse+"=1")).crdsmith().evaluated(t)
 	var readers sync.WaitGroup
 	for range 4 {
 		readers.Go(func() {

@@ -37,7 +37,7 @@ var benchCatalog = sync.OnceValue(func() *catalog.File {
 	return syntheticCatalog(1345)
 })
 
-// syntheticCatalog has families of 8 sizes, each with 16 labels and 8 offerings.
+// syntheticCatalog has families of 8 sizes, each with 16 labels and 8 offerings. As at AWS, about 470 capacities are distinct.
 func syntheticCatalog(size int) *catalog.File {
 	r, file := rand.New(rand.NewPCG(1, 1)), &catalog.File{}
 	for i := range size {
@@ -52,7 +52,7 @@ func syntheticCatalog(size int) *catalog.File {
 				aws + "cpu": {fmt.Sprint(cpu)}, aws + "memory": {fmt.Sprint(cpu * 2048 << (family % 3))},
 			},
 			Capacity: map[string]string{
-				"cpu": fmt.Sprint(cpu), "memory": fmt.Sprint(cpu*2, "Gi"), "pods": "110", "ephemeral-storage": "17Gi", "vpc.amazonaws.com/pod-eni": "9",
+				"cpu": fmt.Sprint(cpu), "memory": fmt.Sprint(cpu*(1900+family%60), "Mi"), "pods": "110", "ephemeral-storage": "17Gi", "vpc.amazonaws.com/pod-eni": "9",
 			},
 		}
 		for j, key := range strings.Fields("hypervisor capability-flex encryption cpu-manufacturer generation clock-speed ebs-bandwidth network-bandwidth") {
