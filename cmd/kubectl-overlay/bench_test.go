@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -49,7 +48,7 @@ func BenchmarkPreview(b *testing.B) {
 	}{{"table", 10}, {"json", 10}, {"csv", 10}, {"json", 100}, {"csv", 100}} {
 		b.Run(fmt.Sprintf("%s/pools=%d", c.format, c.pools), func(b *testing.B) {
 			g := NewWithT(b)
-			input := filepath.Join(cmp.Or(os.Getenv("KEEP"), dir), "manifests.yaml")
+			input := filepath.Join(dir, "manifests.yaml")
 			g.Expect(os.WriteFile(input, []byte(manifests(file, c.pools, 200)), 0o600)).To(Succeed())
 			var out sink
 			for b.Loop() {

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -37,7 +38,8 @@ func ReadText(name string, r io.Reader, limit int64) ([]byte, error) {
 	if limited.N == 0 {
 		return nil, tooLarge
 	}
-	return data, nil
+	// YAML takes a lone CR for a line break, but the splitter of documents does not, and would lose all but the first.
+	return bytes.ReplaceAll(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n")), nil
 }
 
 // ReadFile returns the objects in a file of at most MaxSize bytes.

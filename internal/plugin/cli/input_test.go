@@ -54,6 +54,11 @@ func TestInputAsPeopleSaveIt(t *testing.T) {
 	}
 }
 
+func TestLoneCarriageReturnsLoseNothing(t *testing.T) {
+	d, _ := previewOf(t, strings.ReplaceAll(nodeOverlay("a", "requirements: []")+nodeOverlay("b", "requirements: []"), "\n", "\r"))
+	NewWithT(t).Expect(d.Overlays).To(HaveLen(2))
+}
+
 func TestFolders(t *testing.T) {
 	g := NewWithT(t)
 	dir := t.TempDir()

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -193,12 +194,19 @@ func priceChange(o preview.Overlay) string {
 	}
 	span, format := o.PriceChange.Amount, func(x float64) string { return fmt.Sprintf("%+.4g", x) }
 	if percent := o.PriceChange.Percent; percent != nil {
-		span, format = *percent, func(x float64) string { return strings.TrimSuffix(fmt.Sprintf("%+.1f", x), ".0") + "%" }
+		span, format = *percent, percentage
 	}
 	if low, high := format(span.Min), format(span.Max); low != high {
 		return low + " to " + high
 	}
 	return format(span.Min)
+}
+
+func percentage(x float64) string {
+	if math.Abs(x) < 1 {
+		return fmt.Sprintf("%+.2g%%", x)
+	}
+	return strings.TrimSuffix(fmt.Sprintf("%+.1f", x), ".0") + "%"
 }
 
 func (t table) rivals(o preview.Overlay) string {
