@@ -150,7 +150,7 @@ func TestFaults(t *testing.T) {
 		}
 		for path, reason := range map[string]string{"spec.safe.tooLarge": "more than 50000 states", "spec.custom.bounded": "custom code"} {
 			if f := fieldAt(t, r, path); f.Verdict != report.Tested || f.Tried == 0 || !strings.Contains(f.Reason, reason) {
-				t.Errorf("got %+v, want it tested for the reason %q", f, reason)
+				t.Errorf("got %#v, want it tested for the reason %q", f, reason)
 			}
 		}
 		for _, f := range r.Findings {

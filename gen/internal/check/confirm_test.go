@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -30,7 +31,8 @@ import (
 
 // confirm sends each witness of r to a real apiserver, and what that stores to the API's Go types.
 // It fails the test on any that does not behave as its finding says, and returns how many did.
-func confirm(t *testing.T, req Request, r *report.Report) (confirmed int) {
+// That is not the whole if the server is too old for one of the CRDs.
+func confirm(t *testing.T, req Request, r *report.Report) (confirmed int, whole bool) {
 	t.Helper()
 	inputs, err := req.Inputs(t.Context())
 	if err != nil {
@@ -49,15 +51,21 @@ func confirm(t *testing.T, req Request, r *report.Report) (confirmed int) {
 		t.Fatal(err)
 	}
 
-	var install envtest.CRDInstallOptions
+	refused := map[string]bool{}
 	opts := probe.Options{Dir: in.Program.Dir}
 	for _, kind := range in.API.Kinds {
-		if slices.ContainsFunc(r.Findings, func(f report.Finding) bool { return f.Kind == kind.Name && f.Object != nil }) && kind.Package != nil {
-			install.CRDs, opts.Kinds = append(install.CRDs, kind.CRD.DeepCopy()), append(opts.Kinds, kindSymbol(kind))
+		if kind.Package == nil {
+			continue
 		}
-	}
-	if _, err := envtest.InstallCRDs(cfg, install); err != nil {
-		t.Fatal(err)
+		opts.Kinds = append(opts.Kinds, kindSymbol(kind))
+		_, err := envtest.InstallCRDs(cfg, envtest.CRDInstallOptions{CRDs: []*apiextv1.CustomResourceDefinition{kind.CRD.DeepCopy()}})
+		// An old server is right to refuse a CRD that the report says it will.
+		refused[kind.Name] = err != nil && slices.ContainsFunc(r.Findings, func(f report.Finding) bool {
+			return f.Kind == kind.Name && f.Rule == report.Install && f.Severity == report.Error
+		})
+		if err != nil && !refused[kind.Name] {
+			t.Fatal(err)
+		}
 	}
 	in.Files, _ = deepcopy.Emit(&emit.Context{API: in.API, Config: in.Config, Program: in.Program})
 	opts.Overlay = in.Overlay()
@@ -67,8 +75,13 @@ func confirm(t *testing.T, req Request, r *report.Report) (confirmed int) {
 	}
 	defer decoder.Close()
 
+	whole = true
 	client := dynamic.NewForConfigOrDie(cfg)
 	for _, f := range r.Findings {
+		if refused[f.Kind] {
+			whole = false
+			continue
+		}
 		if f.Object == nil {
 			if f.Severity == report.Error && f.Rule != report.Install {
 				t.Errorf("%s: an error with no witness: %s", f.Place, f.Message)
@@ -87,7 +100,7 @@ func confirm(t *testing.T, req Request, r *report.Report) (confirmed int) {
 			confirmed++
 		}
 	}
-	return confirmed
+	return confirmed, whole
 }
 
 type trial struct {

@@ -76,7 +76,8 @@ func Compare(a Admitted, d *safe.Decoder) Result {
 	}
 	r.Suspects = slices.DeleteFunc(a.Filter(r.Suspects), func(value safe.Value) bool {
 		s, ok := value.(string)
-		return ok && d.Strings != nil && d.Strings.Contains(s)
+		// With no automaton to steer by, whatever is admitted is worth a try.
+		return ok && !tooLarge && d.Strings != nil && d.Strings.Contains(s)
 	})
 	return r
 }
