@@ -99,7 +99,7 @@ func TestRunsAsDeployed(t *testing.T) {
 	g.Eventually(statusOf(t, "arm")).Should(And(hasReason("Ready"), HaveField("MatchedInstanceTypes", HaveValue(BeEquivalentTo(1)))))
 	g.Expect(listening(t, session)).To(Equal(2))
 
-	g.Expect(os.WriteFile(catalog, []byte("instanceTypes: [{nmae: x}]"), 0o600)).To(Succeed())
+	g.Expect(os.WriteFile(catalog, []byte("instanceTypes: [{title: x}]"), 0o600)).To(Succeed())
 	g.Eventually(session.Err).Should(gbytes.Say("Keeping the last good catalog"))
 	g.Expect(statusOf(t, "arm")()).To(hasReason("Ready"))
 
@@ -160,13 +160,13 @@ func TestSaysWhyItCannotRun(t *testing.T) {
 	dir := t.TempDir()
 	good, bad := filepath.Join(dir, "good.yaml"), filepath.Join(dir, "bad.yaml")
 	g.Expect(os.WriteFile(good, catalogWith("large"), 0o600)).To(Succeed())
-	g.Expect(os.WriteFile(bad, []byte("instanceTypes:\n- nmae: x\n"), 0o600)).To(Succeed())
+	g.Expect(os.WriteFile(bad, []byte("instanceTypes:\n- title: x\n"), 0o600)).To(Succeed())
 	fails := func(session *gexec.Session, why string) {
 		t.Helper()
 		g.Eventually(session).Should(gexec.Exit(2))
 		g.Expect(session.Err).To(gbytes.Say(why))
 	}
-	fails(run(t, kubeconfig, "--catalog", bad), `bad.yaml:2:.*nmae`)
+	fails(run(t, kubeconfig, "--catalog", bad), `bad.yaml:2:.*title`)
 	fails(run(t, kubeconfig, "--catalog", filepath.Join(dir, "absent.yaml")), `absent.yaml: no such file`)
 	fails(run(t, kubeconfig, "--kubeconfig", bad+".absent"), `reading the kubeconfig: .*no such file`)
 	fails(run(t, kubeconfig, "--obsreve"), `unknown flag`)

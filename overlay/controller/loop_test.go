@@ -3,6 +3,7 @@ package controller_test
 import (
 	"context"
 	"fmt"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -121,4 +122,31 @@ func TestHooksWaitForTheFirstEvaluation(t *testing.T) {
 	g.Consistently(waited).ShouldNot(Receive())
 	g.Expect(c.Sync(t.Context(), cluster.Client)).To(Succeed())
 	g.Eventually(waited).Should(Receive(BeNil()))
+}
+
+// Under the race detector this also covers the swap of snapshots.
+func TestReadersSeeWholeSnapshots(t *testing.T) {
+	g := NewWithT(t)
+	putPool(t, "one", "")
+	putOverlay(t, "w1", `weight: 1, price: "1"`)
+	r := start(t, setup{Options: controller.Options{Source: twoTypes, Interval: time.Millisecond}})
+	const last = 10
+	var readers sync.WaitGroup
+	defer readers.Wait()
+	for range 4 {
+		readers.Go(func() {
+			g.Eventually(func() float64 {
+				price, winner, err := r.hooks.Price(t.Context(), overlay.Pool{Name: "one"}, small, 0, 0)
+				if err != nil || winner != fmt.Sprint("w", price) {
+					t.Errorf("price %v by %q, error %v: the value and its winner must come from one evaluation", price, winner, err)
+				}
+				return price
+			}).WithPolling(time.Millisecond).Should(BeEquivalentTo(last))
+		})
+	}
+	for weight := 2; weight <= last; weight++ {
+		name := fmt.Sprint("w", weight)
+		putOverlay(t, name, fmt.Sprintf(`weight: %d, price: "%[1]d"`, weight))
+		g.Eventually(statusOf(t, name)).Should(accepted("1/2/4"))
+	}
 }
