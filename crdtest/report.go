@@ -25,7 +25,9 @@ type row struct {
 // position returns the marker behind the case as file:line:col, or its anchor if the source has moved on.
 func (r row) position() string {
 	marker := r.Marker
-	if !strings.Contains(marker, "#") {
+	if path, _, _ := strings.Cut(r.field.Source, "#"); strings.HasPrefix(marker, "#") {
+		marker = path + marker
+	} else if !strings.Contains(marker, "#") {
 		marker = r.field.Source + marker
 	}
 	cut := strings.LastIndex(marker, "#")

@@ -53,7 +53,8 @@ type Case struct {
 	// Raw spares an admitted object the trip through its Go type, which is known to fail.
 	Raw bool
 	// Marker is the comment behind the case: a count of lines from the field's
-	// Source, such as -2, or from a declaration of its own, as file.go#Type-2.
+	// Source, such as -2, or from another declaration, as file.go#Type-2, or
+	// #Type-2 in the same file.
 	Marker string
 }
 

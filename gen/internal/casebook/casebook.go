@@ -69,9 +69,9 @@ func (b *Book) Try(n *model.Node, t Trial) (*Entry, error) {
 	case n.Parent == nil:
 		e.around = b.Minimal()
 	case t.Missing:
-		e.surround(b.Without(n))
+		e.surround(b.Without(n), b.Minimal())
 	default:
-		e.surround(b.With(n, t.Value))
+		e.surround(b.With(n, t.Value), b.Minimal())
 	}
 	if !t.Missing {
 		e.value = JSON(t.Value)
@@ -87,8 +87,12 @@ func (b *Book) Try(n *model.Node, t Trial) (*Entry, error) {
 	return e, err
 }
 
-func (e *Entry) surround(p synth.Placed) {
+// surround leaves at the path what the minimal object has there, so that With says only what else is needed.
+func (e *Entry) surround(p synth.Placed, minimal cases.Object) {
 	e.Path, e.around = p.At, p.At.Delete(p.Object).(cases.Object)
+	if value, ok := p.At.Get(minimal); ok {
+		e.around = p.At.Set(p.Object, value).(cases.Object)
+	}
 }
 
 // Size returns the length of the entry's value in JSON.
@@ -97,12 +101,15 @@ func (e *Entry) Size() int { return len(e.value) }
 // IsExample reports whether an author wrote the case.
 func (e *Entry) IsExample() bool { return strings.HasPrefix(e.Name, ExamplePrefix) }
 
-// Add keeps an entry as a case, and reports true, unless another does and expects the same.
+// Same reports whether two cases of a node send and expect the same.
+func (e *Entry) Same(o *Entry) bool {
+	return o.value == e.value && o.old == e.old && o.IsExample() == e.IsExample() &&
+		o.Refusal == e.Refusal && o.At == e.At && o.Stored == e.Stored
+}
+
+// Add keeps an entry as a case, and reports true, unless the same is there.
 func (b *Book) Add(e *Entry) bool {
-	if slices.ContainsFunc(b.entries[e.Node], func(o *Entry) bool {
-		return o.value == e.value && o.old == e.old && o.IsExample() == e.IsExample() &&
-			o.Refusal == e.Refusal && o.At == e.At && o.Stored == e.Stored
-	}) {
+	if slices.ContainsFunc(b.entries[e.Node], e.Same) {
 		return false
 	}
 	b.entries[e.Node] = append(b.entries[e.Node], e)

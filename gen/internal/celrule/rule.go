@@ -35,7 +35,9 @@ type Rule struct {
 	// Transition reports whether the rule reads oldSelf.
 	Transition bool
 
-	program cel.Program
+	plain cel.Program
+	// traced keeps the value of each expression, at several times the cost.
+	traced func() (cel.Program, error)
 	// watched are the expressions whose values make up a trace.
 	watched []ast.Expr
 }
@@ -58,11 +60,13 @@ func compile(text string) (*Rule, error) {
 	if err := issues.Err(); err != nil {
 		return nil, err
 	}
-	program, err := env().Program(tree, cel.EvalOptions(cel.OptTrackState))
+	program, err := env().Program(tree)
 	if err != nil {
 		return nil, err
 	}
-	r := &Rule{program: program}
+	r := &Rule{plain: program, traced: sync.OnceValues(func() (cel.Program, error) {
+		return env().Program(tree, cel.EvalOptions(cel.OptTrackState))
+	})}
 	ast.PreOrderVisit(tree.NativeRep().Expr(), ast.NewExprVisitor(func(e ast.Expr) {
 		r.Transition = r.Transition || e.AsIdent() == "oldSelf"
 		if kind := e.Kind(); kind == ast.CallKind || kind == ast.SelectKind || kind == ast.ComprehensionKind {
@@ -72,22 +76,35 @@ func compile(text string) (*Rule, error) {
 	return r, nil
 }
 
-// Eval runs the rule; oldSelf may be nil. Two values with the same trace took
-// the same way through the rule: each condition and comparison came out alike.
-func (r *Rule) Eval(self, oldSelf ref.Val) (verdict Verdict, trace string) {
+func run(program cel.Program, self, oldSelf ref.Val) (Verdict, *cel.EvalDetails) {
 	vars := map[string]any{"self": self}
 	if oldSelf != nil {
 		vars["oldSelf"] = oldSelf
 	}
-	out, details, err := r.program.Eval(vars)
+	out, details, err := program.Eval(vars)
 	switch {
 	case err != nil:
-		verdict = Fails
+		return Fails, details
 	case out == types.True:
-		verdict = Holds
-	default:
-		verdict = Broken
+		return Holds, details
 	}
+	return Broken, details
+}
+
+// Eval runs the rule; oldSelf may be nil.
+func (r *Rule) Eval(self, oldSelf ref.Val) Verdict {
+	verdict, _ := run(r.plain, self, oldSelf)
+	return verdict
+}
+
+// Trace runs the rule, and returns a text that is the same for values that take
+// the same way through it: each condition and comparison comes out alike.
+func (r *Rule) Trace(self, oldSelf ref.Val) (Verdict, string) {
+	program, err := r.traced()
+	if err != nil {
+		return Fails, ""
+	}
+	verdict, details := run(program, self, oldSelf)
 	marks := []byte{byte(verdict)}
 	if details != nil && details.State() != nil {
 		for _, e := range r.watched {

@@ -54,6 +54,8 @@ type deriver struct {
 
 	// usual is a value that is admitted.
 	usual any
+	// first is the case for it, until a constraint gives that a better name.
+	first *entry
 	// packed are admitted strings with room for a branch of one more pattern.
 	packed []*probe
 }
@@ -68,6 +70,7 @@ func (d *deriver) run() bool {
 		return false
 	}
 	first.Name, first.Pos = "admits "+d.describe(first), n.Pos
+	d.first = first
 	d.Add(first)
 	for _, c := range d.constraints {
 		switch c.Keyword {
@@ -133,8 +136,16 @@ func (d *deriver) offer(c constraint, t trial) *entry {
 }
 
 // best returns the first case that wanted accepts and that nothing but c refuses, or failing that, the first it accepts.
-func (d *deriver) best(c constraint, trials []trial, wanted func(*entry) bool) (fallback *entry) {
+func (d *deriver) best(c constraint, trials []trial, wanted func(*entry) bool) *entry {
+	return d.bestOf(c, trials, func(trial) bool { return true }, wanted)
+}
+
+// bestOf is best among the trials that are worth sending.
+func (d *deriver) bestOf(c constraint, trials []trial, worth func(trial) bool, wanted func(*entry) bool) (fallback *entry) {
 	for _, t := range trials {
+		if !worth(t) {
+			continue
+		}
 		switch e := d.offer(c, t); {
 		case e == nil || !wanted(e):
 		case len(objections(e)) <= 1:
@@ -157,8 +168,8 @@ func (d *deriver) keep(c constraint, wanted func(*entry) bool, values ...any) *e
 		trials[i].Value = value
 	}
 	e := d.best(c, trials, wanted)
-	if e != nil {
-		d.Add(e)
+	if e != nil && !d.Add(e) && d.first != nil && d.first.Same(e) {
+		d.first.Name, d.first.Pos, d.first = e.Name, e.Pos, nil
 	}
 	return e
 }

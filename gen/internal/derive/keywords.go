@@ -1,6 +1,7 @@
 package derive
 
 import (
+	"maps"
 	"math"
 	"reflect"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/casebook"
 	"github.com/crdsmith/crdsmith/gen/internal/mutation"
 	"github.com/crdsmith/crdsmith/gen/internal/synth"
+	"github.com/crdsmith/crdsmith/internal/cases"
 	"github.com/crdsmith/crdsmith/internal/text"
 )
 
@@ -166,7 +168,8 @@ func (d *deriver) length(c constraint) {
 		if pad := length - len(usual); pad >= 0 {
 			values = append(values, usual+strings.Repeat("a", pad))
 		}
-		return append(values, strings.Repeat("a", length), strings.Repeat("1", length))
+		hostname := strings.Repeat("example.", length/8+1)[:max(length-3, 0)] + "com"
+		return append(values, strings.Repeat("a", length), strings.Repeat("1", length), hostname[:length])
 	}
 	if d.keep(c, admitted, spell(inside)...) == nil {
 		why := "another constraint refuses each string of that length that was tried"
@@ -187,7 +190,21 @@ func (d *deriver) count(c constraint) {
 		d.Gap(d.node, "%s has no case at its bound: cases have at most %d elements", c, maxElements)
 		return
 	}
-	if d.keep(c, admitted, d.Sized(d.node, inside)) == nil {
+	values := []any{d.Sized(d.node, inside)}
+	if usual, ok := d.usual.(cases.Object); ok && d.node.IsMap() && len(usual) < inside {
+		// The rules above may need the usual keys.
+		entries := d.Sized(d.node, inside-len(usual)).(cases.Object)
+		if maps.Copy(entries, usual); len(entries) == inside {
+			values = append(values, entries)
+		}
+	}
+	if list, ok := d.usual.([]any); ok && len(list) > 0 {
+		// Rules often allow some sorts of item only once.
+		for _, item := range d.Items(d.node) {
+			values = append(values, slices.Repeat([]any{item}, inside))
+		}
+	}
+	if d.keep(c, admitted, values...) == nil {
 		d.Gap(d.node, "%s has no admitted case at its bound: %s", c, d.whyNotSized(inside))
 	}
 	d.refuse(c, "no value of that size could be built", d.Sized(d.node, outside))

@@ -119,11 +119,15 @@ func label(c constraint) string {
 		return string(c.Keyword)
 	}
 	name := "rule"
-	for word := range strings.FieldsSeq(strings.TrimPrefix(mutation.Message(c.Rule()), "failed rule: ")) {
-		if len(name)+len(word) > 36 && name != "rule" {
+	words := strings.Fields(strings.TrimPrefix(mutation.Message(c.Rule()), "failed rule: "))
+	for i, word := range words {
+		if i > 0 && (len(name)+len(word) > 52 || word == "such") {
 			break
 		}
-		name += " " + word
+		// The first clause of a message says what the rule is about.
+		if name += " " + word; len(name) > 24 && strings.ContainsAny(word[len(word)-1:], ",;:") {
+			break
+		}
 	}
-	return text.Line(strings.TrimRight(text.Clip(name, 40), ",;:")) + ":"
+	return text.Line(strings.TrimRight(text.Clip(name, 56), ",;:")) + ":"
 }

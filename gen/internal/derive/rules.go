@@ -15,20 +15,17 @@ type ruleSearch struct {
 	*deriver
 	constraint constraint
 	// pool has values that take each way through the rule, those that break no other rule first.
-	pool []trial
-	kept []*entry
+	pool     []trial
+	kept     []*entry
+	searches int
 }
+
+// maxSearches is the number of a rule's mutants that get a search of their own.
+const maxSearches = 8
 
 func (d *deriver) rule(c constraint) {
 	r := &ruleSearch{deriver: d, constraint: c}
-	samples := d.Explore(d.node, c.Rule().Rule)
-	for _, clean := range []bool{true, false} {
-		for _, s := range samples {
-			if s.Clean == clean && s.Verdict != celrule.Fails {
-				r.pool = append(r.pool, trial{Value: s.Value, Old: s.Old})
-			}
-		}
-	}
+	r.pool = r.explore()
 	r.find(r.pool, celrule.Holds, admitted)
 	mutants := c.Mutants()
 	for _, pattern := range mutation.Patterns(c.Rule().Rule) {
@@ -47,13 +44,25 @@ func (d *deriver) rule(c constraint) {
 	}
 }
 
+func (r *ruleSearch) explore(rivals ...string) (pool []trial) {
+	samples := r.Explore(r.node, r.constraint.Rule().Rule, rivals...)
+	for _, clean := range []bool{true, false} {
+		for _, s := range samples {
+			if s.Clean == clean && s.Verdict != celrule.Fails {
+				pool = append(pool, trial{Value: s.Value, Old: s.Old})
+			}
+		}
+	}
+	return pool
+}
+
 func (r *ruleSearch) verdict(t trial) celrule.Verdict {
 	return r.Eval(r.node, r.constraint.Rule(), t.Value, t.Old)
 }
 
 // find keeps the best case among the trials that get a verdict from the rule.
 func (r *ruleSearch) find(trials []trial, verdict celrule.Verdict, wanted func(*entry) bool) bool {
-	return r.add(r.best(r.constraint, slices.DeleteFunc(slices.Clone(trials), func(t trial) bool { return r.verdict(t) != verdict }), wanted))
+	return r.add(r.bestOf(r.constraint, trials, func(t trial) bool { return r.verdict(t) == verdict }, wanted))
 }
 
 func (r *ruleSearch) add(e *entry) bool {
@@ -105,7 +114,7 @@ func (r *ruleSearch) ask(missing, verb, marker string, covers func(*entry) bool)
 	}
 	c := r.constraint
 	r.Gap(r.node, "%s has no %s case: the search found none, and there is no example", c, missing)
-	r.warnings.Warnf(c.Pos(), "found no value of %s that %s the rule `%s`; add an example: +crdsmith:%s:value=...",
+	r.warnings.Warnf(c.Pos(), "found no value of %s that %s the rule `%s`; add an example (+crdsmith:%s:value=...), or remove the rule if there is none",
 		r.Where(r.node), verb, text.Clip(c.Rule().Rule, 120), marker)
 }
 
@@ -117,13 +126,28 @@ func (r *ruleSearch) tellApart(m mutation.Mutant) {
 		return
 	}
 	among := func(trials []trial) bool {
-		return r.add(r.best(r.constraint, slices.DeleteFunc(trials, func(t trial) bool { return !differs(t) }), pivotal))
+		return r.add(r.bestOf(r.constraint, trials, differs, pivotal))
 	}
-	if among(slices.Clone(r.pool)) {
+	if among(r.pool) {
 		return
 	}
-	if changed, ok := m.Difference(); ok {
-		among(r.spelt(changed.Members(4)))
+	if changed, ok := m.Difference(); ok && (changed.Empty() || among(r.spelt(changed.Members(4)))) {
+		return
+	}
+	if r.searches++; r.searches > maxSearches {
+		return
+	}
+	more := r.explore(mutated.Rule)
+	if among(more) {
+		return
+	}
+	// A guard may matter only where another rule refuses: without it, the reply would hold an evaluation error too.
+	fails := slices.DeleteFunc(more, func(t trial) bool { return r.Eval(r.node, mutated, t.Value, t.Old) != celrule.Fails })
+	for _, other := range r.constraints {
+		if e := r.best(other, fails, refused); e != nil {
+			r.Add(e)
+			return
+		}
 	}
 }
 

@@ -51,6 +51,10 @@ func (m Mutant) Difference() (*automata.Language, bool) {
 	}
 	read, _ := m.reader()
 	after := read(m.Alone(m.Schema()))
+	if !before.Exact && m.Regexp != nil && m.Keyword == Rule && m.Node.Elem == nil && matchesSelf(m.Rule().Rule, m.Regexp.Of.Pattern) {
+		// Whatever else the rule does, it can only differ where the two patterns do.
+		before, after = read(&Schema{Pattern: m.Regexp.Of.Pattern}), read(&Schema{Pattern: m.Regexp.Pattern()})
+	}
 	if m.Node.Elem != nil && (!before.Exact || !after.Exact) {
 		return nil, false // the rule is about more than each element on its own
 	}

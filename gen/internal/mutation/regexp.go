@@ -22,6 +22,8 @@ type Regexp struct {
 
 	// capturing is the pattern with every group capturing, or nil if it does not compile.
 	capturing *regexp.Regexp
+	// verdicts has what Matches found, since each mutant asks about the same strings.
+	verdicts sync.Map
 }
 
 // RegexpMutant is a pattern with an anchor or a branch dropped, or a repeat count moved by one.
@@ -188,7 +190,14 @@ func (m *RegexpMutant) Pattern() string {
 }
 
 // Matches reports whether the pattern finds a match in s.
-func (r *Regexp) Matches(s string) bool { return r.capturing != nil && r.capturing.MatchString(s) }
+func (r *Regexp) Matches(s string) bool {
+	matches, ok := r.verdicts.Load(s)
+	if !ok {
+		matches = r.capturing != nil && r.capturing.MatchString(s)
+		r.verdicts.Store(s, matches)
+	}
+	return matches.(bool)
+}
 
 // Differs reports whether the mutant and the original disagree about s.
 func (m *RegexpMutant) Differs(s string) bool {

@@ -112,6 +112,20 @@ func Patterns(rule string) (patterns []string) {
 	return patterns
 }
 
+// matchesSelf reports whether a rule uses the pattern for nothing but to match self.
+func matchesSelf(rule, pattern string) bool {
+	tree, _ := automata.ParseRule(rule)
+	otherUses := 0
+	ast.PreOrderVisit(tree, ast.NewExprVisitor(func(e ast.Expr) {
+		if name, args := automata.Call(e); name == "matches" && args[0].AsIdent() == "self" && args[len(args)-1].AsLiteral() == types.String(pattern) {
+			otherUses--
+		} else if e.AsLiteral() == types.String(pattern) {
+			otherUses++
+		}
+	}))
+	return otherUses == 0
+}
+
 // WithPattern returns a rule with one of its Patterns replaced.
 func WithPattern(rule, pattern, with string) string {
 	tree, _ := automata.ParseRule(rule)

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/google/cel-go/common/operators"
+
 	"github.com/crdsmith/crdsmith/gen/internal/automata"
 	"github.com/crdsmith/crdsmith/gen/internal/celrule"
 	"github.com/crdsmith/crdsmith/gen/internal/model"
@@ -21,6 +23,7 @@ func (b *Builder) edits(n *model.Node, r *rule) []edit {
 	if r.edits != nil {
 		return r.edits
 	}
+	defer b.afresh()()
 	uses := celrule.Uses(n, r.source.Rule)
 	edits := []edit{}
 	// What a rule reads last is most often what it demands, and what it reads first only selects.
@@ -81,7 +84,7 @@ func (b *Builder) changes(holder *model.Node, u *celrule.Use, uses []*celrule.Us
 	var values []any
 	switch {
 	case n.IsLeaf() && n.Schema.Type != "object":
-		values = b.scalarChoices(u, n == holder)
+		values = b.scalarChoices(u)
 	case n.Elem != nil:
 		changes = append(changes, b.sizeChanges(u)...)
 	case n == holder:
@@ -105,12 +108,9 @@ func (b *Builder) changes(holder *model.Node, u *celrule.Use, uses []*celrule.Us
 	return changes
 }
 
-func (b *Builder) scalarChoices(u *celrule.Use, own bool) []any {
+func (b *Builder) scalarChoices(u *celrule.Use) []any {
 	n := u.Node
-	candidates := b.plain(n)
-	if !own {
-		candidates = slices.Concat(b.Values(n), candidates)
-	}
+	candidates := slices.Concat(b.scalars(n, 3), b.plain(n))
 	if len(n.Schema.Enum) == 0 {
 		candidates = firstDistinct(candidates, 3, func(v any) bool { return b.schemaErrors(n, v) == 0 })
 		candidates = append(candidates, numbersNear(n, u.Numbers)...)
@@ -170,6 +170,9 @@ func (b *Builder) sizeChanges(u *celrule.Use) (changes []change) {
 	return changes
 }
 
+// ends lie near both ends of the order of strings.
+var ends = []string{"0", "9", "A", "z"}
+
 // arguments are texts that the functions of Kubernetes' CEL libraries tell apart.
 var arguments = map[string][]string{
 	"int":        {"1", "0", "-1", "a"},
@@ -189,6 +192,8 @@ var arguments = map[string][]string{
 	"lowerAscii": {"a", "A"},
 	"upperAscii": {"a", "A"},
 	"validate":   {"a", "-"},
+
+	operators.Less: ends, operators.LessEquals: ends, operators.Greater: ends, operators.GreaterEquals: ends,
 }
 
 // stringsNear returns texts on both sides of each test that a rule makes, from within where it can.

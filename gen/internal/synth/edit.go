@@ -1,6 +1,7 @@
 package synth
 
 import (
+	"encoding/json"
 	"maps"
 	"reflect"
 	"slices"
@@ -31,6 +32,8 @@ type edit struct {
 	first bool
 	// loose lets repairs change the new value, as long as there is one.
 	loose bool
+	// blunt skips repairs: the server runs no rule on an object with such a fault.
+	blunt bool
 }
 
 // apply returns the value of n after an edit at or below n, and where the edit
@@ -55,7 +58,7 @@ func (b *Builder) apply(n *model.Node, value any, e edit, repair bool) (any, loc
 		value = step.Set(value, next)
 	}
 	at := slices.Concat(step, below)
-	if repair {
+	if repair && !e.blunt {
 		pinned, present := at.Get(value)
 		value = b.repair(n, value, at, func(candidate any) bool {
 			if _, ok := at[:len(at)-1].Get(candidate); !ok {
@@ -103,8 +106,44 @@ func (b *Builder) read(n *model.Node, value any, target *model.Node) any {
 	return value
 }
 
-// repairBudget is the number of candidates that one repair may try.
-const repairBudget = 1500
+// repairBudget is the work that one repair may do, its own repairs included. A
+// clock would make the outcome differ between machines; the unit is one JSON value judged.
+const repairBudget = 6000
+
+// spend returns a function that reports whether less than budget has been used
+// since, and another that ends the allowance. One within another ends with it at the latest.
+func (b *Builder) spend(budget int) (left func() bool, done func()) {
+	outer := b.limit
+	b.limit = min(outer, b.work+budget)
+	return func() bool { return b.work < b.limit }, func() { b.limit = outer }
+}
+
+// attempts are the candidates of one search. Many edits lead to the same, and judging costs more than remembering.
+type attempts map[string]bool
+
+// add reports whether the values are new.
+func (a attempts) add(values ...any) bool {
+	key, _ := json.Marshal(values) // they are raw JSON
+	known := a[string(key)]
+	a[string(key)] = true
+	return !known
+}
+
+// weight counts the values in a JSON value.
+func weight(value any) int {
+	total := 1
+	switch value := value.(type) {
+	case []any:
+		for _, item := range value {
+			total += weight(item)
+		}
+	case map[string]any:
+		for _, field := range value {
+			total += weight(field)
+		}
+	}
+	return total
+}
 
 // repair edits value until the rules of n hold, keeping to candidates that
 // keep accepts. Rules at pinned and below it are none of its business. It
@@ -119,17 +158,22 @@ func (b *Builder) repair(n *model.Node, value any, pinned location.Location, kee
 		broken []*rule
 	}
 	seen := b.defaulted(n, value)
-	broken, trace := b.broken(n, seen)
+	broken, trace := b.traced(n, seen)
 	if len(broken) == 0 {
 		return value
 	}
 	allowed := b.schemaErrors(n, value) + b.brokenBelow(n, seen, pinned)
 	best, traces := state{value, broken}, map[string]bool{trace: true}
-	for queue, budget := []state{best}, repairBudget; len(queue) > 0 && budget > 0; {
+	tried := attempts{}
+	left, done := b.spend(repairBudget)
+	defer done()
+	for queue := []state{best}; len(queue) > 0 && left(); {
 		from := queue[0]
 		queue = queue[1:]
 		for _, e := range b.edits(n, from.broken[0]) {
-			budget--
+			if !left() {
+				break
+			}
 			candidate, _ := b.apply(n, from.value, e, false)
 			if !keep(candidate) {
 				e.first = true
@@ -137,8 +181,11 @@ func (b *Builder) repair(n *model.Node, value any, pinned location.Location, kee
 					continue
 				}
 			}
+			if !tried.add(candidate) {
+				continue
+			}
 			seen := b.defaulted(n, candidate)
-			broken, trace := b.broken(n, seen)
+			broken, trace := b.traced(n, seen)
 			if traces[trace] || b.schemaErrors(n, candidate)+b.brokenBelow(n, seen, pinned) > allowed {
 				continue
 			}

@@ -19,8 +19,8 @@ type Sample struct {
 }
 
 const (
-	// exploreBudget is the number of candidates that are tried for one rule.
-	exploreBudget = 3000
+	// exploreBudget is the work that goes into one rule, and rivalBudget into each later search with rivals.
+	exploreBudget, rivalBudget = 40_000, 8000
 	// samplesPerTrace leaves spares for when the rules above a node turn one down.
 	samplesPerTrace = 2
 )
@@ -28,24 +28,40 @@ const (
 // Explore returns values of n that between them take each way through a rule
 // that the search could find, simplest first. All satisfy the schema. It edits
 // what the rule reads, and builds on each value that takes a new way.
-func (b *Builder) Explore(n *model.Node, text string) []Sample {
+//
+// Rivals are other rules over the same values. Each way through them is sought
+// too, until a clean value is found on which one disagrees with the rule.
+func (b *Builder) Explore(n *model.Node, text string, rivals ...string) []Sample {
 	i := slices.IndexFunc(b.facts(n).rules, func(r *rule) bool { return r.source.Rule == text })
 	if i < 0 {
 		return nil
 	}
 	_, start := b.Around(n)
-	x := &explorer{Builder: b, node: n, rule: b.facts(n).rules[i], found: map[string]int{}}
+	x := &explorer{Builder: b, node: n, rule: b.facts(n).rules[i], found: map[string]int{}, tried: attempts{}}
+	for _, rival := range rivals {
+		if compiled, err := celrule.Compile(rival); err == nil {
+			x.rivals = append(x.rivals, &rule{Rule: compiled, source: x.rule.source})
+		}
+	}
 	edits := b.edits(n, x.rule)
+	budget := exploreBudget
+	if len(rivals) > 0 {
+		budget = rivalBudget
+	}
+	left, done := b.spend(budget)
+	defer done()
 	if x.rule.Transition {
 		x.visit(start, start)
 	}
 	if !x.rule.Transition || deref(x.rule.source.OptionalOldSelf) {
 		x.visit(start, nil)
 	}
-	for budget := exploreBudget; len(x.queue) > 0 && budget > 0; x.queue = x.queue[1:] {
+	for ; len(x.queue) > 0; x.queue = x.queue[1:] {
 		from := x.queue[0]
 		for _, e := range edits {
-			budget--
+			if !left() || x.settled {
+				return x.samples
+			}
 			value, _ := b.apply(n, from.Value, e, false)
 			x.visit(value, from.Old)
 			if from.Old != nil {
@@ -60,20 +76,33 @@ func (b *Builder) Explore(n *model.Node, text string) []Sample {
 
 type explorer struct {
 	*Builder
-	node *model.Node
-	rule *rule
+	node   *model.Node
+	rule   *rule
+	rivals []*rule
 	// found counts the clean samples of each trace; one with none so far is there too.
 	found          map[string]int
 	queue, samples []Sample
+	tried          attempts
+	// settled is set once a clean sample tells the rule from a rival.
+	settled bool
 }
 
-func (x *explorer) eval(value, old any) (celrule.Verdict, string) {
-	return x.run(x.node, x.rule, value, old)
+func (x *explorer) eval(value, old any) (_ celrule.Verdict, _ string, disputed bool) {
+	s := x.update(x.node, value, old)
+	verdict, trace := x.rule.trace(s)
+	for _, rival := range x.rivals {
+		other, more := rival.trace(s)
+		trace, disputed = trace+more, disputed || other != verdict
+	}
+	return verdict, trace, disputed
 }
 
 func (x *explorer) visit(value, old any) {
 	n := x.node
-	verdict, trace := x.eval(value, old)
+	if !x.tried.add(value, old) {
+		return
+	}
+	verdict, trace, disputed := x.eval(value, old)
 	count, known := x.found[trace]
 	if count >= samplesPerTrace || x.schemaErrors(n, value) > 0 || old != nil && x.schemaErrors(n, old) > 0 {
 		return
@@ -84,7 +113,7 @@ func (x *explorer) visit(value, old any) {
 		x.found[trace] = 0
 		// Other rules may ask for more, which must not change the way through this one.
 		same := func(value, old any) bool {
-			_, t := x.eval(value, old)
+			_, t, _ := x.eval(value, old)
 			return t == trace
 		}
 		if old != nil {
@@ -101,17 +130,19 @@ func (x *explorer) visit(value, old any) {
 	}
 	if s.Clean {
 		x.found[trace]++
+		x.settled = x.settled || disputed && verdict != celrule.Fails
 	}
 	if s.Clean || !known {
 		x.samples = append(x.samples, s)
 	}
 }
 
-func (b *Builder) run(n *model.Node, r *rule, value, old any) (celrule.Verdict, string) {
+// update returns what the rules of n receive when value replaces old.
+func (b *Builder) update(n *model.Node, value, old any) subject {
 	if old != nil {
 		old = b.defaulted(n, old)
 	}
-	return r.eval(b.subject(n, b.defaulted(n, value), old))
+	return b.subject(n, b.defaulted(n, value), old)
 }
 
 // Eval returns what a rule would say about a value of n; old is nil for a create.
@@ -120,8 +151,7 @@ func (b *Builder) Eval(n *model.Node, source apiextv1.ValidationRule, value, old
 	if err != nil {
 		return celrule.Fails
 	}
-	verdict, _ := b.run(n, &rule{Rule: compiled, source: source}, value, old)
-	return verdict
+	return (&rule{Rule: compiled, source: source}).eval(b.update(n, value, old))
 }
 
 // Put returns a value of n in which a subject at or below n is text.

@@ -109,6 +109,7 @@ type subject struct{ self, oldSelf ref.Val }
 // subject takes values that are already defaulted. For a create, old is nil.
 func (b *Builder) subject(n *model.Node, value, old any) subject {
 	f := b.facts(n)
+	b.work += weight(value) + weight(old)
 	if f.cel == nil {
 		if f.cel = newCELSchema(f.structural); n.Parent == nil || f.structural.XEmbeddedResource {
 			f.cel = newCELSchema(celmodel.WithTypeAndObjectMeta(f.structural))
@@ -121,40 +122,59 @@ func (b *Builder) subject(n *model.Node, value, old any) subject {
 	return s
 }
 
-func (r *rule) eval(s subject) (celrule.Verdict, string) {
+// oldSelf returns that variable as the rule sees it. It reports false if the rule does not run.
+func (r *rule) oldSelf(s subject) (ref.Val, bool) {
 	switch optional := deref(r.source.OptionalOldSelf); {
 	case optional && s.oldSelf == nil:
-		return r.Eval(s.self, types.OptionalNone)
+		return types.OptionalNone, true
 	case optional:
-		return r.Eval(s.self, types.OptionalOf(s.oldSelf))
-	case r.Transition && s.oldSelf == nil:
-		return celrule.Holds, ""
+		return types.OptionalOf(s.oldSelf), true
 	}
-	return r.Eval(s.self, s.oldSelf)
+	return s.oldSelf, s.oldSelf != nil || !r.Transition
 }
 
-// broken returns the rules of n itself that a defaulted value does not satisfy, and their traces.
-func (b *Builder) broken(n *model.Node, value any) (rules []*rule, trace string) {
+func (r *rule) eval(s subject) celrule.Verdict {
+	if old, runs := r.oldSelf(s); runs {
+		return r.Eval(s.self, old)
+	}
+	return celrule.Holds
+}
+
+func (r *rule) trace(s subject) (celrule.Verdict, string) {
+	if old, runs := r.oldSelf(s); runs {
+		return r.Trace(s.self, old)
+	}
+	return celrule.Holds, ""
+}
+
+// broken returns the rules of n itself that a defaulted value does not satisfy.
+func (b *Builder) broken(n *model.Node, value any) (rules []*rule) {
 	all := b.facts(n).rules
 	if len(all) == 0 || value == nil {
-		return nil, ""
+		return nil
 	}
 	s := b.subject(n, value, nil)
-	for i, r := range all {
-		if r == b.exempt {
-			continue
+	for _, r := range all {
+		if r != b.exempt && r.eval(s) != celrule.Holds {
+			rules = append(rules, r)
 		}
-		if verdict, t := r.eval(s); verdict != celrule.Holds {
-			rules, trace = append(rules, r), trace+strconv.Itoa(i)+t
-		}
+	}
+	return rules
+}
+
+// traced is broken with the traces of those rules.
+func (b *Builder) traced(n *model.Node, value any) (rules []*rule, trace string) {
+	rules = b.broken(n, value)
+	for _, r := range rules {
+		_, more := r.trace(b.subject(n, value, nil))
+		trace += strconv.Itoa(slices.Index(b.facts(n).rules, r)) + more
 	}
 	return rules, trace
 }
 
 // brokenWithin counts the rules that a defaulted value breaks, at n and below, but for those at skip and below it.
 func (b *Builder) brokenWithin(n *model.Node, value any, skip location.Location) int {
-	rules, _ := b.broken(n, value)
-	return len(rules) + b.brokenBelow(n, value, skip)
+	return len(b.broken(n, value)) + b.brokenBelow(n, value, skip)
 }
 
 func (b *Builder) brokenBelow(n *model.Node, value any, skip location.Location) (count int) {

@@ -2,6 +2,7 @@ package synth
 
 import (
 	"math"
+	"math/rand/v2"
 	"reflect"
 	"slices"
 	"strconv"
@@ -159,7 +160,17 @@ func (b *Builder) scalars(n *model.Node, limit int) []any {
 	valid := func(v any) bool { return b.Valid(n, v) }
 	found := firstDistinct(b.plain(n), limit, valid)
 	if len(found) < limit && IsString(n) && len(n.Schema.Enum) == 0 {
-		for _, member := range stringsOf(n, true).Members(limit + 8) {
+		language := stringsOf(n, true)
+		members := language.Members(limit + 8)
+		if len(members) > 0 {
+			// Members spells each class of characters in one way only.
+			rng := rand.New(rand.NewPCG(1, 1))
+			for range 2 * limit {
+				member, _ := language.Random(rng, len(members[0])+2)
+				members = append(members, member)
+			}
+		}
+		for _, member := range members {
 			if member != "" {
 				found = append(found, member)
 			}

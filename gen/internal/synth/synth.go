@@ -9,6 +9,7 @@ package synth
 
 import (
 	"maps"
+	"math"
 
 	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -26,6 +27,8 @@ type Builder struct {
 	nodes     map[*model.Node]*facts
 	// exempt is the rule that a search is out to break, and that repairs leave alone.
 	exempt *rule
+	// work counts what searches have done, and limit is where the current one stops.
+	work, limit int
 }
 
 // New compiles the kind's schema.
@@ -38,7 +41,7 @@ func New(kind *model.Kind) (*Builder, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Builder{kind: kind, validator: validator, root: root, nodes: map[*model.Node]*facts{}}, nil
+	return &Builder{kind: kind, validator: validator, root: root, nodes: map[*model.Node]*facts{}, limit: math.MaxInt}, nil
 }
 
 // Kind returns the kind that b builds.
@@ -71,11 +74,13 @@ func (b *Builder) With(n *model.Node, value any) Placed {
 		_, status := keys["status"]
 		return Placed{Object: runtime.DeepCopyJSON(object), Status: status && b.kind.HasStatus}
 	}
-	return b.placed(n, set(value))
+	return b.placed(edit{node: n, change: set(value), blunt: wrongType(n, value)})
 }
 
 // Without returns a minimal object that holds the parent of n, but not n.
-func (b *Builder) Without(n *model.Node) Placed { return b.placed(n, remove) }
+func (b *Builder) Without(n *model.Node) Placed {
+	return b.placed(edit{node: n, change: remove, blunt: n.Required && n.Schema.Default == nil})
+}
 
 // WithKey returns a minimal object in which the map n has key, with a valid value.
 func (b *Builder) WithKey(n *model.Node, key string) Placed {
@@ -115,6 +120,7 @@ func (b *Builder) Around(n *model.Node) (Placed, any) {
 func (b *Builder) surroundings(n *model.Node) any {
 	root, f := b.kind.Root, b.facts(n)
 	if f.surroundings == nil {
+		defer b.afresh()()
 		keep := func(current any) any {
 			if current == nil {
 				return b.Value(n)
@@ -128,9 +134,27 @@ func (b *Builder) surroundings(n *model.Node) any {
 
 // placed starts from an object that holds a valid value, which keeps the
 // surroundings the same for every value of n that they suit.
-func (b *Builder) placed(n *model.Node, c change) Placed {
-	object, at := b.apply(b.kind.Root, b.surroundings(n), edit{node: n, change: c}, true)
-	return Placed{Object: runtime.DeepCopyJSON(object.(admit.Object)), At: at, Status: b.InStatus(n)}
+func (b *Builder) placed(e edit) Placed {
+	object, at := b.apply(b.kind.Root, b.surroundings(e.node), e, true)
+	return Placed{Object: runtime.DeepCopyJSON(object.(admit.Object)), At: at, Status: b.InStatus(e.node)}
+}
+
+func wrongType(n *model.Node, value any) bool {
+	switch value.(type) {
+	case string:
+		return n.Schema.Type != "" && !IsString(n)
+	case bool:
+		return IsString(n)
+	}
+	return false
+}
+
+// afresh shields what is about to be memoized from the search that asks for it:
+// from its budget, its bill and its exempt rule. Otherwise one field's cases would depend on another's.
+func (b *Builder) afresh() (restore func()) {
+	exempt, work, limit := b.exempt, b.work, b.limit
+	b.exempt, b.limit = nil, math.MaxInt
+	return func() { b.exempt, b.work, b.limit = exempt, work, limit }
 }
 
 func deref[T any](p *T) (value T) {

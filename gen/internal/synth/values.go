@@ -24,6 +24,7 @@ func (b *Builder) Value(n *model.Node) any {
 	if f.value != nil {
 		return f.value
 	}
+	defer b.afresh()()
 	// A repair may ask for the value that it is repairing, and gets the first draft.
 	switch least, most := SizeRange(n); {
 	case n.Parent == nil:
@@ -47,6 +48,7 @@ func (b *Builder) Values(n *model.Node) []any {
 	if f.values != nil {
 		return f.values
 	}
+	defer b.afresh()()
 	f.values = []any{b.Value(n)}
 	var others []any
 	if isScalar(n) {
@@ -173,11 +175,27 @@ func (b *Builder) Sized(n *model.Node, size int) any {
 	distinct := slices.Contains([]string{"set", "map"}, deref(n.Schema.XListType))
 	if !distinct && size > 1 {
 		// The list's own rules may ask for distinct items too.
-		same, _ := b.broken(n, b.defaulted(n, b.items(n, 2, false)))
-		unlike, _ := b.broken(n, b.defaulted(n, b.items(n, 2, true)))
+		same := b.broken(n, b.defaulted(n, b.items(n, 2, false)))
+		unlike := b.broken(n, b.defaulted(n, b.items(n, 2, true)))
 		distinct = len(unlike) < len(same)
 	}
 	return b.items(n, size, distinct)
+}
+
+// Items returns valid items of the list n of several sorts: one for each member of a required enum.
+func (b *Builder) Items(n *model.Node) (items []any) {
+	if n.Elem == nil {
+		return nil
+	}
+	for _, field := range n.Elem.Fields {
+		for _, member := range field.Schema.Enum {
+			if field.Required {
+				item, _ := b.apply(n.Elem, b.Value(n.Elem), edit{node: field, change: set(Decode(member))}, true)
+				items = append(items, item)
+			}
+		}
+	}
+	return items
 }
 
 func (b *Builder) items(n *model.Node, size int, distinct bool) []any {
@@ -247,9 +265,10 @@ func (b *Builder) Key(n *model.Node) string {
 	if len(f.rules) == 0 {
 		return *f.key
 	}
+	defer b.afresh()()
 	fewest := math.MaxInt
 	for _, key := range append([]string{"a", "example.com/a"}, Likely(automata.OfElements(n.Schema)).Members(4)...) {
-		if broken, _ := b.broken(n, b.defaulted(n, map[string]any{key: b.Value(n.Elem)})); len(broken) < fewest {
+		if broken := b.broken(n, b.defaulted(n, map[string]any{key: b.Value(n.Elem)})); len(broken) < fewest {
 			f.key, fewest = &key, len(broken)
 		}
 	}

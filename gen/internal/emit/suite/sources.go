@@ -35,6 +35,9 @@ func (a *anchors) of(n *model.Node, marker token.Position) (source, relative str
 	if declaration == source {
 		return source, distance
 	}
+	if file, name, ok := strings.Cut(declaration, "#"); ok && strings.HasPrefix(source, file+"#") {
+		return source, "#" + name + distance
+	}
 	return source, declaration + distance
 }
 
