@@ -124,10 +124,15 @@ func (d *deriver) number(c constraint) {
 	if multiple := d.node.Schema.MultipleOf; multiple != nil {
 		nearest = append(nearest, synth.Number(inward*math.Ceil(inward*inside / *multiple)**multiple))
 	}
-	if d.keep(c, admitted, append(nearest, synth.Number(inside+inward*step))...) == nil {
+	reached := d.keep(c, admitted, nearest...) != nil
+	if !reached {
 		d.Gap(d.node, "%s has no admitted case at its bound: another constraint refuses it in each object that was tried", c)
 	}
-	d.refuse(c, shadowed, synth.Number(outside))
+	if e := d.refuse(c, shadowed, synth.Number(outside)); e != nil && !reached {
+		// Then only the number in the message can show that the bound has moved.
+		_, rest, _ := strings.Cut(e.Reply.Causes[slices.IndexFunc(e.Reply.Causes, e.Matches)].Detail, e.Refusal)
+		e.Refusal += rest + "\n"
+	}
 }
 
 func (d *deriver) multiple(c constraint) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/google/cel-go/common/operators"
 
@@ -170,8 +171,7 @@ func (b *Builder) sizeChanges(u *celrule.Use) (changes []change) {
 	return changes
 }
 
-// ends lie near both ends of the order of strings.
-var ends = []string{"0", "9", "A", "z"}
+var orderings = []string{operators.Less, operators.LessEquals, operators.Greater, operators.GreaterEquals}
 
 // arguments are texts that the functions of Kubernetes' CEL libraries tell apart.
 var arguments = map[string][]string{
@@ -192,8 +192,6 @@ var arguments = map[string][]string{
 	"lowerAscii": {"a", "A"},
 	"upperAscii": {"a", "A"},
 	"validate":   {"a", "-"},
-
-	operators.Less: ends, operators.LessEquals: ends, operators.Greater: ends, operators.GreaterEquals: ends,
 }
 
 // stringsNear returns texts on both sides of each test that a rule makes, from within where it can.
@@ -208,6 +206,14 @@ func stringsNear(u *celrule.Use, within *automata.Language) (texts []string) {
 	if slices.ContainsFunc(u.Functions, func(f string) bool { return f == "contains" || strings.HasSuffix(f, "sWith") }) {
 		for _, s := range u.Strings {
 			texts = append(texts, s+"a", "a"+s, s+"/a", "a"+s+"a", "a"+s+"/a")
+		}
+	}
+	if slices.ContainsFunc(u.Functions, func(f string) bool { return slices.Contains(orderings, f) }) {
+		texts = append(texts, "0", "9", "A", "z")
+		for _, s := range u.Strings {
+			if last, size := utf8.DecodeLastRuneInString(s); size > 0 {
+				texts = append(texts, s[:len(s)-size]+string(last+1), s[:len(s)-size]+string(last-1))
+			}
 		}
 	}
 	for _, pattern := range u.Patterns {

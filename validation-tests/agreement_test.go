@@ -1,0 +1,76 @@
+package validation_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"sigs.k8s.io/yaml"
+
+	"github.com/crdsmith/crdsmith/crds"
+	"github.com/crdsmith/crdsmith/crdtest"
+	"github.com/crdsmith/crdsmith/crdtest/table"
+	"github.com/crdsmith/crdsmith/internal/admit"
+	"github.com/crdsmith/crdsmith/internal/cases"
+	"github.com/crdsmith/crdsmith/internal/cases/live"
+	"github.com/crdsmith/crdsmith/internal/cases/offline"
+)
+
+// Generate and mutate trust the offline validator. On every case, it and the
+// apiserver must admit alike, object to the same fields, and store the same.
+func TestOfflineValidatorAgreesWithTheAPIServer(t *testing.T) {
+	for _, suite := range suites {
+		t.Run(suite.Kind, func(t *testing.T) {
+			g := NewWithT(t)
+			validator := offlineValidator(g, suite)
+			client, err := live.For(t.Context(), crdtest.Shared(t).Config, suite)
+			g.Expect(err).NotTo(HaveOccurred())
+			verdicts := map[bool]int{}
+			for _, field := range suite.Fields {
+				for _, c := range field.Cases {
+					name := field.Path + ": " + c.Name
+					write, _, err := cases.Build(suite, &field, &c)
+					g.Expect(err).NotTo(HaveOccurred(), name)
+					predicted, err := offline.Send(validator, write)
+					g.Expect(err).NotTo(HaveOccurred(), name)
+					actual, err := client.Send(t.Context(), write)
+					g.Expect(client.Clean(t.Context())).To(Succeed(), name)
+					g.Expect(err).NotTo(HaveOccurred(), name)
+
+					g.Expect(predicted.Admitted()).To(Equal(actual.Admitted()), name)
+					g.Expect(refusedFields(predicted)).To(Equal(refusedFields(actual)), name)
+					delete(predicted.Stored, "metadata")
+					delete(actual.Stored, "metadata")
+					g.Expect(predicted.Stored).To(BeComparableTo(actual.Stored), name)
+					verdicts[actual.Admitted()]++
+				}
+			}
+			g.Expect(verdicts).To(HaveLen(2), "want both admitted and refused cases")
+			t.Logf("agreed on %d admitted and %d refused cases", verdicts[true], verdicts[false])
+		})
+	}
+}
+
+func offlineValidator(g *WithT, suite *table.Suite) *admit.Validator {
+	group, version, _ := strings.Cut(suite.APIVersion, "/")
+	manifest, err := crds.FS.ReadFile(group + "_" + suite.Plural + ".yaml")
+	g.Expect(err).NotTo(HaveOccurred())
+	crd := &apiextv1.CustomResourceDefinition{}
+	g.Expect(yaml.Unmarshal(manifest, crd)).To(Succeed())
+	validator, err := admit.New(crd, version)
+	g.Expect(err).NotTo(HaveOccurred())
+	return validator
+}
+
+// refusedFields leaves out the remarks on the whole object, which differ between releases.
+func refusedFields(reply cases.Reply) (fields []string) {
+	for _, cause := range reply.Causes {
+		if cause.Field != "" {
+			fields = append(fields, cases.Dotted(cause.Field))
+		}
+	}
+	slices.Sort(fields)
+	return slices.Compact(fields)
+}
