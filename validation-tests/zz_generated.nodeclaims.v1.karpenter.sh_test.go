@@ -156,15 +156,15 @@ var suiteNodeClaimV1 = &table.Suite{
 		}},
 		{Path: "spec.requirements[0].minValues", Source: "apis/karpenter/v1/requirement.go#NodeSelectorRequirementWithMinValues.MinValues", Cases: []table.Case{
 			{Name: "minimum admits 1", Value: "1", Marker: "-2"},
-			{Name: "type refuses a string", Value: `"a"`, Refusal: "must be of type", With: `{"spec":{"requirements":[{"key":"a","operator":"NotIn","values":["a"]}]}}`},
+			{Name: "type refuses a string", Value: `"a"`, Refusal: "must be of type"},
 			{Name: "minimum refuses 0", Value: "0", Refusal: "should be greater than", Marker: "-2"},
 			{Name: "maximum admits 50", Value: "50", With: `{"spec":{"requirements":[{"key":"a","operator":"In","values":[` + table.Series(`"a"`, 50) + "]}]}}", Marker: "-1"},
 			{Name: "maximum refuses 51", Value: "51", Refusal: "should be less than", With: `{"spec":{"requirements":[{"key":"a","operator":"In","values":[` + table.Series(`"a"`, 51) + "]}]}}", Marker: "-1"},
 		}},
 		{Path: "spec.requirements[0].operator", Source: "apis/karpenter/v1/requirement.go#NodeSelectorRequirementWithMinValues.Operator", Cases: []table.Case{
 			{Name: "enum admits In", Value: `"In"`, Marker: "-1"},
-			{Name: "type refuses a boolean", Value: "true", Refusal: "must be of type", With: `{"spec":{"requirements":[{"key":"a","operator":"In","values":["1"]}]}}`},
-			{Name: "required refuses missing", Refusal: "Required value", With: `{"spec":{"requirements":[{"key":"a","operator":"In","values":["1"]}]}}`},
+			{Name: "type refuses a boolean", Value: "true", Refusal: "must be of type"},
+			{Name: "required refuses missing", Refusal: "Required value"},
 			{Name: "enum admits NotIn", Value: `"NotIn"`, Marker: "-1"},
 			{Name: "enum admits Exists", Value: `"Exists"`, Marker: "-1"},
 			{Name: "enum admits DoesNotExist", Value: `"DoesNotExist"`, Marker: "-1"},
@@ -176,7 +176,7 @@ var suiteNodeClaimV1 = &table.Suite{
 		}},
 		{Path: "spec.requirements[0].values", Source: "apis/karpenter/v1/requirement.go#NodeSelectorRequirementWithMinValues.Values", Cases: []table.Case{
 			{Name: "admits a minimal value", Value: `["a"]`},
-			{Name: "type refuses a string", Value: `"a"`, Refusal: "must be of type", With: `{"spec":{"requirements":[{"key":"a","operator":"NotIn","values":["a"]}]}}`},
+			{Name: "type refuses a string", Value: `"a"`, Refusal: "must be of type"},
 		}},
 		{Path: "spec.requirements[0].values[0]", Source: "apis/karpenter/v1/requirement.go#NodeSelectorRequirementWithMinValues.Values", Cases: []table.Case{
 			{Name: "example refuses not valid!", Value: `"not valid!"`, Refusal: "should match", Marker: "-1"},

@@ -212,8 +212,8 @@ var suiteNodeOverlayV1alpha1 = &table.Suite{
 		}},
 		{Path: "spec.requirements[0].operator", Source: "apis/karpenter/v1alpha1/nodeoverlay.go#NodeSelectorRequirement.Operator", Cases: []table.Case{
 			{Name: "enum admits In", Value: `"In"`, Marker: "-1"},
-			{Name: "type refuses a boolean", Value: "true", Refusal: "must be of type", With: `{"spec":{"requirements":[{"key":"a","operator":"In","values":["1"]}]}}`},
-			{Name: "required refuses missing", Refusal: "Required value", With: `{"spec":{"requirements":[{"key":"a","operator":"In","values":["1"]}]}}`},
+			{Name: "type refuses a boolean", Value: "true", Refusal: "must be of type"},
+			{Name: "required refuses missing", Refusal: "Required value"},
 			{Name: "enum admits NotIn", Value: `"NotIn"`, Marker: "-1"},
 			{Name: "enum admits Exists", Value: `"Exists"`, Marker: "-1"},
 			{Name: "enum admits DoesNotExist", Value: `"DoesNotExist"`, Marker: "-1"},
@@ -225,7 +225,7 @@ var suiteNodeOverlayV1alpha1 = &table.Suite{
 		}},
 		{Path: "spec.requirements[0].values", Source: "apis/karpenter/v1alpha1/nodeoverlay.go#NodeSelectorRequirement.Values", Cases: []table.Case{
 			{Name: "admits a minimal value", Value: `["a"]`},
-			{Name: "type refuses a string", Value: `"a"`, Refusal: "must be of type", With: `{"spec":{"requirements":[{"key":"a","operator":"Exists","values":["a"]}]}}`},
+			{Name: "type refuses a string", Value: `"a"`, Refusal: "must be of type"},
 		}},
 		{Path: "spec.requirements[0].values[0]", Source: "apis/karpenter/v1alpha1/nodeoverlay.go#NodeSelectorRequirement.Values", Cases: []table.Case{
 			{Name: "example refuses not valid!", Value: `"not valid!"`, Refusal: "should match", Marker: "-1"},

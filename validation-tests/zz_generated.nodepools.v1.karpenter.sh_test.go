@@ -99,6 +99,7 @@ var suiteNodePoolV1 = &table.Suite{
 			{Name: "default is applied", Stored: `"10%"`, Marker: "-7"},
 			{Name: "maxLength admits 1111111111", Value: `"1111111111"`, Marker: "-6"},
 			{Name: "maxLength refuses 11111111111", Value: `"11111111111"`, Refusal: "Too long", Marker: "-6"},
+			{Name: "rule must be at most 2147483647: refuses 2147483648", Value: `"2147483648"`, Refusal: "must be at most 2147483647", Marker: "-4"},
 			{Name: "rule must be at most 2147483647: admits 9", Value: `"9"`, Marker: "-4"},
 			{Name: "rule must be at most 2147483647: admits 2147483647", Value: `"2147483647"`, Marker: "-4"},
 			{Name: "rule must be a number of nodes: refuses 10%r", Value: `"10%r"`, Refusal: "must be a number of nodes such as", Marker: "-5"},
@@ -619,15 +620,15 @@ var suiteNodePoolV1 = &table.Suite{
 		}},
 		{Path: "spec.template.spec.requirements[0].minValues", Source: "apis/karpenter/v1/requirement.go#NodeSelectorRequirementWithMinValues.MinValues", Cases: []table.Case{
 			{Name: "minimum admits 1", Value: "1", Marker: "-2"},
-			{Name: "type refuses a string", Value: `"a"`, Refusal: "must be of type", With: `{"spec":{"template":{"spec":{"requirements":[{"key":"a","operator":"NotIn","values":["a"]}]}}}}`},
+			{Name: "type refuses a string", Value: `"a"`, Refusal: "must be of type"},
 			{Name: "minimum refuses 0", Value: "0", Refusal: "should be greater than", Marker: "-2"},
 			{Name: "maximum admits 50", Value: "50", With: `{"spec":{"template":{"spec":{"requirements":[{"key":"a","operator":"In","values":[` + table.Series(`"a"`, 50) + "]}]}}}}", Marker: "-1"},
 			{Name: "maximum refuses 51", Value: "51", Refusal: "should be less than", With: `{"spec":{"template":{"spec":{"requirements":[{"key":"a","operator":"In","values":[` + table.Series(`"a"`, 51) + "]}]}}}}", Marker: "-1"},
 		}},
 		{Path: "spec.template.spec.requirements[0].operator", Source: "apis/karpenter/v1/requirement.go#NodeSelectorRequirementWithMinValues.Operator", Cases: []table.Case{
 			{Name: "enum admits In", Value: `"In"`, Marker: "-1"},
-			{Name: "type refuses a boolean", Value: "true", Refusal: "must be of type", With: `{"spec":{"template":{"spec":{"requirements":[{"key":"a","operator":"In","values":["1"]}]}}}}`},
-			{Name: "required refuses missing", Refusal: "Required value", With: `{"spec":{"template":{"spec":{"requirements":[{"key":"a","operator":"In","values":["1"]}]}}}}`},
+			{Name: "type refuses a boolean", Value: "true", Refusal: "must be of type"},
+			{Name: "required refuses missing", Refusal: "Required value"},
 			{Name: "enum admits NotIn", Value: `"NotIn"`, Marker: "-1"},
 			{Name: "enum admits Exists", Value: `"Exists"`, Marker: "-1"},
 			{Name: "enum admits DoesNotExist", Value: `"DoesNotExist"`, Marker: "-1"},
@@ -639,7 +640,7 @@ var suiteNodePoolV1 = &table.Suite{
 		}},
 		{Path: "spec.template.spec.requirements[0].values", Source: "apis/karpenter/v1/requirement.go#NodeSelectorRequirementWithMinValues.Values", Cases: []table.Case{
 			{Name: "admits a minimal value", Value: `["a"]`},
-			{Name: "type refuses a string", Value: `"a"`, Refusal: "must be of type", With: `{"spec":{"template":{"spec":{"requirements":[{"key":"a","operator":"NotIn","values":["a"]}]}}}}`},
+			{Name: "type refuses a string", Value: `"a"`, Refusal: "must be of type"},
 		}},
 		{Path: "spec.template.spec.requirements[0].values[0]", Source: "apis/karpenter/v1/requirement.go#NodeSelectorRequirementWithMinValues.Values", Cases: []table.Case{
 			{Name: "example refuses not valid!", Value: `"not valid!"`, Refusal: "should match", Marker: "-1"},
