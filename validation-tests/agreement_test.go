@@ -67,8 +67,8 @@ func offlineValidator(g *WithT, suite *table.Suite) *admit.Validator {
 // refusedFields leaves out the remarks on the whole object, which differ between releases.
 func refusedFields(reply cases.Reply) (fields []string) {
 	for _, cause := range reply.Causes {
-		if cause.Field != "" {
-			fields = append(fields, cases.Dotted(cause.Field))
+		if field := cases.BelowStatus(cause.Field); field != "" {
+			fields = append(fields, field)
 		}
 	}
 	slices.Sort(fields)

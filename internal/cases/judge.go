@@ -77,7 +77,17 @@ func (e Expectation) Field() string {
 
 // Matches reports whether c is the expected refusal.
 func (e Expectation) Matches(c Cause) bool {
-	return c.Is(e.Field()) && strings.Contains(c.Message+"\n", e.Refusal)
+	return (c.Is(e.Field()) || c.Is(BelowStatus(e.Field()))) && strings.Contains(c.Message+"\n", e.Refusal)
+}
+
+// BelowStatus returns a field path without its leading status. That is how
+// Kubernetes 1.30 reports what the schema refuses in a status write.
+func BelowStatus(field string) string {
+	field = Dotted(field)
+	if first, rest, _ := strings.Cut(field, "."); first == "status" {
+		return rest
+	}
+	return field
 }
 
 // Judge says what is wrong with a reply, if anything.

@@ -27,6 +27,7 @@ func TestJudge(t *testing.T) {
 		"a key after a dot":       {cases.Expectation{Path: path, Refusal: "no"}, refusal("spec.a.b", "oh no"), true},
 		"below the path":          {cases.Expectation{Path: path, At: "c[0]", Refusal: "no"}, refusal("spec[a.b].c[0]", "no"), true},
 		"the whole object":        {cases.Expectation{Refusal: "no"}, refusal("<nil>", "no"), true},
+		"status on 1.30":          {cases.Expectation{At: "status.a", Refusal: "no"}, refusal("a", "no"), true},
 		"another field":           {cases.Expectation{Path: path, Refusal: "no"}, refusal("spec", "no"), false},
 		"another message":         {cases.Expectation{Path: path, Refusal: "no"}, refusal("spec[a.b]", "never"), false},
 		"an enum with one more":   {cases.Expectation{Path: path, Refusal: "\"A\"\n"}, refusal("spec[a.b]", `"A", "B"`), false},

@@ -65,7 +65,8 @@ func quantityMagnitude() string {
 		{12, `G|[eE]\+?0?[7-9]`},
 		{9, `T|[eE]\+?1[0-2]`},
 		{6, `P|[eE]\+?1[3-5]`},
-		{3, `E|[eE]\+?1[6-8]`},
+		// The regexp package in Kubernetes 1.30 merges a bare [eE] into the E before it, and loses the e.
+		{3, `E|([eE])\+?1[6-8]`},
 	}
 	var branches []string
 	for _, t := range tiers {
