@@ -152,6 +152,10 @@ func TestHarmlessChanges(t *testing.T) {
 		{two, ruled(three, "!has(self.c) || self.c > self.a", "!(has(self.a) && has(self.c))")},
 		{two, "{type: object, required: [c], properties: {a: {type: integer}, b: {type: integer}, c: {type: integer, default: 1}}}"},
 		{two, open},
+		{
+			"{type: object, required: [type], properties: {type: {type: string, enum: [A]}}}",
+			ruled("{type: object, required: [type], properties: {type: {type: string, enum: [A, B]}, b: {type: string}}}", "self.type != 'B' || has(self.b)"),
+		},
 		{ruled(str, "self == oldSelf"), str},
 	} {
 		t.Run(test[1], func(t *testing.T) {

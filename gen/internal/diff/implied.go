@@ -146,7 +146,7 @@ func isTransition(rule apiextv1.ValidationRule) bool {
 }
 
 // ruleImplied reads a rule as a formula. It knows that the old rules hold, that
-// required fields are there, and that fields which the old schema lacks are not.
+// required fields are there, and that fields and enum members which the old schema lacks are not.
 func ruleImplied(p pair, rule apiextv1.ValidationRule) bool {
 	facts := knowledge{pair: p}
 	for _, old := range p.old.Schema.XValidations {
@@ -189,16 +189,27 @@ func (k knowledge) is(e ast.Expr, want bool) bool {
 		return k.is(args[0], want) || k.is(args[1], want)
 	case name == operators.Conditional:
 		return k.is(args[0], true) && k.is(args[1], want) || k.is(args[0], false) && k.is(args[2], want)
-	case name == operators.Has && len(args) == 1 && args[0].Kind() == ast.SelectKind && args[0].AsSelect().Operand().AsIdent() == "self":
-		field := args[0].AsSelect().FieldName()
-		was, is := k.old.Child(field), k.next.Child(field)
+	case name == operators.Has && len(args) == 1 && ownField(args[0]) != "":
+		was, is := k.old.Child(ownField(args[0])), k.next.Child(ownField(args[0]))
 		if want {
 			return was != nil && is != nil && was.Required && !was.Schema.Nullable
 		}
 		return was == nil && is != nil && is.Schema.Default == nil && !k.old.IsMap() && !keepsUnknown(k.old)
+	case name == operators.Equals && !want, name == operators.NotEquals && want:
+		was := k.old.Child(ownField(args[0]))
+		text, ok := args[1].AsLiteral().(types.String)
+		return ok && was != nil && was.Required && !was.Schema.Nullable && !oldStrings(was).Upper.Contains(string(text))
 	default:
 		return e.AsLiteral() == types.Bool(want)
 	}
+}
+
+// ownField returns f if e is self.f, and otherwise "".
+func ownField(e ast.Expr) string {
+	if e.Kind() != ast.SelectKind || e.AsSelect().Operand().AsIdent() != "self" {
+		return ""
+	}
+	return e.AsSelect().FieldName()
 }
 
 // operands flattens a chain of one operator.

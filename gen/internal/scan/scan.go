@@ -17,7 +17,6 @@ import (
 
 	"github.com/crdsmith/crdsmith/gen/internal/check"
 	"github.com/crdsmith/crdsmith/gen/internal/model"
-	"github.com/crdsmith/crdsmith/internal/admit"
 )
 
 // pageSize is how many objects are asked for, and held, at a time.
@@ -138,10 +137,7 @@ func (k *kindScan) page(ctx context.Context, objects []unstructured.Unstructured
 
 func (k *kindScan) object(ctx context.Context, u *unstructured.Unstructured) (findings []Finding, err error) {
 	u.SetManagedFields(nil) // the server's own, and half of many objects
-	var (
-		object admit.Object = u.Object
-		stuck  bool
-	)
+	object, stuck := u.Object, false
 	if k.kind.Package != nil {
 		if findings, stuck, err = k.decoder.decode(ctx, k.kind, object); err != nil {
 			return nil, err
