@@ -84,6 +84,8 @@ func fieldAt(t *testing.T, r *report.Report, path string) report.Field {
 }
 
 const faults = `
+	error   poison     spec.custom.listed               Sometimes
+	error   poison     spec.custom.opaque               1w
 	error   poison     status.seen                      2024-01-01T00:00:00Z
 	error   poison     spec.poison.old                  1hr
 	error   poison     spec.poison.corrected            2562048h
@@ -150,7 +152,7 @@ func TestFaults(t *testing.T) {
 		}
 		for path, reason := range map[string]string{"spec.safe.tooLarge": "more than 50000 states", "spec.custom.bounded": "custom code"} {
 			if f := fieldAt(t, r, path); f.Verdict != report.Tested || f.Tried == 0 || !strings.Contains(f.Reason, reason) {
-				t.Errorf("got %#v, want it tested for the reason %q", f, reason)
+				t.Errorf("got %+v, want it tested for the reason %q", f, reason)
 			}
 		}
 		for _, f := range r.Findings {
@@ -255,7 +257,7 @@ func TestOwnAPIIsClean(t *testing.T) {
 	for _, f := range r.Fields {
 		// Only a decoder or a parser of our own may go without a proof.
 		if f.Verdict != report.Proved && !regexp.MustCompile(`^(scalar\.|github\.com/crdsmith/crdsmith/)`).MatchString(f.Reason) {
-			t.Errorf("%s is %s: %s", f.Place, f.Verdict, f.Reason)
+			t.Errorf("%s is %s: %s", f.Label(), f.Verdict, f.Reason)
 		}
 	}
 }

@@ -84,7 +84,7 @@ func confirm(t *testing.T, req Request, r *report.Report) (confirmed int, whole 
 		}
 		if f.Object == nil {
 			if f.Severity == report.Error && f.Rule != report.Install {
-				t.Errorf("%s: an error with no witness: %s", f.Place, f.Message)
+				t.Errorf("%s: an error with no witness: %s", f.Label(), f.Message)
 			}
 			continue
 		}
@@ -95,7 +95,7 @@ func confirm(t *testing.T, req Request, r *report.Report) (confirmed int, whole 
 			tr.resource = resource.Namespace("default")
 		}
 		if err := tr.run(version.MustParseGeneric(info.GitVersion)); err != nil {
-			t.Errorf("false alarm: %s: %s\n%v", f.Place, f.Message, err)
+			t.Errorf("false alarm: %s: %s\n%v", f.Label(), f.Message, err)
 		} else {
 			confirmed++
 		}

@@ -90,7 +90,9 @@ func (d *decoders) outcome(result probe.Result, err error) outcome {
 	o := outcome{Result: result, written: absent{}}
 	if err == nil && result.Encoded != nil {
 		o.written = nil
-		err = kjson.Unmarshal(result.Encoded, &o.written)
+		if err := kjson.Unmarshal(result.Encoded, &o.written); err != nil {
+			o.EncodeError = "the server cannot read what Go writes: " + err.Error()
+		}
 	}
 	if err != nil {
 		d.fail(err)

@@ -39,7 +39,7 @@ func (k *kindRun) analyse(s subject) *analysis {
 		a := &analysis{gap: cmp.Or(result.Gap, s.gap)}
 		stuck := 0
 		for _, value := range slices.Concat(s.extra, result.Suspects) {
-			if text, ok := value.(string); ok && stuck >= maxStuck && safe.HugeExponent.MatchString(text) {
+			if text, ok := value.(string); ok && (stuck >= maxStuck && safe.HugeExponent.MatchString(text) || k.refusedByRule(s, text)) {
 				continue
 			}
 			tried := sample{value, s.run(value)}
@@ -63,6 +63,15 @@ func (k *kindRun) analyse(s subject) *analysis {
 		}
 		return a
 	})
+}
+
+// refusedByRule evaluates what the automata could not read of a node's own constraints, so that
+// values which those refuse do not crowd out the ones that matter.
+func (k *kindRun) refusedByRule(s subject, text string) bool {
+	if s.keys || s.node.Parent == nil || len(s.node.Schema.XValidations) == 0 || hangsValidation(s.node, text) || k.builder() == nil {
+		return false
+	}
+	return !k.admittedBy(s.source).Surely(text) && !k.builder().Valid(s.node, text)
 }
 
 // shrink cuts pieces out of a long string for as long as it stays admitted and fails in the same way.

@@ -17,7 +17,7 @@ func testFixes(t *testing.T, req Request, r *report.Report) {
 	pasted := apply(t, slices.DeleteFunc(slices.Clone(r.Findings), func(f report.Finding) bool { return strings.Contains(f.Fix, "+crdsmith:") }))
 	for _, f := range run(t, req).Findings {
 		if f.Severity == report.Error && slices.ContainsFunc(pasted, func(p report.Finding) bool { return p.Place == f.Place && p.Rule == f.Rule }) {
-			t.Errorf("still there after its fix: %s: %s", f.Place, f.Message)
+			t.Errorf("still there after its fix: %s: %s", f.Label(), f.Message)
 		} else if f.Rule == report.Install {
 			t.Errorf("a fix broke the CRD: %s: %s", f.Position, f.Message)
 		}

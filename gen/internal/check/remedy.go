@@ -10,6 +10,7 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/check/proof"
 	"github.com/crdsmith/crdsmith/gen/internal/check/report"
 	"github.com/crdsmith/crdsmith/gen/internal/safe"
+	"github.com/crdsmith/crdsmith/gen/internal/synth"
 )
 
 // remedy words a fix for any site of one subject.
@@ -18,6 +19,20 @@ type remedy func(fix.Site) report.Remedy
 // decodingRemedy picks the constraint that shuts out witness and the values that fail like it.
 func (k *kindRun) decodingRemedy(s subject, a *analysis, witness safe.Value) report.Remedy {
 	site, d := k.project.At(s.node), s.decoder
+	if d.Name == safe.Number {
+		return site.Retype("number")
+	}
+	if len(s.node.Schema.Enum) > 0 && !s.keys {
+		var members []string
+		for _, member := range s.node.Schema.Enum {
+			if !s.run(synth.Decode(member)).failed() {
+				members = append(members, string(member.Raw))
+			}
+		}
+		if len(members) > 0 {
+			return site.Enumerate(members)
+		}
+	}
 	switch witness.(type) {
 	case string:
 		if syntax, ok := fix.Standard[d.Name]; ok && !s.keys {

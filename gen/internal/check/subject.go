@@ -33,7 +33,7 @@ type subject struct {
 // key is the same for subjects that are alike in both code and schema.
 func (k *kindRun) key(s subject) string {
 	if s.id == "" || s.extra != nil {
-		return placeOf(k.kind, s.node).String() + k.kind.Group + s.id
+		return placeOf(k.kind, s.node).Label() + k.kind.Group + s.id
 	}
 	return s.id + s.source.Key()
 }

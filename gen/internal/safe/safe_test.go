@@ -35,8 +35,10 @@ func through[T any](value Value) (Value, error) {
 		return nil, err
 	}
 	var written Value
-	err = kjson.Unmarshal(data, &written)
-	return written, err
+	if kjson.Unmarshal(data, &written) != nil {
+		written = data // a number beyond float64
+	}
+	return written, nil
 }
 
 func parser[T any](parse func(string) (T, error)) readWrite {
@@ -86,6 +88,7 @@ func TestEachDecoderAgainstTheRealOne(t *testing.T) {
 		{standard[metaV1+".Time"](), through[metav1.Time]},
 		{standard[metaV1+".MicroTime"](), through[metav1.MicroTime]},
 		{standard["time.Time"](), through[time.Time]},
+		{numberDecoder(), through[json.Number]},
 		{intOrStringDecoder(), through[intstr.IntOrString]},
 		{ForType(types.NewSlice(types.Typ[types.Byte])), through[[]byte]},
 		{basic(types.Int8), through[int8]}, {basic(types.Uint8), through[uint8]},

@@ -21,6 +21,7 @@ const (
 	MicroTime   = "metav1.MicroTime"
 	IntOrString = "intstr.IntOrString"
 	Bytes       = "[]byte"
+	Number      = "json.Number"
 )
 
 var standard = map[string]func() *Decoder{
@@ -32,6 +33,8 @@ var standard = map[string]func() *Decoder{
 
 	"k8s.io/apimachinery/pkg/api/resource.Quantity":   quantityDecoder,
 	"k8s.io/apimachinery/pkg/util/intstr.IntOrString": intOrStringDecoder,
+
+	"encoding/json.Number": numberDecoder,
 
 	"encoding/json.RawMessage":                                           raw("json.RawMessage"),
 	"k8s.io/apimachinery/pkg/runtime.RawExtension":                       raw("runtime.RawExtension"),
@@ -85,6 +88,14 @@ var quantityDecoder = sync.OnceValue(func() *Decoder {
 func intOrStringDecoder() *Decoder {
 	r := integerRanges[types.Int32]
 	return &Decoder{Name: IntOrString, Strings: automata.All(), Integers: &r, Unsafe: r.Outside()}
+}
+
+// numberDecoder describes json.Number, a string that encoding/json holds to the syntax of a number.
+func numberDecoder() *Decoder {
+	d := forBasic(types.Typ[types.Float64])
+	d.Name, d.Strings = Number, automata.MustRegexp(`^-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?$`)
+	d.Typical, d.Unsafe, d.Respelt = int64(1), []Value{"abc", "01"}, []Value{"1"}
+	return d
 }
 
 func bytesDecoder() *Decoder {

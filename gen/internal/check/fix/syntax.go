@@ -125,6 +125,11 @@ func (s Site) Shorten(length int) report.Remedy {
 	return s.replacing(s.Text(fmt.Sprintf("%sMaxLength=%d", validation, length)), "maxLength")
 }
 
+// Enumerate returns the remedy that leaves only some members, given as JSON, in the node's enum.
+func (s Site) Enumerate(members []string) report.Remedy {
+	return s.Replace("enum", validation+"Enum="+strings.Join(members, ";"))
+}
+
 // NonEmpty returns the remedy that refuses the empty string.
 func (s Site) NonEmpty() report.Remedy { return s.Text(validation + "MinLength=1") }
 

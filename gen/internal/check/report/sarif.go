@@ -84,7 +84,7 @@ func (r *Report) WriteSARIF(w io.Writer, toolVersion string) error {
 		if f.Fix != "" {
 			message += "\nFix: " + f.Fix
 		}
-		identity := sha256.Sum256([]byte(strings.Join([]string{string(f.Rule), f.Place.String(), f.Cause}, "\n")))
+		identity := sha256.Sum256([]byte(strings.Join([]string{string(f.Rule), f.Label(), f.Cause}, "\n")))
 		result := sarifResult{
 			RuleID: f.Rule, Level: f.Severity, Locations: locations(f.Position), Properties: f,
 			// SARIF reads [text](target) in a message as a link.

@@ -72,7 +72,8 @@ func group(findings []Finding) [][]Finding {
 	return groups
 }
 
-func (p Place) String() string {
+// Label writes p as a message does.
+func (p Place) Label() string {
 	return strings.Join(strings.Fields(p.Kind+" "+p.Version+" "+p.Path), " ")
 }
 
@@ -87,7 +88,7 @@ func diagnostic(same []Finding, all bool) diag.Diagnostic {
 }
 
 // headline is the message with the place in front of it.
-func (f Finding) headline() string { return strings.TrimPrefix(f.Place.String()+": "+f.Message, ": ") }
+func (f Finding) headline() string { return strings.TrimPrefix(f.Label()+": "+f.Message, ": ") }
 
 func describe(out *strings.Builder, f Finding) {
 	section := func(label, body string) {
@@ -132,7 +133,7 @@ func listPlaces(out *strings.Builder, more []Finding, all bool) {
 			fmt.Fprintf(out, "    and %d more; `crdsmith check --all` lists them\n", len(more)-i)
 			break
 		}
-		fmt.Fprintf(out, "    %s: %s\n", text.Line(f.Position.String()), text.Line(f.Place.String()))
+		fmt.Fprintf(out, "    %s: %s\n", text.Line(f.Position.String()), text.Line(f.Label()))
 	}
 }
 
@@ -152,7 +153,7 @@ func (r *Report) listTested(out *strings.Builder, all bool) {
 				fmt.Fprintf(out, "    and %d more\n", len(fields)-i)
 				break
 			}
-			fmt.Fprintf(out, "    %s (%s)\n", text.Line(f.Place.String()), text.Count(f.Tried, "value"))
+			fmt.Fprintf(out, "    %s (%s)\n", text.Line(f.Label()), text.Count(f.Tried, "value"))
 		}
 	}
 }
