@@ -20,8 +20,11 @@ import (
 // Run sends every case of a suite to the shared server, each as a subtest of its
 // field's. What the server admits must also decode strictly into T, the kind's
 // Go type, and be admitted again when T is written back.
+//
+// It calls t.Parallel: suites run side by side, after the package's other tests.
 func Run[T any](t *testing.T, suite *table.Suite) {
 	t.Helper()
+	t.Parallel()
 	client, err := live.For(t.Context(), Shared(t).Config, suite)
 	gomega.NewWithT(t).Expect(err).NotTo(gomega.HaveOccurred())
 	for i := range suite.Fields {

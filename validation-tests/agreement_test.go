@@ -23,6 +23,7 @@ import (
 func TestOfflineValidatorAgreesWithTheAPIServer(t *testing.T) {
 	for _, suite := range suites {
 		t.Run(suite.Kind, func(t *testing.T) {
+			t.Parallel()
 			g := NewWithT(t)
 			validator := offlineValidator(g, suite)
 			client, err := live.For(t.Context(), crdtest.Shared(t).Config, suite)
