@@ -27,7 +27,7 @@ const fields = `
 	// +crdsmith:admit:value="{name: a}"
 	// +crdsmith:refuse:value="{}",field=name,message="Required"
 	// +crdsmith:refuse:value="{}",message="Required" => (add field="name")
-	// +crdsmith:admit:value="{name: a, nmae: b}" => unknown field "spec.owner.nmae"
+	// +crdsmith:admit:value="{name: a, alias: b}" => unknown field "spec.owner.alias"
 	// +crdsmith:admit:value="{name: a, name: b}" => already set
 	Owner *Owner ´json:"owner,omitempty"´
 	// +kubebuilder:validation:MaxLength=8

@@ -31,7 +31,9 @@ func BenchmarkDerive(b *testing.B) {
 			if err != nil {
 				b.Fatal(err)
 			}
-			derive.Cases(book)
+			if warnings := derive.Cases(book); len(warnings) > 0 {
+				b.Fatal(warnings)
+			}
 		}
 	}
 }
