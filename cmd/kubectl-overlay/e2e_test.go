@@ -19,8 +19,8 @@ func TestE2EKubectlFindsThePlugin(t *testing.T) {
 	t.Setenv("KUBECONFIG", os.DevNull)
 	t.Chdir("../..")
 	kubectl := func(args ...string) string {
-		out, err := exec.Command("kubectl", args...).CombinedOutput()
-		g.Expect(err).NotTo(HaveOccurred(), string(out))
+		out, err := exec.Command("kubectl", args...).Output()
+		g.Expect(err).NotTo(HaveOccurred())
 		return string(out)
 	}
 	g.Expect(kubectl("overlay", "preview", "-f", "examples/overlays", "--catalog", "examples/catalog.yaml")).To(MatchRegexp(`savings-plan +Ready`))
