@@ -16,6 +16,8 @@ const (
 	// longer goes on, and brings another evaluation when it ends.
 	listGrace   = 2 * time.Second
 	listTimeout = time.Minute
+	// warmUp is how long after the start a pool's first listing may keep earlier statuses standing.
+	warmUp = 30 * time.Second
 
 	firstRetry = 250 * time.Millisecond
 	lastRetry  = time.Minute
@@ -32,6 +34,8 @@ type catalog struct {
 	// listing is none, or slow pools would keep each other busy for ever.
 	epoch atomic.Uint64
 	pools map[string]*poolState
+	// warm is when the warm-up ends.
+	warm time.Time
 }
 
 type poolState struct {
@@ -55,6 +59,9 @@ type listing struct {
 // refresh lists the pools that are due, waits up to grace for them, and returns
 // every pool that has types. next is when the first of them is due again.
 func (c *catalog) refresh(ctx context.Context, stored []*decoded[overlay.Pool], grace time.Duration) (pools []overlay.Pool, next time.Duration) {
+	if c.warm.IsZero() {
+		c.warm = time.Now().Add(warmUp)
+	}
 	epoch := c.epoch.Load()
 	states := make(map[string]*poolState, len(stored))
 	var started []*listing
@@ -139,6 +146,16 @@ func (c *catalog) collect(s *poolState) {
 		return
 	}
 	s.pool.Types, s.listed, s.backoff, s.due = l.types, true, 0, time.Now().Add(c.interval)
+}
+
+// warming returns how much of the warm-up is left, if some pool has yet to give its first answer, and otherwise 0.
+func (c *catalog) warming() time.Duration {
+	for _, s := range c.pools {
+		if !s.listed && errors.Is(s.err, errSlow) {
+			return max(time.Until(c.warm), 0)
+		}
+	}
+	return 0
 }
 
 // failure returns why a pool's latest listing gave no types, or nil.

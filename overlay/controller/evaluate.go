@@ -24,6 +24,8 @@ type verdict struct {
 	object *unstructured.Unstructured
 	// result is nil for a pool.
 	result *overlay.Result
+	// early says that result lacks a pool whose first answer is still expected.
+	early bool
 	// fault is why the object is undecodable.
 	fault error
 	// listing is why a pool's types could not be listed.
@@ -74,18 +76,22 @@ func (c *Controller[E]) evaluate(ctx context.Context, reader client.Reader, grac
 	}
 	snapshot.Snapshot = overlay.Evaluate(in)
 
-	all := c.judge(snapshot.Results(), overlays, pools)
+	warming := c.catalog.warming()
+	if warming > 0 {
+		next = min(next, warming)
+	}
+	all := c.judge(snapshot.Results(), warming > 0, overlays, pools)
 	c.measure(all, time.Since(start))
 	c.reporter.update(all)
 	c.publish(snapshot, in.Overlays)
 	return all, next, nil
 }
 
-func (c *Controller[E]) judge(results []overlay.Result, overlays []*decoded[adapted[E]], pools []*decoded[overlay.Pool]) verdicts {
+func (c *Controller[E]) judge(results []overlay.Result, early bool, overlays []*decoded[adapted[E]], pools []*decoded[overlay.Pool]) verdicts {
 	all := make(verdicts, len(overlays)+len(pools))
 	for i, result := range results {
 		d := overlays[result.Index]
-		all[target{c.overlays.kind.Kind, result.Name}] = verdict{object: d.object, result: &results[i], fault: d.fault}
+		all[target{c.overlays.kind.Kind, result.Name}] = verdict{object: d.object, result: &results[i], early: early, fault: d.fault}
 	}
 	for _, d := range pools {
 		name := d.object.GetName()

@@ -82,6 +82,30 @@ func TestBrokenPoolAffectsOnlyItself(t *testing.T) {
 	g.Expect(r.price(t, "fails")()).To(Equal("3 by a"))
 }
 
+func TestRestartBesideASlowProviderKeepsStatus(t *testing.T) {
+	g := NewWithT(t)
+	putPool(t, "one", "")
+	putOverlay(t, "b", `price: "2"`)
+	a := putOverlay(t, "a", `price: "1"`)
+	before := start(t, setup{Options: controller.Options{Source: twoTypes}})
+	g.Eventually(statusOf(t, "a")).Should(inConflictWith("b"))
+	g.Eventually(cluster.Events(t, a)).Should(HaveLen(1))
+	before.stop()
+
+	putOverlay(t, "b", `price: "3"`)
+	answer := make(chan struct{})
+	start(t, setup{Options: controller.Options{Source: func(ctx context.Context, pool controller.Pool) ([]*overlay.Type, error) {
+		<-answer
+		return twoTypes(ctx, pool)
+	}}})
+	g.Eventually(statusOf(t, "b")).Should(accepted("0/0/0"), "an edited overlay does not wait")
+	g.Consistently(statusOf(t, "a"), quiet).Should(inConflictWith("b"))
+
+	close(answer)
+	g.Eventually(statusOf(t, "a")).Should(ContainSubstring("b sets price to 3"))
+	g.Expect(cluster.Events(t, a)()).To(ConsistOf(HavePrefix("Conflict: ")))
+}
+
 func TestSyncCarriesOnAndReturnsWhatFailed(t *testing.T) {
 	g := NewWithT(t)
 	putPool(t, "good", "")

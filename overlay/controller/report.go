@@ -7,6 +7,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -80,6 +81,11 @@ func (r *reporter) report(ctx context.Context, writer client.SubResourceWriter, 
 	said := r.toldOf(t, stored.GetUID(), conditions)
 	said.mu.Lock()
 	defer said.mu.Unlock()
+	// An earlier leader knew every pool. Overwriting its word would end each
+	// conflict at a restart, and begin it again when a slow provider answers.
+	if v.early && said.written == "" && describes(conditions, stored.GetGeneration()) {
+		return nil
+	}
 	// Events go first: after a crash in between, one is repeated and none is lost.
 	r.announce(ctx, said, v)
 	if !writes {
@@ -119,6 +125,12 @@ func storedConditions(stored *unstructured.Unstructured) []metav1.Condition {
 		return nil
 	}
 	return status.Conditions
+}
+
+// describes reports whether conditions hold a verdict on this generation.
+func describes(conditions []metav1.Condition, generation int64) bool {
+	c := meta.FindStatusCondition(conditions, glue.ConditionValidationSucceeded)
+	return c != nil && c.ObservedGeneration == generation
 }
 
 // write patches the status, if it does not say so already.
