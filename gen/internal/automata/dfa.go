@@ -3,6 +3,7 @@ package automata
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 )
 
 // dfa is a complete deterministic automaton that starts in state 0.
@@ -11,6 +12,7 @@ type dfa struct {
 	next   []int32 // next[state*classes+class]
 	accept []bool
 
+	opposite atomic.Pointer[dfa]
 	walkers  [runeSets]lazyWalker
 	products sync.Map // productKey to productResult: an API repeats a few patterns on many fields
 }
@@ -37,11 +39,15 @@ func (d *dfa) complement() *dfa {
 	case everything:
 		return nothing
 	}
+	if known := d.opposite.Load(); known != nil {
+		return known
+	}
 	accept := slices.Clone(d.accept)
 	for i := range accept {
 		accept[i] = !accept[i]
 	}
-	return &dfa{alphabet: d.alphabet, next: d.next, accept: accept}
+	d.opposite.CompareAndSwap(nil, &dfa{alphabet: d.alphabet, next: d.next, accept: accept})
+	return d.opposite.Load()
 }
 
 // operator is a truth table: bit 2a+b holds the result for the operands a and b.

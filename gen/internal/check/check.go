@@ -187,14 +187,18 @@ func (c *checker) installFindings() (found []finding) {
 		if p.Warning && p.Keyword == "" {
 			cause = "a CRD too large for client-side apply"
 		}
-		found = append(found, finding{node: p.Node, Finding: report.Finding{
+		f := report.Finding{
 			Rule: report.Install, Severity: severity(p.Warning), Place: placeOf(p.Kind, p.Node),
 			Position: c.project.At(p.Node).Origin(p.Keyword), Message: p.Message, Cause: cause, Remedy: c.project.Install(p),
-		}})
-		c.locate(&found[len(found)-1].Finding, p.Kind, p.Node, p.Keyword)
-		if p.Keyword == "" && c.owns(p.Pos) {
-			found[len(found)-1].Position = report.Position(p.Pos)
 		}
+		c.locate(&f, p.Kind, p.Node, p.Keyword)
+		if p.Keyword == "" && c.owns(p.Pos) {
+			f.Position = report.Position(p.Pos)
+		}
+		if c.Written != nil && f.At.Filename == "" && !p.Warning {
+			f.Fix = "correct the CRD in " + diag.Format(token.Position{Filename: c.Written(p.Kind, p.Node, "").Filename})
+		}
+		found = append(found, finding{f, p.Node})
 	}
 	return found
 }

@@ -30,10 +30,13 @@ const (
 type durationState struct {
 	phase durationPhase
 	spent int8
-	// The term being read is below 10^digits, or below 2×10^(digits-1) if it starts with a 1.
-	digits     int8
-	leadingOne bool
+	// The term being read is below (tenths/10) × 10^digits.
+	digits, tenths int8
 }
+
+// tenthsByLeadingDigit is coarse to save states. It tells apart the leading digits that the
+// longest terms can have: a duration ends near 2.5 million hours, or 9 billion seconds.
+var tenthsByLeadingDigit = [9]int8{2, 7, 7, 7, 7, 7, 10, 10, 10}
 
 // durations returns strings that time.ParseDuration surely reads.
 func durations() *automata.Language {
@@ -48,10 +51,7 @@ func durations() *automata.Language {
 }
 
 func (s durationState) pay(unit time.Duration) (durationState, bool) {
-	most := math.Pow10(int(s.digits))
-	if s.leadingOne {
-		most /= 5
-	}
+	most := max(float64(s.tenths)*math.Pow10(int(s.digits)-1), 1)
 	spent := float64(s.spent) + math.Ceil(most*float64(unit)/float64(coin))
 	if spent > float64(purse) {
 		return s, false
@@ -106,7 +106,9 @@ func (s durationState) number(r rune) (durationState, bool) {
 	case s.digits == 0 && r == '0':
 		s.phase = inWhole
 	default:
-		s.leadingOne = s.leadingOne || s.digits == 0 && r == '1'
+		if s.digits == 0 {
+			s.tenths = tenthsByLeadingDigit[r-'1']
+		}
 		s.phase, s.digits = inWhole, s.digits+1
 	}
 	const mostDigits = 19 // of an int64

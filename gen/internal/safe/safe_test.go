@@ -11,12 +11,14 @@ import (
 	"time"
 
 	"github.com/robfig/cron/v3"
+	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/crdsmith/crdsmith/gen/internal/automata"
+	"github.com/crdsmith/crdsmith/gen/internal/format"
 )
 
 // readWrite is the real decoder and encoder of a value.
@@ -133,10 +135,29 @@ func TestEachDecoderAgainstTheRealOne(t *testing.T) {
 	}
 }
 
+func TestHardenedSchemasAreProved(t *testing.T) {
+	for name, d := range map[string]*Decoder{
+		"duration": durationDecoder(), "wholeDuration": durationDecoder(), "quantity": quantityDecoder(), "cron": scheduleDecoder(),
+		"time": standard[metaV1+".Time"](), "microTime": standard[metaV1+".MicroTime"](),
+	} {
+		schema := &apiextv1.JSONSchemaProps{Type: "string"}
+		if d.Name == Time || d.Name == MicroTime {
+			schema.Format = "date-time"
+		}
+		if err := format.Apply(schema, name, ""); err != nil {
+			t.Fatal(err)
+		}
+		if rest := must(automata.OfSchema(schema).Upper.Minus(d.Strings)); !rest.Empty() {
+			t.Errorf("format %s admits %q, which are not known to be safe", name, rest.Members(3))
+		}
+	}
+}
+
 func TestDurationsCoverBoundedPatterns(t *testing.T) {
 	for pattern, want := range map[string]bool{
 		`^([0-9]{1,5}(h|m|s|ms)){1,4}$`:                       true,
 		`^1?[0-9]{1,6}h([0-9]{1,2}m[0-9]{1,2}(\.[0-9]+)?s)?$`: true,
+		format.DurationPattern().Patterns[0]:                  true,
 		`^([0-9]{1,5}h)+$`:                                    false,
 		`^[0-9]{1,7}h$`:                                       false,
 	} {

@@ -26,6 +26,11 @@ type Admitted struct {
 
 	step    float64      // a whole number that every integer is a multiple of
 	members []safe.Value // of the enum
+	// terms has the author's own branches among its shortest members.
+	terms *automata.Language
+	// broader has the strings that are admitted but for the pattern, if there are more constraints.
+	// Those are often the same on many fields, and enough for a proof.
+	broader *automata.Language
 	// Where Strings is too large for an automaton, spelt are matches of the patterns in the
 	// schema and its rules, and patterns are those that every string must match.
 	spelt    []safe.Value
@@ -116,6 +121,14 @@ func (s Source) Admitted() Admitted {
 				upper.Lower = upper.Upper
 				a.Strings = a.Strings.And(upper)
 			}
+		}
+	}
+	a.terms = a.Strings.Upper
+	if own, err := automata.Regexp(schema.Pattern); err == nil && schema.Pattern != "" {
+		a.terms = own
+		if rest := *schema; len(rest.AllOf)+len(rest.XValidations) > 0 {
+			rest.Pattern = ""
+			a.broader = automata.OfSchema(&rest).Upper
 		}
 	}
 	if a.Strings.TooLarge {

@@ -37,6 +37,11 @@ func Compare(a Admitted, d *safe.Decoder) Result {
 	}
 
 	rest := a.Strings.Upper
+	if d.Strings != nil && a.broader != nil {
+		if within, _ := a.broader.SubsetOf(d.Strings); within {
+			rest = automata.None()
+		}
+	}
 	// A value that is known to fail settles the question, and spares the costliest step.
 	if d.Strings != nil && !slices.ContainsFunc(d.Unsafe, a.Surely) {
 		if outside, err := rest.Minus(d.Strings); err == nil {
@@ -132,7 +137,7 @@ func (a Admitted) Filter(values []safe.Value) []safe.Value {
 
 // OnlyStrings returns a with the given strings in place of all that it admits.
 func (a Admitted) OnlyStrings(strings automata.Strings) Admitted {
-	return Admitted{Strings: strings, Numbers: noNumber, step: 1}
+	return Admitted{Strings: strings, terms: strings.Upper, Numbers: noNumber, step: 1}
 }
 
 // Surely reports whether value is a string that the node's own schema is known to admit.
@@ -152,10 +157,9 @@ func (a Admitted) Samples(d *safe.Decoder) []safe.Value {
 	}
 	values = slices.Concat(values, Draw(a.Strings.Upper), a.spelt)
 	// Terms that each come back well may be merged into something new: 1h and 5ms into 1h0m0.005s.
-	if terms := a.Strings.Upper.Members(60); len(terms) > 0 {
-		for _, term := range terms {
-			values = append(values, terms[0]+term)
-		}
+	terms := a.terms.Members(60)
+	for _, term := range terms {
+		values = append(values, terms[0]+term)
 	}
 	if !a.Numbers.whole().empty() {
 		values = append(values, a.integers(nil)...)
