@@ -25,7 +25,7 @@ type Book struct {
 	*synth.Builder
 	entries map[*model.Node][]*Entry
 	gaps    map[*model.Node][]string
-	spared  []model.Path
+	spared  []func(cases.Object) bool
 }
 
 // New returns an empty book.
@@ -127,19 +127,24 @@ func (b *Book) Gap(n *model.Node, format string, args ...any) {
 // Gaps returns what Gap recorded.
 func (b *Book) Gaps(n *model.Node) []string { return b.gaps[n] }
 
-// Spare marks as raw each admitted case whose object has a value at path.
-func (b *Book) Spare(path model.Path) { b.spared = append(b.spared, path) }
+// Spare marks as raw each admitted case that is like a witness of a fault at
+// path: it has a value there if the witness has, and lacks one if the witness does.
+func (b *Book) Spare(path model.Path, witness cases.Object) {
+	present := witness == nil || reaches(witness, path, true)
+	b.spared = append(b.spared, func(object cases.Object) bool { return reaches(object, path, present) })
+}
 
-func holds(value any, path model.Path) bool {
+// reaches reports whether value has all of path but its last step, and that one present or not.
+func reaches(value any, path model.Path, present bool) bool {
 	if len(path) == 0 || value == nil {
-		return value != nil
+		return len(path) == 0 && (value != nil) == present
 	}
 	object, _ := value.(cases.Object)
 	if path[0] != model.Each {
-		return holds(object[path[0]], path[1:])
+		return reaches(object[path[0]], path[1:], present)
 	}
 	items, _ := value.([]any)
-	return slices.ContainsFunc(slices.AppendSeq(slices.Clip(items), maps.Values(object)), func(v any) bool { return holds(v, path[1:]) })
+	return slices.ContainsFunc(slices.AppendSeq(slices.Clip(items), maps.Values(object)), func(v any) bool { return reaches(v, path[1:], present) })
 }
 
 // JSON encodes a raw JSON value compactly, with its keys in order.

@@ -38,7 +38,7 @@ func (b *Book) Suite(anchors Anchors) (suite *table.Suite, gaps [][]string) {
 			if names[e.Name]++; names[e.Name] > 1 {
 				c.Name = fmt.Sprintf("%s, take %d", e.Name, names[e.Name])
 			}
-			c.Raw = e.Reply.Admitted() && slices.ContainsFunc(b.spared, func(path model.Path) bool { return holds(e.Reply.Stored, path) })
+			c.Raw = e.Reply.Admitted() && slices.ContainsFunc(b.spared, func(like func(cases.Object) bool) bool { return like(e.Reply.Stored) })
 			if with != field.With {
 				c.With = with
 			}

@@ -14,7 +14,7 @@ type Sample struct {
 	// Old is the value that Value replaces, or nil for a create.
 	Value, Old any
 	Verdict    celrule.Verdict
-	// Clean reports that no other rule of the node, or below it, objects.
+	// Clean reports that no other rule of the node, or below it, objects, and that no list has a duplicate.
 	Clean bool
 }
 
@@ -26,7 +26,7 @@ const (
 )
 
 // Explore returns values of n that between them take each way through a rule
-// that the search could find, simplest first. All satisfy the schema. It edits
+// that the search could find, simplest first. All satisfy the schema's keywords. It edits
 // what the rule reads, and builds on each value that takes a new way.
 //
 // Rivals are other rules over the same values. Each way through them is sought
@@ -104,7 +104,7 @@ func (x *explorer) visit(value, old any) {
 	}
 	verdict, trace, disputed := x.eval(value, old)
 	count, known := x.found[trace]
-	if count >= samplesPerTrace || x.schemaErrors(n, value) > 0 || old != nil && x.schemaErrors(n, old) > 0 {
+	if count >= samplesPerTrace || x.keywordErrors(n, value) > 0 || old != nil && x.schemaErrors(n, old) > 0 {
 		return
 	}
 	s := Sample{Value: value, Old: old, Verdict: verdict}
@@ -123,7 +123,7 @@ func (x *explorer) visit(value, old any) {
 		s.Value = x.repair(n, value, nil, func(value any) bool { return same(value, s.Old) })
 	}
 	x.exempt = x.rule
-	s.Clean = x.brokenWithin(n, x.defaulted(n, s.Value), nil) == 0
+	s.Clean = x.duplicates(n, s.Value) == 0 && x.brokenWithin(n, x.defaulted(n, s.Value), nil) == 0
 	x.exempt = nil
 	if s.Old != nil && !x.Valid(n, s.Old) {
 		return

@@ -78,6 +78,10 @@ func (b *Builder) defaulted(n *model.Node, value any) any {
 
 // schemaErrors counts what is wrong with value, rules aside.
 func (b *Builder) schemaErrors(n *model.Node, value any) int {
+	return b.keywordErrors(n, value) + b.duplicates(n, value)
+}
+
+func (b *Builder) keywordErrors(n *model.Node, value any) int {
 	f := b.facts(n)
 	if f.schema == nil {
 		props := &apiextensions.JSONSchemaProps{}
@@ -89,13 +93,16 @@ func (b *Builder) schemaErrors(n *model.Node, value any) int {
 			return 1 // New has converted the whole schema, so this does not happen.
 		}
 	}
-	value = b.defaulted(n, value)
-	count := len(validation.ValidateCustomResource(nil, value, f.schema))
-	if !n.IsLeaf() {
-		holder := &structuralschema.Structural{Properties: map[string]structuralschema.Structural{"value": *f.structural}}
-		count += len(listtype.ValidateListSetsAndMaps(nil, holder, map[string]any{"value": value}))
+	return len(validation.ValidateCustomResource(nil, b.defaulted(n, value), f.schema))
+}
+
+// duplicates counts the repeats in sets and map lists. Unlike most faults, they do not keep rules from running.
+func (b *Builder) duplicates(n *model.Node, value any) int {
+	if n.IsLeaf() {
+		return 0
 	}
-	return count
+	holder := &structuralschema.Structural{Properties: map[string]structuralschema.Structural{"value": *b.facts(n).structural}}
+	return len(listtype.ValidateListSetsAndMaps(nil, holder, map[string]any{"value": b.defaulted(n, value)}))
 }
 
 // Valid reports whether value satisfies the schema and the rules of n and all below it.

@@ -67,13 +67,9 @@ func (p *Plan) Emit(findings []report.Finding) (output.Files, error) {
 	}
 	for _, book := range p.books {
 		for _, f := range findings {
-			path := model.ParsePath(f.Path)
-			switch {
-			case f.Kind != book.Kind().Name || f.Version != book.Kind().Version || f.Severity != report.Error:
-			case f.Rule == report.Poison:
-				book.Spare(path)
-			case f.Rule == report.RoundTrip:
-				book.Spare(path[:max(len(path)-1, 0)]) // the fault may lie in the field's absence
+			fails := f.Severity == report.Error && (f.Rule == report.Poison || f.Rule == report.RoundTrip)
+			if fails && f.Kind == book.Kind().Name && f.Version == book.Kind().Version {
+				book.Spare(model.ParsePath(f.Path), f.Object)
 			}
 		}
 	}

@@ -45,6 +45,12 @@ func TestAnAPIWithoutExamplesGetsASuite(t *testing.T) {
 	g.Expect(crdsmith(t, 1, "mutate")).To(ContainSubstring("Backup has no table"))
 	g.Expect(crdsmith(t, 0, "generate", "--no-cache")).NotTo(ContainSubstring("add an example"))
 
+	g.Expect(fixture.Read(t, dir, mainFile)).To(ContainSubstring("const _ = crdtest.SupportsTablesVersion1"))
+
+	g.Expect(regexp.MustCompile(`(?m)^.*Raw: true.*$`).FindAllString(fixture.Read(t, dir, table), -1)).To(And(
+		ContainElement(ContainSubstring("enum admits an empty string")), Not(ContainElement(ContainSubstring("maximum"))),
+	), "only the cases that meet Label's fault are spared the trip through Go")
+
 	binary := filepath.Join(t.TempDir(), "suite.test")
 	fixture.Go(t, dir, "test", "-c", "-vet=off", "-o", binary, "./test/validation")
 	goTest := func(args ...string) (string, error) {
