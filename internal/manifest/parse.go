@@ -10,9 +10,11 @@ import (
 	"go/token"
 	"io"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 )
@@ -26,8 +28,9 @@ type Error struct {
 func (e *Error) Error() string { return e.Pos.String() + ": " + e.Message }
 
 // Parse returns the objects in the YAML or JSON documents of data, with lists
-// flattened. Empty documents, and those that are not mappings, hold no object.
-// It reads on after a syntax error, and joins an *Error for each.
+// flattened. Empty documents, and those that are not mappings, hold no object,
+// but an array of objects is an error. It reads on after an error, and joins an
+// *Error for each.
 func Parse(file string, data []byte) ([]Object, error) {
 	var (
 		objects []Object
@@ -74,6 +77,10 @@ func parseChunk(chunk *document) ([]Object, error) {
 		if err != nil {
 			return objects, chunk.syntaxError(err)
 		}
+		if isBareList(raw) {
+			pos := token.Position{Filename: chunk.file, Line: line}
+			return objects, &Error{pos, "kubectl does not read a bare list of objects: put them under items in a List, or in documents of their own"}
+		}
 		if !bytes.HasPrefix(raw, []byte("{")) {
 			continue
 		}
@@ -89,6 +96,13 @@ func parseChunk(chunk *document) ([]Object, error) {
 		}
 		objects = flatten(objects, Object{Content: content, doc: doc})
 	}
+}
+
+// isBareList tells an array of manifests, as `jq .items` writes, from others such as a JSON patch.
+func isBareList(raw json.RawMessage) bool {
+	var items []metav1.TypeMeta
+	return bytes.HasPrefix(raw, []byte("[")) && utiljson.Unmarshal(raw, &items) == nil &&
+		slices.ContainsFunc(items, func(item metav1.TypeMeta) bool { return item.APIVersion != "" && item.Kind != "" })
 }
 
 // syntaxError moves the decoder's position, which counts from the start of d, into the file.

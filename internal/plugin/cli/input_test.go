@@ -103,13 +103,20 @@ func TestFaultsHaveFileLineAndCause(t *testing.T) {
 	}
 }
 
+func TestAnUnquotedFractionGetsOneError(t *testing.T) {
+	d, _ := previewOf(t, nodeOverlay("a", "requirements: [], capacity: {example.com/x: 0.5}"))
+	NewWithT(t).Expect(d.Errors).To(ConsistOf(HaveSuffix(`spec.capacity.example.com/x: 0.5 is neither an integer nor a string; write "0.5"`)))
+}
+
 func TestCouldNotRun(t *testing.T) {
 	dir := t.TempDir()
 	big := write(t, dir, "big.yaml", "")
 	NewWithT(t).Expect(os.Truncate(big, manifest.MaxSize+1)).To(Succeed())
 	broken := write(t, dir, "broken.yaml", nodeOverlay("a", "requirements: [], wieght: 1")+"---\nkind: A\n\tspec: 1\n")
 	pools := write(t, dir, "pools.yaml", nodePool("batch", "", ""))
+	bare := write(t, dir, "bare.json", `[{"apiVersion": "karpenter.sh/v1alpha1", "kind": "NodeOverlay", "metadata": {"name": "a"}}]`)
 	for want, args := range map[string][]string{
+		`bare.json:1: kubectl does not read a bare list`:               {"preview", "-f", bare},
 		`big.yaml: input is too large: the limit is 32 MiB`:            {"preview", "-f", big},
 		`(?s)broken.yaml:5:26: .*wieght.*broken.yaml:\d: invalid YAML`: {"preview", "-f", broken},
 		`the path "missing" does not exist`:                            {"preview", "-f", "missing"},

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -21,15 +22,36 @@ func refusals(o manifest.Object, schema *apiextv1.JSONSchemaProps, result admit.
 	for _, path := range result.Unknown {
 		causes = append(causes, &manifest.Error{Pos: o.Pos(path), Message: fmt.Sprintf("unknown field %q%s", path, suggestField(schema, path))})
 	}
+	// The server has up to four errors for one value of the wrong type, and none says what to write.
+	errs := result.Causes()
 	for _, err := range result.Causes() {
-		message := admit.Brief(err)
-		if written, ok := o.Unquoted(err.Field); ok && err.Type == field.ErrorTypeTypeInvalid && strings.Contains(err.Detail, "must be of type string") {
-			message = fmt.Sprintf("%s: %s is not a string without quotes; write %q", err.Field, written, written)
+		if advice := quoting(o, err); advice != "" {
+			causes = append(causes, &manifest.Error{Pos: o.Pos(err.Field), Message: err.Field + ": " + advice})
+			errs = slices.DeleteFunc(errs, func(other *field.Error) bool {
+				return other.Field == err.Field || strings.HasPrefix(other.Detail, strconv.Quote(err.Field)+" must validate")
+			})
 		}
-		causes = append(causes, &manifest.Error{Pos: o.Pos(err.Field), Message: message})
+	}
+	for _, err := range errs {
+		causes = append(causes, &manifest.Error{Pos: o.Pos(err.Field), Message: admit.Brief(err)})
 	}
 	slices.SortStableFunc(causes, compareErrors)
 	return causes
+}
+
+// quoting returns advice if err is about a value that lacks its quotes, and otherwise "".
+func quoting(o manifest.Object, err *field.Error) string {
+	written, ok := o.Unquoted(err.Field)
+	switch {
+	case !ok || err.Type != field.ErrorTypeTypeInvalid:
+		return ""
+	case strings.Contains(err.Detail, "must be of type string"):
+		return fmt.Sprintf("%s is not a string without quotes; write %q", written, written)
+	case strings.Contains(err.Detail, `must be of type integer,string: "number"`):
+		return fmt.Sprintf("%s is neither an integer nor a string; write %q", written, written)
+	default:
+		return ""
+	}
 }
 
 var listIndex = regexp.MustCompile(`\[\d+\]`)
