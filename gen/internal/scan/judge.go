@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"regexp"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/crdsmith/crdsmith/gen/internal/model"
 	"github.com/crdsmith/crdsmith/internal/admit"
+	"github.com/crdsmith/crdsmith/internal/location"
 )
 
 // patience is how long the rules may take over one object. CEL's quantity functions hang on some values.
@@ -22,11 +24,12 @@ const patience = 20 * time.Second
 type judge struct {
 	// whole has the CEL rules, and schemaOnly does not.
 	whole, schemaOnly *admit.Validator
+	root              *model.Node
 	immutable         []string
 }
 
 func newJudge(kind *model.Kind) (j *judge, err error) {
-	j = &judge{}
+	j = &judge{root: kind.Root}
 	crd := kind.CRD.DeepCopy()
 	for i := range crd.Spec.Versions {
 		crd.Spec.Versions[i].Subresources = nil // a create then covers the status too
@@ -94,8 +97,10 @@ func (j *judge) judge(ctx context.Context, object admit.Object, stuck bool) (fin
 	if stuck {
 		result = bySchema
 	}
+	paths := map[string]string{}
+	spellPaths(paths, j.root, object, "", nil)
 	for _, cause := range result.Causes() {
-		f := Finding{Rule: Refused, Path: cause.Field, Message: "the new CRD refuses it: " + strings.TrimPrefix(admit.Brief(cause), cause.Field+": ")}
+		f := Finding{Rule: Refused, Path: cmp.Or(paths[cause.Field], cause.Field), Message: "the new CRD refuses it: " + strings.TrimPrefix(admit.Brief(cause), cause.Field+": ")}
 		if value, ok := cause.BadValue.(string); ok {
 			f.Value = value
 		}
@@ -107,7 +112,31 @@ func (j *judge) judge(ctx context.Context, object admit.Object, stuck bool) (fin
 		findings = append(findings, f)
 	}
 	for _, path := range result.Unknown {
-		findings = append(findings, Finding{Rule: Pruned, Path: path, Message: "the new CRD prunes it, and its value is lost"})
+		findings = append(findings, Finding{Rule: Pruned, Path: cmp.Or(paths[path], path), Message: "the new CRD prunes it, and its value is lost"})
 	}
 	return findings
+}
+
+// spellPaths maps the path of each part of value, as schema validation writes it, to the path that
+// CEL rules and decoders give the same part: spec.limits.example.com/x to spec.limits[example.com/x].
+// n is nil where the CRD does not describe value.
+func spellPaths(paths map[string]string, n *model.Node, value any, dotted string, at location.Location) {
+	paths[strings.TrimPrefix(dotted, ".")] = at.String()
+	if n == nil {
+		return
+	}
+	switch value := value.(type) {
+	case []any:
+		for i, item := range value {
+			spellPaths(paths, n.Elem, item, fmt.Sprintf("%s[%d]", dotted, i), at.Index(i))
+		}
+	case map[string]any:
+		for key, member := range value {
+			if n.IsMap() {
+				spellPaths(paths, n.Elem, member, dotted+"."+key, at.Key(key))
+			} else {
+				spellPaths(paths, n.Child(key), member, dotted+"."+key, at.Field(key))
+			}
+		}
+	}
 }

@@ -158,9 +158,9 @@ func TestAFewBadObjectsAmongThousands(t *testing.T) {
 		found[fmt.Sprint(f.Name, " ", f.Rule, " ", f.Path)] = f
 	}
 	want := []string{
-		"a-hang poison spec.limits[example.com/x]", "a-hang refused spec.limits.example.com/x",
+		"a-hang poison spec.limits[example.com/x]", "a-hang refused spec.limits[example.com/x]",
 		"good-2500-hr poison spec.steps[1].wait", "good-2500-hr refused spec.steps[1].wait",
-		"hang-again poison spec.limits[cpu]", "hang-again refused spec.limits.cpu",
+		"hang-again poison spec.limits[cpu]", "hang-again refused spec.limits[cpu]",
 		"owner refused spec.owner", "size refused spec.size", "size pruned spec.colour",
 		"status poison status.seen", "status refused status.seen",
 	}
@@ -178,13 +178,13 @@ func TestWithoutGo(t *testing.T) {
 	t.Chdir(dir)
 	fixture.Write(t, dir, "crds/widgets.yaml", widgets("{type: object, properties: {spec: {type: object, properties: {size: {type: integer, maximum: 1}}}}}"))
 	fixture.Write(t, dir, "crds/gadgets.yaml", strings.NewReplacer("widget", "gadget", "Widget", "Gadget").Replace(widgets("{type: object}")))
-	cluster.Put(t, strings.Replace(widget("big", `size: 2, "\e[2J": 1`), "default", "kube-public", 1))
+	cluster.Put(t, strings.Replace(widget("big", `size: 2, "\ec": 1`), "default", "kube-public", 1))
 
 	code, out, stderr := run(t, "--crds", "crds", "--no-decode", "-n", "kube-public")
 	g.Expect(code).To(Equal(1), stderr)
 	g.Expect(out).To(Equal(`Widget v1 kube-public/big
     spec.size: the new CRD refuses it: Invalid value: 2: spec.size in body should be less than or equal to 1
-    spec.\x1b[2J: the new CRD prunes it, and its value is lost
+    spec.\x1bc: the new CRD prunes it, and its value is lost
     kubectl edit widgets.v1.example.com big --namespace=kube-public
 
 Widget v1: 1 object, not decoded for want of a Go type
