@@ -94,7 +94,7 @@ type Type struct {
 
 // Pool is a set of types, with labels that all of them gain.
 type Pool struct {
-	// Name is unique among the pools of one evaluation.
+	// Name is unique among the pools of one evaluation. A pool without one lacks [Rules.PoolLabel].
 	Name   string
 	Labels map[string]string
 	// Requirements limit what the pool launches. One that is In with a single

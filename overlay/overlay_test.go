@@ -159,3 +159,15 @@ func TestLaunchable(t *testing.T) {
 		}
 	}
 }
+
+// A NodeClaim that belongs to no pool is read as a pool without a name.
+func TestAPoolWithoutANameLacksThePoolLabel(t *testing.T) {
+	snapshot := evaluate(
+		overlay.Overlay{Name: "pooled", Weight: 1, Requirements: where("karpenter.sh/nodepool Exists"), Settings: price("1")},
+		overlay.Overlay{Name: "alone", Requirements: where("karpenter.sh/nodepool DoesNotExist"), Settings: price("2")},
+	)
+	wins := snapshot.View(overlay.Pool{Types: smallPool().Types}).Offering(0, 0)
+	if len(wins) != 1 || wins[0].Overlay != "alone" {
+		t.Errorf("got %v, want one win, by alone", wins)
+	}
+}

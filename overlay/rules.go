@@ -106,7 +106,7 @@ func (r *Rules) poolLabels(pool Pool) map[string]poolLabel {
 		l := &Label{Key: key, Values: r.stableValues(key, []string{value})}
 		labels[key] = poolLabel{stated: intersect(labels[key].stated, l)}
 	}
-	if r.PoolLabel != "" {
+	if r.PoolLabel != "" && pool.Name != "" {
 		state(r.PoolLabel, pool.Name)
 	}
 	for key, value := range pool.Labels {
