@@ -45,6 +45,13 @@ type Offering struct {
 	Available bool `json:"available"`
 }
 
+// UnmarshalJSON implements [json.Unmarshaler], with the file's default for Available.
+func (o *Offering) UnmarshalJSON(data []byte) error {
+	type plain Offering
+	*o = Offering{Available: true}
+	return json.Unmarshal(data, (*plain)(o))
+}
+
 // Labels maps a key to its values. An empty list declares the key absent.
 type Labels map[string]Values
 

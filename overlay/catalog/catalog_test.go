@@ -2,6 +2,7 @@ package catalog_test
 
 import (
 	"bytes"
+	"encoding/json"
 	"fmt"
 	"io"
 	"math"
@@ -141,5 +142,16 @@ func TestIndexGivesEachPoolItsTypes(t *testing.T) {
 	}
 	if offerings := ix.Types("a")[0].Offerings; offerings[0].Get("zone") != offerings[1].Get("zone") {
 		t.Error("equal labels are not shared")
+	}
+}
+
+func TestAvailableDefaultsUnderEncodingJSON(t *testing.T) {
+	const text = `{"instanceTypes": [{"name": "a", "offerings": [{"price": 1}, {"price": 2, "available": false}]}]}`
+	var file catalog.File
+	if err := json.Unmarshal([]byte(text), &file); err != nil {
+		t.Fatal(err)
+	}
+	if got := file.InstanceTypes[0].Offerings; !got[0].Available || got[1].Available {
+		t.Errorf("got %+v, want only the first offering available", got)
 	}
 }
