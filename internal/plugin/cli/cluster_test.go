@@ -196,4 +196,8 @@ func TestAStoredPoolThatGoCannotRead(t *testing.T) {
 	g.Expect(r.code).To(Equal(1))
 	g.Expect(r.stderr).To(MatchRegexp(`NodePool "bad" .*spec.disruption.consolidateAfter`))
 	g.Expect(d.overlay("a").MatchedNodePools).To(Equal(1))
+
+	r = run(t, "", "explain", "m5.large", "--cluster", "--catalog", exampleCatalog, "--nodepool", "bad")
+	g.Expect(r.code).To(Equal(2))
+	g.Expect(r.stderr).To(HaveSuffix("explain needs a NodePool that can be read\n"))
 }

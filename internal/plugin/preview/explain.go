@@ -57,6 +57,9 @@ func (r *Report) Explain(instanceType string) ([]Explanation, error) {
 	if r.index == nil {
 		return nil, errors.New("explain needs a catalog: give one with --catalog")
 	}
+	if len(r.shown) == 0 {
+		return nil, errors.New("explain needs a NodePool that can be read")
+	}
 	var (
 		explanations []Explanation
 		others       []string
