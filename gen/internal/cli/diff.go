@@ -19,7 +19,7 @@ func diffCommand() *cobra.Command {
 required fields, changed types, defaults and scopes, and narrowed bounds, enums, patterns
 and rules. For a narrowing it gives an object that OLD admits and NEW refuses. What it
 cannot decide is a warning.`,
-		Example: `  kubectl get crd nodepools.karpenter.sh -o yaml > installed.yaml
+		Example: `  kubectl get crd widgets.example.com -o yaml > installed.yaml
   crdsmith diff installed.yaml crds`,
 		Args: cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -36,7 +36,7 @@ field that the Go types cannot decode, or that the new CRD would refuse or prune
 prints the kubectl command that opens it for repair.
 
 Packages and CRDs are chosen as for check. Every namespace is scanned, unless one is given.`,
-		Example: `  # A controller logs only: failed to list *v1.NodePool: unknown unit "hr"
+		Example: `  # A controller logs only: failed to list *v1.Widget: unknown unit "hr"
   crdsmith scan ./api/...
 
   # Before installing stricter CRDs, on a machine without Go
