@@ -56,7 +56,7 @@ func (s *shape) describes(capacity corev1.ResourceList) bool {
 	for i := range s.amounts {
 		// Equal has a value receiver. Cmp could change the shared quantity.
 		want := &s.amounts[i]
-		if got, ok := capacity[want.name]; !ok || got != want.quantity && !(got.Format == want.quantity.Format && got.Equal(want.quantity)) {
+		if got, ok := capacity[want.name]; !ok || got != want.quantity && (got.Format != want.quantity.Format || !got.Equal(want.quantity)) {
 			return false
 		}
 	}
