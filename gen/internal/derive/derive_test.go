@@ -111,6 +111,23 @@ func TestWhatEachConstraintGets(t *testing.T) {
 	}
 }
 
+func TestAKeyedListWithAnotherUniqueFieldReachesItsBounds(t *testing.T) {
+	_, _, api := fixture.API(t, fixture.Module(t, fixture.Widget(`
+	// +listType=map
+	// +listMapKey=name
+	// +kubebuilder:validation:MinItems=2
+	// +kubebuilder:validation:MaxItems=16
+	// +kubebuilder:validation:XValidation:rule="self.all(a, self.exists_one(b, a.port == b.port))"
+	Ports []Port ´json:"ports"´`, `type Port struct {
+	Name string ´json:"name"´
+	Port int64 ´json:"port"´
+}`)))
+	book, _ := derived(t, api.Kinds[0], false)
+	if gaps := book.Gaps(book.Kind().Root.Find(model.Path{"spec", "ports"})); len(gaps) > 0 {
+		t.Error(gaps)
+	}
+}
+
 func TestAFailedSearchAsksForAnExample(t *testing.T) {
 	const hard = `
 	// +kubebuilder:validation:XValidation:rule="self * self != 1369",message="is taken"

@@ -156,7 +156,7 @@ func (b *Builder) sizeChanges(u *celrule.Use) (changes []change) {
 			}
 			list, _ := current.([]any)
 			kept := min(len(list), size)
-			return append(append([]any{}, list[:kept]...), b.items(n, size, true)[kept:]...)
+			return append(append([]any{}, list[:kept]...), b.items(n, size, distinctKeys)[kept:]...)
 		})
 	}
 	if n.IsList() && most > 1 {

@@ -172,15 +172,29 @@ func (b *Builder) Sized(n *model.Node, size int) any {
 		}
 		return object
 	}
-	distinct := slices.Contains([]string{"set", "map"}, deref(n.Schema.XListType))
-	if !distinct && size > 1 {
-		// The list's own rules may ask for distinct items too.
-		same := b.broken(n, b.defaulted(n, b.items(n, 2, false)))
-		unlike := b.broken(n, b.defaulted(n, b.items(n, 2, true)))
-		distinct = len(unlike) < len(same)
+	spread := alike
+	if slices.Contains([]string{"set", "map"}, deref(n.Schema.XListType)) {
+		spread = distinctKeys
 	}
-	return b.items(n, size, distinct)
+	if size > 1 && len(b.facts(n).rules) > 0 {
+		// The list's own rules may ask for more distinct items than its type does.
+		broken := func(s variety) int { return len(b.broken(n, b.defaulted(n, b.items(n, 2, s)))) }
+		if broken(distinctFields) < broken(spread) {
+			spread = distinctFields
+		}
+	}
+	return b.items(n, size, spread)
 }
+
+// variety is how much the items of a list differ.
+type variety int
+
+const (
+	alike variety = iota
+	// distinctKeys varies the keys of a map list, and is distinctFields in any other.
+	distinctKeys
+	distinctFields
+)
 
 // Items returns valid items of the list n of several sorts: one for each member of a required enum.
 func (b *Builder) Items(n *model.Node) (items []any) {
@@ -198,19 +212,20 @@ func (b *Builder) Items(n *model.Node) (items []any) {
 	return items
 }
 
-func (b *Builder) items(n *model.Node, size int, distinct bool) []any {
+func (b *Builder) items(n *model.Node, size int, spread variety) []any {
 	first := b.Value(n.Elem)
 	if list, _ := b.facts(n).value.([]any); len(list) > 0 {
 		first = list[0] // it suits the list's rules as well
 	}
-	if !distinct || size < 2 {
+	if spread == alike || size < 2 {
 		return slices.Repeat([]any{first}, size)
 	}
-	return b.series(n.Elem, first, size, n.Schema.XListMapKeys)
+	return b.series(n.Elem, first, size, n.Schema.XListMapKeys, spread == distinctFields || len(n.Schema.XListMapKeys) == 0)
 }
 
-// series returns size values of n like first, as distinct as n allows. Objects differ in their keys and required fields.
-func (b *Builder) series(n *model.Node, first any, size int, keys []string) []any {
+// series returns size values of n like first, as distinct as n allows. Objects differ in their keys,
+// and if all is set, in the other scalars that they have.
+func (b *Builder) series(n *model.Node, first any, size int, keys []string, all bool) []any {
 	values := make([]any, size)
 	if object, ok := first.(map[string]any); ok && n.Elem == nil {
 		for i := range values {
@@ -218,8 +233,8 @@ func (b *Builder) series(n *model.Node, first any, size int, keys []string) []an
 		}
 		for _, field := range n.Fields {
 			key := slices.Contains(keys, field.Name)
-			if _, ok := object[field.Name]; key || ok && len(keys) == 0 && isScalar(field) && len(field.Schema.Enum) == 0 {
-				for i, value := range b.series(field, b.Value(field), size, nil) {
+			if _, ok := object[field.Name]; key || ok && all && isScalar(field) && len(field.Schema.Enum) == 0 {
+				for i, value := range b.series(field, b.Value(field), size, nil, true) {
 					values[i].(map[string]any)[field.Name] = value
 				}
 			}
