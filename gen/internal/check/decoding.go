@@ -56,8 +56,12 @@ func (k *kindRun) analyse(s subject) *analysis {
 		}
 		// A plain refusal makes the better witness, and is quicker to confirm.
 		slices.SortStableFunc(a.failed, func(x, y sample) int { return rank(x.stuck()) - rank(y.stuck()) })
-		if len(a.failed) > 0 && !a.failed[0].stuck() {
-			if short, ok := k.shrink(s, a.failed[0]); ok {
+		if i := slices.IndexFunc(a.failed, func(f sample) bool {
+			text, ok := f.value.(string)
+			return !ok || f.stuck() || !k.refused(s, text)
+		}); i >= 0 && !a.failed[i].stuck() {
+			first := a.failed[i]
+			if short, ok := k.shrink(s, first, func(other sample) bool { return other.Outcome == first.Outcome }); ok {
 				a.failed = slices.Insert(a.failed, 0, short)
 			}
 		}
@@ -68,24 +72,32 @@ func (k *kindRun) analyse(s subject) *analysis {
 // refusedByRule evaluates what the automata could not read of a node's own constraints, so that
 // values which those refuse do not crowd out the ones that matter.
 func (k *kindRun) refusedByRule(s subject, text string) bool {
-	if s.keys || s.node.Parent == nil || len(s.node.Schema.XValidations) == 0 || hangsValidation(s.node, text) || k.builder() == nil {
+	return len(s.node.Schema.XValidations) > 0 && k.refused(s, text)
+}
+
+// refused reports whether the node's own constraints refuse text, which the automata may not know.
+func (k *kindRun) refused(s subject, text string) bool {
+	if s.keys || s.node.Parent == nil || hangsValidation(s.node, text) || k.builder() == nil {
 		return false
 	}
 	return !k.admittedBy(s.source).Surely(text) && !k.builder().Valid(s.node, text)
 }
 
-// shrink cuts pieces out of a long string for as long as it stays admitted and fails in the same way.
-func (k *kindRun) shrink(s subject, failure sample) (shortest sample, shrunk bool) {
+// shrink cuts pieces out of a long string for as long as it stays admitted and shows the same fault.
+func (k *kindRun) shrink(s subject, long sample, same func(sample) bool) (shortest sample, shrunk bool) {
 	const shortEnough, widestPiece = 24, 12
-	text, _ := failure.value.(string)
+	text, _ := long.value.(string)
 	admitted, budget := k.admittedBy(s.source), 400
-	for width := len(text) / 2; width > 0 && len(text) > shortEnough; width = min(width-1, max(width/2, widestPiece)) {
+	if len(text) <= shortEnough {
+		return long, false
+	}
+	for width := len(text) / 2; width > 0; width = min(width-1, max(width/2, widestPiece)) {
 		for at := 0; at+width <= len(text) && budget > 0; {
 			shorter := text[:at] + text[at+width:]
 			if utf8.ValidString(shorter) && admitted.MayAdmit(shorter) && !safe.HugeExponent.MatchString(shorter) {
 				budget--
-				if o := s.run(shorter); o.Outcome == failure.Outcome {
-					text, shortest, shrunk = shorter, sample{shorter, o}, true
+				if tried := (sample{shorter, s.run(shorter)}); same(tried) && !k.refused(s, shorter) {
+					text, shortest, shrunk = shorter, tried, true
 					continue
 				}
 			}

@@ -54,6 +54,15 @@ func (k *kindRun) respelt(s subject) []sample {
 				found = append(found, sample{value, o})
 			}
 		}
+		if len(found) > 0 && found[0].EncodeError == "" {
+			first := found[0]
+			if short, ok := k.shrink(s, first, func(other sample) bool {
+				return !other.failed() && other.EncodeError == "" && other.Changed == first.Changed &&
+					other.written != absent{} && !reflect.DeepEqual(other.written, other.value)
+			}); ok {
+				found = slices.Insert(found, 0, short)
+			}
+		}
 		return found
 	})
 }
@@ -74,6 +83,13 @@ func (k *kindRun) checkRespelling(s subject) {
 		return site.Waive(report.RoundTrip, advice)
 	}
 	const keepSpelling = "use a type that keeps the spelling, as those of crdsmith's apis/scalar do"
+	canonical := func() report.Remedy {
+		r := hold(fix.Canonical, keepSpelling)
+		if r.Advice == "" {
+			r.Advice = "this admits only Go's own spelling, and so refuses values that may be stored; or " + keepSpelling
+		}
+		return r
+	}
 
 	watched, admitted := maxWatched, k.admittedBy(s.source)
 	if !isWatched(n) {
@@ -99,7 +115,7 @@ func (k *kindRun) checkRespelling(s subject) {
 			k.reportTrip(trip, name+" writes what the schema refuses", says+trip.refused(),
 				hold(fix.Standard, "widen the constraint to admit what Go writes, or "+keepSpelling))
 		case trip.refusal != nil:
-			k.reportTrip(trip, name+" respelt under a rule", says+trip.refused(), hold(fix.Canonical, keepSpelling))
+			k.reportTrip(trip, name+" respelt under a rule", says+trip.refused(), canonical())
 		case changed:
 			k.reportTrip(trip, name+" changes the meaning", says+", which means something else",
 				hold(fix.Standard, "refuse such values, or make the encoder of "+name+" keep all that its decoder reads"))
@@ -118,7 +134,7 @@ func (k *kindRun) checkRespelling(s subject) {
 			k.report(n, report.Finding{
 				Rule: report.RoundTrip, Severity: report.Warning, Value: spell(sm.value), Witness: a.witness(), Cause: name + " respells",
 				Message: fmt.Sprintf("%s is written back as %s, which a GitOps tool takes for drift", quote(sm.value), quote(sm.written)),
-				Remedy:  hold(fix.Canonical, keepSpelling),
+				Remedy:  canonical(),
 			})
 			return
 		}
