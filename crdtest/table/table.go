@@ -52,6 +52,9 @@ type Case struct {
 	With string
 	// Raw spares an admitted object the trip through its Go type, which is known to fail.
 	Raw bool
+	// Unguarded lets the reply hold evaluation errors. The value fails a pattern, after
+	// which the server still runs the rules that count on that pattern.
+	Unguarded bool
 	// Marker is the comment behind the case: a count of lines from the field's
 	// Source, such as -2, or from another declaration, as file.go#Type-2, or
 	// #Type-2 in the same file.

@@ -29,10 +29,11 @@ type Write struct {
 
 // Expectation is what a case wants back. Its fields are as in table.Case.
 type Expectation struct {
-	Path    location.Location
-	At      string
-	Refusal string
-	Stored  string
+	Path      location.Location
+	At        string
+	Refusal   string
+	Stored    string
+	Unguarded bool
 }
 
 // Build turns a row of a table into a write and its expectation.
@@ -41,7 +42,7 @@ func Build(suite *table.Suite, field *table.Field, c *table.Case) (Write, Expect
 	if err != nil {
 		return Write{}, Expectation{}, err
 	}
-	want := Expectation{Path: path, At: c.At, Refusal: c.Refusal, Stored: c.Stored}
+	want := Expectation{Path: path, At: c.At, Refusal: c.Refusal, Stored: c.Stored, Unguarded: c.Unguarded}
 	patched, err := jsonpatch.MergePatch([]byte(suite.Minimal), []byte(cmp.Or(c.With, field.With, "{}")))
 	if err != nil {
 		return Write{}, want, fmt.Errorf("applying With to Minimal: %w", err)

@@ -93,7 +93,7 @@ func BelowStatus(field string) string {
 // Judge says what is wrong with a reply, if anything.
 func (e Expectation) Judge(r Reply) error {
 	switch {
-	case slices.ContainsFunc(r.Causes, Cause.RuleFailed):
+	case !e.Unguarded && slices.ContainsFunc(r.Causes, Cause.RuleFailed):
 		return errors.New("a rule could not be evaluated")
 	case e.Refusal != "" && slices.ContainsFunc(r.Causes, e.Matches):
 		return nil

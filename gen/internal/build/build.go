@@ -24,7 +24,7 @@ func API(prog *load.Program, cfg *config.Config) (*model.API, diag.List) {
 	for _, kind := range api.Kinds {
 		if cfg.Harden {
 			for node := range kind.Root.All() {
-				harden(node)
+				harden(kind, node)
 			}
 		}
 		store(kind.Root)
@@ -70,7 +70,9 @@ func newBuilder(prog *load.Program, opts config.CRDOptions) *builder {
 	return &builder{prog: prog, opts: opts, parser: parser}
 }
 
-func (b *builder) allProblems() diag.List { return append(b.prog.Problems(), b.problems...).Sorted() }
+func (b *builder) allProblems() diag.List {
+	return append(b.placeTypeConflicts(b.prog.Problems()), b.problems...).Sorted()
+}
 
 func (b *builder) stockCRDs() []*apiextv1.CustomResourceDefinition {
 	metav1 := crd.FindMetav1(b.prog.Roots)

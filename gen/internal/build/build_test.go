@@ -1,13 +1,17 @@
 package build_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/util/yaml"
 
+	"github.com/crdsmith/crdsmith/gen/internal/build"
+	"github.com/crdsmith/crdsmith/gen/internal/config"
 	"github.com/crdsmith/crdsmith/gen/internal/fixture"
 	"github.com/crdsmith/crdsmith/gen/internal/install"
+	"github.com/crdsmith/crdsmith/gen/internal/load"
 	"github.com/crdsmith/crdsmith/gen/internal/model"
 	"github.com/crdsmith/crdsmith/internal/admit"
 )
@@ -98,4 +102,39 @@ func TestConstraintsKnowTheirMarkers(t *testing.T) {
 	depth := names.Parent.Child("depth").Go
 	g.Expect(depth.Selector).To(gomega.Equal([]string{"Inline", "Depth"}))
 	g.Expect(depth.Name()).To(gomega.Equal("int64"))
+}
+
+func TestSchemasThatCannotBeBuiltAreExplainedAtTheField(t *testing.T) {
+	dir := fixture.Module(t, fixture.Widget(`
+	// +kubebuilder:validation:Type=string
+	Count Count ´json:"count"´
+	Wait Wait ´json:"wait"´
+	Tree *Tree ´json:"tree,omitempty"´`, `type Count int32
+type Wait struct {
+	metav1.Duration ´json:",inline"´
+}
+type Tree struct {
+	Children []Tree ´json:"children,omitempty"´
+}`))
+	g := gomega.NewWithT(t)
+	cfg, err := config.Find(dir)
+	g.Expect(err).NotTo(gomega.HaveOccurred())
+	prog, err := load.Packages(dir, cfg.Packages...)
+	g.Expect(err).NotTo(gomega.HaveOccurred())
+	api, problems := build.API(prog, cfg)
+	for _, p := range install.Check(api, cfg.MinVersion()) {
+		problems = append(problems, p.Diagnostic())
+	}
+
+	lines := strings.Split(fixture.Read(t, dir, "api/v1/types.go"), "\n")
+	var got []string
+	for _, d := range problems {
+		got = append(got, strings.Fields(lines[d.Pos.Line-1])[0]+": "+d.Message)
+	}
+	g.Expect(got).To(gomega.ContainElements(
+		gomega.HavePrefix("Count: the field's Type marker says string, but Count has the schema type integer"),
+		gomega.HavePrefix("metav1.Duration: Duration has the schema type string, but is inlined in Wait"),
+		gomega.HavePrefix("Children: Widget spec.tree.children[*]: v1.Tree contains itself"),
+	))
+	g.Expect(got).NotTo(gomega.ContainElement(gomega.ContainSubstring("allOf")))
 }

@@ -4,9 +4,11 @@ import (
 	"go/types"
 	"math"
 	"slices"
+	"strings"
 
 	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
+	"github.com/crdsmith/crdsmith/gen/internal/celrule"
 	"github.com/crdsmith/crdsmith/gen/internal/format"
 	"github.com/crdsmith/crdsmith/gen/internal/marker"
 	"github.com/crdsmith/crdsmith/gen/internal/model"
@@ -28,8 +30,12 @@ var integerRanges = map[types.BasicKind][2]float64{
 
 // harden narrows n's schema to what its Go type can read. An enum or a format
 // marker is the author's own answer, which the checker judges instead.
-func harden(n *model.Node) {
+func harden(kind *model.Kind, n *model.Node) {
 	s := n.Schema
+	// The server holds the replica counts of a scale subresource to int32 by itself.
+	if n.Go != nil && kind.CountsReplicas(n) && types.Identical(n.Go.Base().Underlying(), types.Typ[types.Int32]) {
+		return
+	}
 	if n.Go == nil || len(s.Enum) > 0 || slices.ContainsFunc(n.Markers, func(m model.Marker) bool {
 		_, ok := m.Value.(marker.Format)
 		return ok
@@ -39,8 +45,9 @@ func harden(n *model.Node) {
 	// An error means that a Type marker changed the schema's type: again the checker's business.
 	switch decoderOf(n.Go) {
 	case apimachinery + "apis/meta/v1.Duration":
-		// A format hides the text from CEL, and a list multiplies a rule's cost.
-		if s.Format != "" || slices.Contains(n.Path, model.Each) {
+		// A format hides the text from CEL, and a list multiplies a rule's cost. A rule of
+		// the author's that converts the text counts on the schema to have checked it.
+		if s.Format != "" || slices.Contains(n.Path, model.Each) || isConverted(n) {
 			_ = format.DurationPattern().Apply(s)
 		} else {
 			_ = format.Duration().Apply(s)
@@ -66,6 +73,20 @@ func harden(n *model.Node) {
 			}
 		}
 	}
+}
+
+// isConverted reports whether a rule of n, or one above it, passes n to duration().
+func isConverted(n *model.Node) bool {
+	for at := n; at != nil; at = at.Parent {
+		for _, rule := range at.Schema.XValidations {
+			if strings.Contains(rule.Rule, "duration") && slices.ContainsFunc(celrule.Uses(at, rule.Rule), func(use *celrule.Use) bool {
+				return use.Node == n && slices.Contains(use.Functions, "duration")
+			}) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // decoderOf names the type whose method decodes g, which may be an embedded one, or "" for none.

@@ -34,7 +34,7 @@ func (b *Book) Suite(anchors Anchors) (suite *table.Suite, gaps [][]string) {
 				suite.Fields = append(suite.Fields, table.Field{Path: path, Source: source, With: with})
 			}
 			field := &suite.Fields[first+i]
-			c := table.Case{Name: e.Name, Value: e.value, Old: e.old, Refusal: e.Refusal, At: e.At, Stored: e.Stored}
+			c := table.Case{Name: e.Name, Value: e.value, Old: e.old, Refusal: e.Refusal, At: e.At, Stored: e.Stored, Unguarded: e.Unguarded}
 			if names[e.Name]++; names[e.Name] > 1 {
 				c.Name = fmt.Sprintf("%s, take %d", e.Name, names[e.Name])
 			}

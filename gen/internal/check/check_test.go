@@ -249,6 +249,47 @@ spec:
 	}
 }
 
+func TestHardenedDurationsAreProved(t *testing.T) {
+	dir := fixture.Module(t, fixture.Widget(`
+	Plain *metav1.Duration ´json:"plain,omitempty"´
+	List []metav1.Duration ´json:"list,omitempty"´
+	// +crdsmith:format=wholeDuration
+	// +crdsmith:parser=time.ParseDuration
+	Whole string ´json:"whole,omitempty"´
+	// +kubebuilder:validation:XValidation:rule="duration(self) >= duration('1m')"
+	Interval *metav1.Duration ´json:"interval,omitempty"´
+	Span *Span ´json:"span,omitempty"´`, `
+// +kubebuilder:validation:XValidation:rule="duration(self.min) <= duration(self.max)"
+type Span struct {
+	Min metav1.Duration ´json:"min"´
+	Max metav1.Duration ´json:"max"´
+}`))
+	r := run(t, Request{Dir: dir})
+	expect(t, slices.DeleteFunc(r.Findings, func(f report.Finding) bool { return f.Severity == report.Warning }), "")
+	for _, path := range []string{"plain", "list[*]", "whole", "interval", "span.min", "span.max"} {
+		if field := fieldAt(t, r, "spec."+path); field.Verdict != report.Proved {
+			t.Errorf("%s is %s: %s", path, field.Verdict, field.Reason)
+		}
+	}
+}
+
+func TestLongWitnessesAreCutDown(t *testing.T) {
+	dir := standalone(t, fixture.Widget(`
+	// +kubebuilder:validation:Format=ipv4
+	// +crdsmith:parser=net/netip.ParseAddr
+	Address string ´json:"address,omitempty"´
+	Share *Percent ´json:"share,omitempty"´`, `
+// +kubebuilder:validation:Type=string
+// +kubebuilder:validation:Pattern=´^0*[0-9]%$´
+type Percent struct{ Digit byte ´json:"-"´ }
+
+func (p *Percent) UnmarshalText(text []byte) error { p.Digit = text[len(text)-2]; return nil }
+func (p Percent) MarshalText() ([]byte, error) { return []byte{p.Digit, '%'}, nil }`))
+	expect(t, run(t, Request{Dir: dir}).Findings, `
+		error   unparsable spec.address 00.0.0.0
+		warning round-trip spec.share   01%`)
+}
+
 func TestOwnAPIIsClean(t *testing.T) {
 	r := run(t, Request{Dir: filepath.Clean(fixture.Root())})
 	if s := r.Summary(); s.Errors > 0 || s.Waived > 0 || s.Unsafe > 0 || s.Proved == 0 {

@@ -45,12 +45,8 @@ func (c *checker) admittedBy(source proof.Source) proof.Admitted {
 // values describes what is admitted at n.
 func (k *kindRun) values(n *model.Node) proof.Source {
 	source := proof.Values(n, k.intFormats)
-	for _, v := range k.kind.CRD.Spec.Versions {
-		if v.Name == k.kind.Version && v.Subresources != nil && v.Subresources.Scale != nil {
-			if scale, path := v.Subresources.Scale, "."+n.Path.String(); path == scale.SpecReplicasPath || path == scale.StatusReplicasPath {
-				return source.AsReplicas()
-			}
-		}
+	if k.kind.CountsReplicas(n) {
+		return source.AsReplicas()
 	}
 	return source
 }

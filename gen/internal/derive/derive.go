@@ -110,7 +110,13 @@ func (d *deriver) try(t trial) *entry {
 		}
 	}
 	e, err := d.Try(d.node, sent)
-	if err != nil || e.Size() > maxBytes || slices.ContainsFunc(e.Reply.Causes, cases.Cause.RuleFailed) {
+	if err != nil || e.Size() > maxBytes {
+		return nil
+	}
+	// The server runs rules after a pattern has failed. Without such values, the pattern would go untested.
+	mismatch := cases.Expectation{Path: e.Path, Refusal: wordings[mutation.Pattern]}
+	e.Unguarded = slices.ContainsFunc(e.Reply.Causes, cases.Cause.RuleFailed)
+	if e.Unguarded && !slices.ContainsFunc(e.Reply.Causes, mismatch.Matches) {
 		return nil
 	}
 	e.Trial = t

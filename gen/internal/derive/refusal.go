@@ -36,6 +36,8 @@ var wordings = map[mutation.Keyword]string{
 func blame(c constraint, e *entry) bool {
 	e.Refusal, e.At = wordings[c.Keyword], ""
 	switch {
+	case e.Unguarded && c.Keyword != mutation.Pattern:
+		return false
 	case c.Keyword == mutation.Rule:
 		return blameRule(c, e)
 	case e.Refusal == "":
@@ -100,7 +102,7 @@ func opening(message string, others []string) string {
 // objections returns the causes of a refusal, without the server's remarks on them.
 func objections(e *entry) []cases.Cause {
 	return slices.DeleteFunc(slices.Clone(e.Reply.Causes), func(c cases.Cause) bool {
-		return c.Field == "" && (strings.Contains(c.Message, "some validation rules were not checked") || strings.Contains(c.Message, " must validate "))
+		return c.RuleFailed() || c.Field == "" && (strings.Contains(c.Message, "some validation rules were not checked") || strings.Contains(c.Message, " must validate "))
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"go/token"
+	"go/types"
 	"regexp"
 	"slices"
 	"strconv"
@@ -162,5 +163,21 @@ func locate(kinds []*model.Kind, err *field.Error) Problem {
 	if i, convErr := strconv.Atoi(m[2]); convErr == nil && m[1] == "x-kubernetes-validations" && i < len(node.Schema.XValidations) {
 		return problemAt(kind, node, node.Schema.XValidations[i].Rule, "%s: %s", strings.TrimPrefix(rest[len(m[0]):], "."), err.Detail)
 	}
+	if m[1] == "type" && isRecursive(node) {
+		p := problemAt(kind, node, "", "%s contains itself, which a CRD's schema cannot express", types.TypeString(node.Go.Base(), (*types.Package).Name))
+		p.Fix = "+kubebuilder:validation:Schemaless and +kubebuilder:pruning:PreserveUnknownFields on this field, or a type for each level"
+		p.Message += "; use " + p.Fix
+		return p
+	}
 	return problemAt(kind, node, m[1], "%s: %s", rest[1:], err.ErrorBody())
+}
+
+// isRecursive reports whether a node above n has the same Go type. controller-tools leaves the schema of such a node empty.
+func isRecursive(n *model.Node) bool {
+	for above := n.Parent; above != nil && n.Go != nil; above = above.Parent {
+		if above.Go != nil && types.Identical(above.Go.Base(), n.Go.Base()) {
+			return true
+		}
+	}
+	return false
 }

@@ -73,3 +73,14 @@ func FromCRDs(crds ...*apiextv1.CustomResourceDefinition) *API {
 	}
 	return api
 }
+
+// CountsReplicas reports whether the kind's scale subresource reads a number of replicas from n.
+func (k *Kind) CountsReplicas(n *Node) bool {
+	for _, v := range k.CRD.Spec.Versions {
+		if v.Name == k.Version && v.Subresources != nil && v.Subresources.Scale != nil {
+			scale, path := v.Subresources.Scale, "."+n.Path.String()
+			return path == scale.SpecReplicasPath || path == scale.StatusReplicasPath
+		}
+	}
+	return false
+}

@@ -20,7 +20,7 @@ import (
 
 func widget(t *testing.T) Subject {
 	t.Helper()
-	_, _, api := fixture.API(t, fixture.Module(t, fixture.Widget(`
+	return derived(t, fixture.Widget(`
 	// +kubebuilder:validation:Maximum=9
 	// +crdsmith:refuse:value="10",message="less than"
 	Size int ´json:"size,omitempty"´
@@ -46,7 +46,13 @@ type Range struct {
 	Low *int ´json:"low,omitempty"´
 	// +kubebuilder:validation:XValidation:rule="self != 7",message="is out of luck"
 	High *int ´json:"high,omitempty"´
-}`)))
+}`))
+}
+
+// derived returns the first kind of an archive, with the suite that generate would write.
+func derived(t *testing.T, archive string) Subject {
+	t.Helper()
+	_, _, api := fixture.API(t, fixture.Module(t, archive))
 	book, err := casebook.New(api.Kinds[0])
 	if err != nil {
 		t.Fatal(err)
@@ -73,6 +79,18 @@ func entryOf(entries []Entry, path, mutation string) (Entry, bool) {
 		return Entry{}, false
 	}
 	return entries[i], true
+}
+
+func TestHardeningLeavesNoSurvivor(t *testing.T) {
+	archive := fixture.Widget(`
+	// +kubebuilder:validation:XValidation:rule="duration(self) != duration('7m')"
+	Interval *metav1.Duration ´json:"interval,omitempty"´
+	Replicas *int32 ´json:"replicas,omitempty"´`, "")
+	const root = "// +kubebuilder:object:root=true\n"
+	archive = strings.Replace(archive, root, root+"// +kubebuilder:subresource:scale:specpath=.spec.replicas,statuspath=.status.replicas\n", 1)
+	if report := run(t, derived(t, archive), Options{}); len(report.Survivors) > 0 || report.Killed < 20 {
+		t.Errorf("%d killed, and these survive: %+v", report.Killed, report.Survivors)
+	}
 }
 
 func TestMutate(t *testing.T) {
