@@ -112,7 +112,7 @@ func TestNarrowingsHaveWitnesses(t *testing.T) {
 		{two, "{type: object, properties: {a: {type: integer}, b: {type: integer}}, oneOf: [{required: [a]}, {required: [b]}]}", "oneOf spec.x", "{}"},
 		{ruled(integer, "self > 0"), ruled(integer, "self > 5"), "rule spec.x", ""},
 		{str, ruled(str, "self == oldSelf"), "rule spec.x", ""},
-		{str, ruled(str, "!self.matches('^[0-9]{10}$') || self <= '2147483647'"), "rule spec.x", "9999999999"},
+		{str, ruled(str, "!self.matches('^[0-9]{10}$') || self <= '2147483647'"), "rule spec.x", "2147483648"},
 		{two, "{type: object, required: [a], properties: {a: {type: integer}, b: {type: integer}}}", "required spec.x.a", ""},
 		{two, "{type: object, required: [c], properties: {a: {type: integer}, b: {type: integer}, c: {type: integer}}}", "required spec.x.c", ""},
 		{str, integer, "type spec.x", "a"},
@@ -130,6 +130,12 @@ func TestNarrowingsHaveWitnesses(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAWitnessHasANameThatTheRulesAllow(t *testing.T) {
+	const named = "        x-kubernetes-validations: [{rule: \"self.metadata.name.startsWith('w-')\"}]\n"
+	got, _ := compare(t, widget(leaf("{type: integer, maximum: 9}"))+named, widget(leaf("{type: integer, maximum: 5}"))+named)
+	NewWithT(t).Expect(got).To(ConsistOf("error maximum spec.x"))
 }
 
 func TestHarmlessChanges(t *testing.T) {

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/listtype"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
+	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apiserver/pkg/cel/common"
 
@@ -93,7 +94,11 @@ func (b *Builder) keywordErrors(n *model.Node, value any) int {
 			return 1 // New has converted the whole schema, so this does not happen.
 		}
 	}
-	return len(validation.ValidateCustomResource(nil, b.defaulted(n, value), f.schema))
+	count := len(validation.ValidateCustomResource(nil, b.defaulted(n, value), f.schema))
+	if name, ok := value.(string); ok && slices.Equal(n.Path, model.Path{"metadata", "name"}) {
+		count += len(apivalidation.NameIsDNSSubdomain(name, false)) // whatever the schema says
+	}
+	return count
 }
 
 // duplicates counts the repeats in sets and map lists. Unlike most faults, they do not keep rules from running.
