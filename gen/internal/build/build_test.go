@@ -122,6 +122,7 @@ type Tree struct {
 	prog, err := load.Packages(dir, cfg.Packages...)
 	g.Expect(err).NotTo(gomega.HaveOccurred())
 	api, problems := build.API(prog, cfg)
+	g.Expect(problems).To(gomega.HaveLen(2))
 	for _, p := range install.Check(api, cfg.MinVersion()) {
 		problems = append(problems, p.Diagnostic())
 	}

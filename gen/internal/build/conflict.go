@@ -41,7 +41,8 @@ func (b *builder) typeConflicts() (found diag.List) {
 			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 			switch given := schema.Properties[name].Type; {
 			case own == "":
-			case name == "" && schema.Type != own:
+			// A type with a schema of its own making, such as metav1.Duration, inlines nothing.
+			case name == "" && len(schema.AllOf) > 0 && schema.Type != own:
 				found.Errorf(pos, "%s has the schema type %s, but is inlined in %s, which has the type %s; name the field in its json tag, "+
 					"or put +kubebuilder:validation:Type=%[2]s on %[3]s", obj.Name(), own, ident.Name, schema.Type)
 			case given != "" && given != own:
