@@ -5,6 +5,9 @@ import (
 	"os"
 	"sync"
 	"testing"
+
+	"github.com/go-logr/logr"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 )
 
 // SupportsTablesVersion1 is named by generated suites, so that one which needs
@@ -20,6 +23,8 @@ var shared struct {
 // Main is the body of a TestMain. It runs the tests, which get one server with
 // the CRDs in the given files and folders from Shared, and then stops that server.
 func Main(m *testing.M, crdPaths ...string) {
+	// Without a logger, controller-runtime prints a stack trace after 30 s. One set earlier stays.
+	log.SetLogger(logr.Discard())
 	shared.start = sync.OnceValues(func() (_ *Server, err error) {
 		shared.server, err = Start(crdPaths...)
 		return shared.server, err

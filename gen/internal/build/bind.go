@@ -53,6 +53,10 @@ func (b *builder) bindFields(n *model.Node, st *types.Struct, selector []string)
 	}
 	for _, field := range inlined {
 		if inner, ok := (&model.Go{Type: field.Type()}).Base().Underlying().(*types.Struct); ok && !slices.Contains(selector, field.Name()) {
+			if _, pointer := types.Unalias(field.Type()).(*types.Pointer); pointer && !field.Exported() {
+				b.problems.Errorf(b.prog.Fset.Position(field.Pos()),
+					"Go cannot decode into an embedded pointer to an unexported struct; export %s, or embed it by value", field.Name())
+			}
 			n.Markers = slices.Concat(b.typeMarkers(field.Type()), b.markersOn(field), n.Markers)
 			b.bindFields(n, inner, append(slices.Clip(selector), field.Name()))
 		}

@@ -85,6 +85,16 @@ func TestMarkersReachKeysValuesAndThirdPartyFields(t *testing.T) {
 	g.Expect(refusals(`codes: {"a'b": "12"}, loose: {matchExpressions: [{key: k, operator: Exists}]}`)).To(gomega.BeEmpty())
 }
 
+func TestEmbeddedPointerToUnexportedStruct(t *testing.T) {
+	g := gomega.NewWithT(t)
+	dir := fixture.Module(t, fixture.Widget(`*hidden ´json:",inline"´`, `type hidden struct { Size int64 ´json:"size"´ }`))
+	prog, err := load.Packages(dir, "./api/...")
+	g.Expect(err).NotTo(gomega.HaveOccurred())
+	_, problems := build.Stock(prog, config.CRDOptions{})
+	g.Expect(problems).To(gomega.ConsistOf(gomega.And(
+		gomega.HaveField("Pos.Line", fixture.SpecLine), gomega.HaveField("Message", gomega.ContainSubstring("export hidden")))))
+}
+
 func TestConstraintsKnowTheirMarkers(t *testing.T) {
 	_, _, api := fixture.API(t, fixture.Module(t, fixture.Widget(`
 	// +kubebuilder:validation:MaxItems=2

@@ -82,7 +82,7 @@ func confirm(t *testing.T, req Request, r *report.Report) (confirmed int, whole 
 			whole = false
 			continue
 		}
-		if f.Object == nil {
+		if len(f.Object) == 0 {
 			if f.Severity == report.Error && f.Rule != report.Install {
 				t.Errorf("%s: an error with no witness: %s", f.Label(), f.Message)
 			}

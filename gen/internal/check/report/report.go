@@ -100,7 +100,7 @@ type Finding struct {
 
 // Witness is a request that shows a fault.
 type Witness struct {
-	Object admit.Object `json:"object,omitempty"`
+	Object Manifest `json:"object"`
 	// OldObject makes Object an update of it.
 	OldObject admit.Object `json:"oldObject,omitempty"`
 	// Subresource is "status" if Object must be created and then written to that subresource.
@@ -204,4 +204,15 @@ func writeJSON[T any](w io.Writer, value T) error {
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(value)
+}
+
+// Manifest is a witness. JSON has it in every finding, as {} where there is none.
+type Manifest admit.Object
+
+// MarshalJSON implements json.Marshaler.
+func (m Manifest) MarshalJSON() ([]byte, error) {
+	if m == nil {
+		return []byte("{}"), nil
+	}
+	return json.Marshal(admit.Object(m))
 }
