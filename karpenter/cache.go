@@ -66,16 +66,14 @@ func (c *typeCache) load() map[string][]*entry {
 }
 
 // find serves a read. A type that no evaluation has seen is converted and not kept.
-func (c *typeCache) find(types []*cloudprovider.InstanceType) (found []match, allKnown bool) {
-	found, allKnown = make([]match, len(types)), true
+func (c *typeCache) find(types []*cloudprovider.InstanceType, found []match) {
 	byName := c.load()
 	var table intern.Table
 	for t, it := range types {
 		if found[t] = lookUp(byName[it.Name], it); found[t].entry == nil {
-			found[t], allKnown = match{typ: typeOf(&table, it)}, false
+			found[t] = match{typ: typeOf(&table, it)}
 		}
 	}
-	return found, allKnown
 }
 
 // learn serves an evaluation. Pools that list the same types get the same slice.

@@ -2,6 +2,7 @@ package karpenter
 
 import (
 	"bytes"
+	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -90,6 +91,19 @@ func TestCatalogChangesAreOverlaidOnFirstRead(t *testing.T) {
 		provider.types = offer(it).types
 		expectType(t, s.read(0)[0], tc.want)
 		expectType(t, s.evaluated(t).read(0)[0], tc.want)
+	}
+}
+
+func TestEveryPartOfALargeCatalogIsOverlaid(t *testing.T) {
+	machines := make([]*cloudprovider.InstanceType, 2*minPart+1)
+	for i := range machines {
+		machines[i] = machine(fmt.Sprint("m", i), 2)
+	}
+	types := onePool(offer(machines...), newOverlay("a", 0, "+1", spotOnly)).crdsmith().evaluated(t).read(0)
+	for i, base := range machines {
+		if expectType(t, types[i], "[2 2*] []"); types[i].Name != base.Name {
+			t.Fatalf("type %d is %s, want %s", i, types[i].Name, base.Name)
+		}
 	}
 }
 
