@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/karpenter/pkg/cloudprovider"
@@ -23,13 +24,14 @@ type typeCache struct {
 
 	mu       sync.Mutex
 	listings [][]*overlay.Type // the distinct ones since the last evaluation
+	doubted  time.Time
 }
 
 type entry struct {
 	// seen is the latest of the provider's types that had these labels.
 	seen atomic.Pointer[sighting]
 	typ  *overlay.Type
-	// verified is whether the labels were compared since the last evaluation.
+	// verified is whether the labels were compared since the last call of doubt.
 	verified atomic.Bool
 	// shapes has the capacities that it has come with.
 	shapes recent[*shape]
@@ -140,13 +142,29 @@ func (c *typeCache) keepOnly(snapshot *overlay.Snapshot) {
 			for _, s := range e.shapes.load() {
 				s.merges.clear()
 			}
-			if e.verified.Store(false); inUse.Has(e.typ) {
+			if inUse.Has(e.typ) {
 				kept[name] = append(kept[name], e)
 			}
 		}
 	}
 	c.byName.Store(&kept)
 	c.listings = nil
+}
+
+// doubt has the next evaluation compare every type's labels, unless that was asked for within the given time.
+// Comparing is most of an evaluation's cost, and an edit to an overlay is no reason for it.
+func (c *typeCache) doubt(unlessWithin time.Duration) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if time.Since(c.doubted) < unlessWithin {
+		return
+	}
+	c.doubted = time.Now()
+	for _, entries := range c.load() {
+		for _, e := range entries {
+			e.verified.Store(false)
+		}
+	}
 }
 
 // lookUp tries identity on every variant of a type before it compares labels.
@@ -164,7 +182,7 @@ func lookUp(variants []*entry, it *cloudprovider.InstanceType) match {
 	return match{}
 }
 
-// lookUpVerified also compares labels once in each evaluation, since identity would miss an edit in place.
+// lookUpVerified also compares the labels of an entry in doubt, since identity would miss an edit in place.
 func lookUpVerified(variants []*entry, it *cloudprovider.InstanceType) match {
 	found := lookUp(variants, it)
 	e := found.entry

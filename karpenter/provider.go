@@ -37,6 +37,7 @@ type Provider struct {
 
 	controller *overlaycontroller.Controller[nodeoverlay.Effects]
 	types      typeCache
+	interval   time.Duration
 	cluster    atomic.Pointer[state.Cluster]
 }
 
@@ -55,11 +56,11 @@ func WithStartupWait(d time.Duration) Option { return func(s *settings) { s.wait
 // Decorate wraps a provider. It reads Karpenter's tables of labels, values and
 // resources, so call it after the provider has added its own to them.
 func Decorate(provider cloudprovider.CloudProvider, opts ...Option) *Provider {
-	var s settings
+	s := settings{interval: 5 * time.Minute}
 	for _, opt := range opts {
 		opt(&s)
 	}
-	p := &Provider{CloudProvider: provider}
+	p := &Provider{CloudProvider: provider, interval: s.interval}
 	config := overlaycontroller.Options{
 		Rules:      currentRules(),
 		Source:     p.list,
@@ -108,7 +109,7 @@ func (p *Provider) GetInstanceTypes(ctx context.Context, nodePool *karpv1.NodePo
 	}
 	overlaid, allKnown := p.apply(snapshot, poolOf(nodePool), types)
 	if evaluated, ok := snapshot.Pool(nodePool.Name); ok && (!allKnown || len(evaluated.Types) != len(types)) {
-		p.Invalidate()
+		p.controller.Invalidate()
 	}
 	return overlaid, nil
 }
@@ -146,8 +147,12 @@ func (p *Provider) ApplyToClaim(ctx context.Context, claim *karpv1.NodeClaim, ty
 }
 
 // Invalidate says that the provider's types have changed, so that conflicts and
-// counts are judged again. It returns at once. Reads are right without it.
-func (p *Provider) Invalidate() { p.controller.Invalidate() }
+// counts are judged again. It returns at once. Reads are right without it,
+// unless a Requirements map was edited in place.
+func (p *Provider) Invalidate() {
+	p.types.doubt(0)
+	p.controller.Invalidate()
+}
 
 func (p *Provider) snapshot(ctx context.Context, pool string) (*nodeoverlay.Snapshot, error) {
 	snapshot, err := p.controller.Current(ctx)
@@ -166,6 +171,7 @@ func (p *Provider) list(ctx context.Context, pool overlaycontroller.Pool) ([]*ov
 	}
 	types, err := p.CloudProvider.GetInstanceTypes(ctx, nodePool)
 	if err == nil {
+		p.types.doubt(p.interval)
 		return p.types.learn(types), nil
 	}
 	if nodePool.Spec.Template.Spec.NodeClassRef != nil && !nodepoolutils.IsManaged(nodePool, p.CloudProvider) {

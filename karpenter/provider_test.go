@@ -107,11 +107,19 @@ func TestEveryPartOfALargeCatalogIsOverlaid(t *testing.T) {
 	}
 }
 
-func TestLabelEditedInPlaceIsSeenByTheNextEvaluation(t *testing.T) {
-	base := machine("small", 2)
-	s := onePool(offer(base), newOverlay("a", 0, "+1", "kubernetes.io/arch In arm64")).crdsmith().evaluated(t)
-	base.Requirements[corev1.LabelArchStable].Insert("arm64")
-	expectType(t, s.evaluated(t).read(0)[0], "[3* 2*] []")
+func TestLabelEditedInPlaceIsSeen(t *testing.T) {
+	for name, trigger := range map[string]func(*Provider){
+		"after Invalidate":   (*Provider).Invalidate,
+		"after the interval": func(p *Provider) { p.types.doubted = p.types.doubted.Add(-p.interval) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			base := machine("small", 2)
+			s := onePool(offer(base), newOverlay("a", 0, "+1", "kubernetes.io/arch In arm64")).crdsmith().evaluated(t)
+			base.Requirements[corev1.LabelArchStable].Insert("arm64")
+			trigger(s.decorated.(*Provider))
+			expectType(t, s.evaluated(t).read(0)[0], "[3* 2*] []")
+		})
+	}
 }
 
 func TestOneEngineTypeServesEveryPoolAndOrder(t *testing.T) {
