@@ -47,7 +47,7 @@ bench-generate: ## Time generate beside the stock generators
 bench-check: ## Time check on our API, and on APIs of 500 and 5,000 leaves
 	$(GO) test -run '^$$' -bench '^BenchmarkCheck$$' -benchtime 3x -timeout 30m ./gen/internal/check
 
-bench-overlay: ## Time the overlay engine beside Karpenter's (about 4 minutes; CATALOG=FILE for a real one)
+bench-overlay: ## Time the overlay engine beside Karpenter's (about 2 minutes; CATALOG=FILE for a real one)
 	cd karpenter && CATALOG='$(if $(CATALOG),$(abspath $(CATALOG)))' $(GO) test -run '^$$' -bench '$(or $(BENCH),.)' -timeout 60m .
 
 dist: ## Build release archives in dist/, for this machine or for PLATFORMS="linux/arm64 ..."
