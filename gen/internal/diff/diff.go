@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/crdsmith/crdsmith/gen/internal/check/report"
 	"github.com/crdsmith/crdsmith/gen/internal/crdfile"
@@ -104,7 +105,7 @@ func (c *comparison) endpoints(crd *apiextv1.CustomResourceDefinition, was, is a
 	fail := func(at, cause, message string) {
 		c.reportCRD(report.Error, c.after, crd, is.Name, path+"."+at, cause, message, "change it back, or make the change in a new version")
 	}
-	had, has := deref(was.Subresources), deref(is.Subresources)
+	had, has := ptr.Deref(was.Subresources, apiextv1.CustomResourceSubresources{}), ptr.Deref(is.Subresources, apiextv1.CustomResourceSubresources{})
 	switch {
 	case had.Status != nil && has.Status == nil:
 		fail("subresources", "subresource", "the status subresource is removed, so writes to it fail")
@@ -143,11 +144,4 @@ func withIdentity(crd *apiextv1.CustomResourceDefinition) *apiextv1.CustomResour
 		root.Properties["metadata"] = metadata
 	}
 	return crd
-}
-
-func deref[T any](p *T) (value T) {
-	if p != nil {
-		value = *p
-	}
-	return value
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/parser"
 	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/crdsmith/crdsmith/gen/internal/automata"
 	"github.com/crdsmith/crdsmith/gen/internal/celrule"
@@ -36,8 +37,8 @@ func implied(p pair, had []constraint, c constraint) bool {
 			least, most = max(least, len(p.old.Schema.Required)), min(most, len(p.old.Fields))
 		}
 		o := c.only
-		return int64(least) >= max(deref(o.MinItems), deref(o.MinProperties)) &&
-			(o.MaxItems == nil && o.MaxProperties == nil || int64(most) <= max(deref(o.MaxItems), deref(o.MaxProperties)))
+		return int64(least) >= max(ptr.Deref(o.MinItems, 0), ptr.Deref(o.MinProperties, 0)) &&
+			(o.MaxItems == nil && o.MaxProperties == nil || int64(most) <= max(ptr.Deref(o.MaxItems, 0), ptr.Deref(o.MaxProperties, 0)))
 	case "format":
 		if !synth.IsString(p.old) {
 			return c.only.Format != "int32" || numberImplied(p.old, had, schema{Minimum: new(float64(math.MinInt32)), Maximum: new(float64(math.MaxInt32))})
@@ -129,7 +130,7 @@ func numbersOf(n *model.Node, constraints []constraint) interval {
 
 func numberImplied(n *model.Node, had []constraint, only schema) bool {
 	if only.MultipleOf != nil {
-		step := deref(n.Schema.MultipleOf)
+		step := ptr.Deref(n.Schema.MultipleOf, 0)
 		if step == 0 && n.Schema.Type == "integer" {
 			step = 1
 		}
@@ -151,7 +152,7 @@ func ruleImplied(p pair, rule apiextv1.ValidationRule) bool {
 	facts := knowledge{pair: p}
 	for _, old := range p.old.Schema.XValidations {
 		// An old rule on updates says nothing about a create.
-		if isTransition(old) && (!isTransition(rule) || deref(old.OptionalOldSelf) != deref(rule.OptionalOldSelf)) {
+		if isTransition(old) && (!isTransition(rule) || ptr.Deref(old.OptionalOldSelf, false) != ptr.Deref(rule.OptionalOldSelf, false)) {
 			continue
 		}
 		if e, ok := automata.ParseRule(old.Rule); ok {

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/crdsmith/crdsmith/gen/internal/check/report"
 	"github.com/crdsmith/crdsmith/gen/internal/model"
 	"github.com/crdsmith/crdsmith/gen/internal/synth"
@@ -124,12 +126,12 @@ func (v *versions) merging(p pair) {
 
 func topology(n *model.Node) string {
 	if !n.IsList() {
-		return cmp.Or(deref(n.Schema.XMapType), "granular")
+		return cmp.Or(ptr.Deref(n.Schema.XMapType, ""), "granular")
 	}
 	if keys := n.Schema.XListMapKeys; len(keys) > 0 {
 		return "map by " + strings.Join(slices.Sorted(slices.Values(keys)), " and ")
 	}
-	return cmp.Or(deref(n.Schema.XListType), "atomic")
+	return cmp.Or(ptr.Deref(n.Schema.XListType, ""), "atomic")
 }
 
 func (v *versions) required(p pair) {
@@ -157,7 +159,7 @@ func (v *versions) required(p pair) {
 
 func keepsUnknown(n *model.Node) bool {
 	extra := n.Schema.AdditionalProperties
-	return deref(n.Schema.XPreserveUnknownFields) || extra != nil && extra.Allows && extra.Schema == nil
+	return ptr.Deref(n.Schema.XPreserveUnknownFields, false) || extra != nil && extra.Allows && extra.Schema == nil
 }
 
 func (v *versions) members(p pair) {

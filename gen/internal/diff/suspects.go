@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/crdsmith/crdsmith/gen/internal/automata"
 	"github.com/crdsmith/crdsmith/gen/internal/celrule"
 	"github.com/crdsmith/crdsmith/gen/internal/model"
@@ -115,7 +117,7 @@ func outside(old, next automata.Strings) (texts []string) {
 
 func numbersAround(n *model.Node, only schema) (tries []sample) {
 	old := numbersOf(n, split(n.Schema, ""))
-	marks := []float64{deref(only.Minimum), deref(only.Maximum), old.low, old.high, 0}
+	marks := []float64{ptr.Deref(only.Minimum, 0), ptr.Deref(only.Maximum, 0), old.low, old.high, 0}
 	if only.Format == "int32" {
 		marks = append(marks, math.MaxInt32, math.MinInt32)
 	}
@@ -143,7 +145,7 @@ func numbersAround(n *model.Node, only schema) (tries []sample) {
 func (v *versions) shapes(n *model.Node, only schema) (tries []sample) {
 	if n.Elem != nil {
 		least, most := synth.SizeRange(n)
-		for _, size := range []int{least, int(max(deref(only.MaxItems), deref(only.MaxProperties))) + 1} {
+		for _, size := range []int{least, int(max(ptr.Deref(only.MaxItems, 0), ptr.Deref(only.MaxProperties, 0))) + 1} {
 			if size <= min(most, maxElements) {
 				tries = append(tries, sample{value: v.old.Sized(n, size)})
 			}

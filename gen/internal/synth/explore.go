@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/crdsmith/crdsmith/gen/internal/celrule"
 	"github.com/crdsmith/crdsmith/gen/internal/model"
@@ -53,7 +54,7 @@ func (b *Builder) Explore(n *model.Node, text string, rivals ...string) []Sample
 	if x.rule.Transition {
 		x.visit(start, start)
 	}
-	if !x.rule.Transition || deref(x.rule.source.OptionalOldSelf) {
+	if !x.rule.Transition || ptr.Deref(x.rule.source.OptionalOldSelf, false) {
 		x.visit(start, nil)
 	}
 	for ; len(x.queue) > 0; x.queue = x.queue[1:] {

@@ -17,6 +17,7 @@ import (
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apiserver/pkg/cel/common"
+	"k8s.io/utils/ptr"
 
 	"github.com/crdsmith/crdsmith/gen/internal/celrule"
 	"github.com/crdsmith/crdsmith/gen/internal/model"
@@ -136,7 +137,7 @@ func (b *Builder) subject(n *model.Node, value, old any) subject {
 
 // oldSelf returns that variable as the rule sees it. It reports false if the rule does not run.
 func (r *rule) oldSelf(s subject) (ref.Val, bool) {
-	switch optional := deref(r.source.OptionalOldSelf); {
+	switch optional := ptr.Deref(r.source.OptionalOldSelf, false); {
 	case optional && s.oldSelf == nil:
 		return types.OptionalNone, true
 	case optional:

@@ -13,6 +13,7 @@ import (
 
 	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/utils/ptr"
 
 	"github.com/crdsmith/crdsmith/gen/internal/model"
 	"github.com/crdsmith/crdsmith/internal/admit"
@@ -91,7 +92,7 @@ func (b *Builder) WithKey(n *model.Node, key string) Placed {
 
 // Entry returns a smallest value of the map n that has key.
 func (b *Builder) Entry(n *model.Node, key string) map[string]any {
-	entries := b.entries(n, max(int(deref(n.Schema.MinProperties))-1, 0))
+	entries := b.entries(n, max(int(ptr.Deref(n.Schema.MinProperties, 0))-1, 0))
 	entries[key] = b.Value(n.Elem)
 	return entries
 }
@@ -155,11 +156,4 @@ func (b *Builder) afresh() (restore func()) {
 	exempt, work, limit := b.exempt, b.work, b.limit
 	b.exempt, b.limit = nil, math.MaxInt
 	return func() { b.exempt, b.work, b.limit = exempt, work, limit }
-}
-
-func deref[T any](p *T) (value T) {
-	if p != nil {
-		value = *p
-	}
-	return value
 }

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/crdsmith/crdsmith/gen/internal/automata"
 	"github.com/crdsmith/crdsmith/gen/internal/model"
@@ -73,7 +74,7 @@ func (b *Builder) variations(n *model.Node) (edits []edit) {
 		}
 		return append(edits, edit{node: n, change: set(b.Sized(n, 2))})
 	}
-	if n.Schema.Type == "object" && deref(n.Schema.XPreserveUnknownFields) && n.IsLeaf() {
+	if n.Schema.Type == "object" && ptr.Deref(n.Schema.XPreserveUnknownFields, false) && n.IsLeaf() {
 		return []edit{{node: n, change: func(any) any { return merged(b.Value(n), map[string]any{"a": "b"}) }}}
 	}
 	fields := slices.Clone(n.Fields)
@@ -130,7 +131,7 @@ func (b *Builder) object(n *model.Node) map[string]any {
 		}
 	}
 	for _, field := range n.Fields {
-		if int64(len(object)) < deref(n.Schema.MinProperties) {
+		if int64(len(object)) < ptr.Deref(n.Schema.MinProperties, 0) {
 			object[field.Name] = b.Value(field)
 		}
 	}
@@ -153,9 +154,9 @@ func SizeRange(n *model.Node) (least, most int) {
 		low, high = n.Schema.MinItems, n.Schema.MaxItems
 	}
 	if high == nil {
-		return int(deref(low)), math.MaxInt
+		return int(ptr.Deref(low, 0)), math.MaxInt
 	}
-	return int(deref(low)), int(*high)
+	return int(ptr.Deref(low, 0)), int(*high)
 }
 
 // Sized returns a value of n with size items, keys or fields, valid but for its size where that can be.
@@ -173,7 +174,7 @@ func (b *Builder) Sized(n *model.Node, size int) any {
 		return object
 	}
 	spread := alike
-	if slices.Contains([]string{"set", "map"}, deref(n.Schema.XListType)) {
+	if slices.Contains([]string{"set", "map"}, ptr.Deref(n.Schema.XListType, "")) {
 		spread = distinctKeys
 	}
 	if size > 1 && len(b.facts(n).rules) > 0 {
