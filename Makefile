@@ -45,7 +45,7 @@ bench-generate: ## Time generate beside the stock generators
 	@$(GO) run ./hack/benchgenerate
 
 bench-check: ## Time check on our API, and on APIs of 500 and 5,000 leaves
-	$(GO) test -run '^$$' -bench '^BenchmarkCheck$$' -benchtime 3x -timeout 30m ./gen/internal/check
+	$(GO) test -run '^$$' -bench '^BenchmarkCheck$$' -benchtime 3x -timeout 30m ./gen/internal/rules
 
 bench-overlay: ## Time the overlay engine beside Karpenter's (about 2 minutes; CATALOG=FILE for a real one)
 	cd karpenter && CATALOG='$(if $(CATALOG),$(abspath $(CATALOG)))' $(GO) test -run '^$$' -bench '$(or $(BENCH),.)' -timeout 60m .

@@ -18,7 +18,7 @@ func TestImportBoundaries(t *testing.T) {
 		"./apis/... ./crds ./generated/clientset/... ./generated/listers/... ./generated/informers/...": generator +
 			"github.com/google/cel-go sigs.k8s.io/controller-runtime",
 		// make generate must work with all output deleted.
-		"./cmd/crdsmith":              module + "apis " + module + "generated " + module + "crds/ " + module + "internal/karpenter",
+		"./cmd/crdsmith":              module + "apis " + module + "generated " + module + "crds/ " + module + "internal/nodeoverlay",
 		"./overlay":                   "k8s.io/client-go sigs.k8s.io/controller-runtime " + module + "apis",
 		"./overlay/... ./crdtest/...": generator + module + "generated " + module + "apis",
 	} {

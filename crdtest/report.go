@@ -9,9 +9,9 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/crdsmith/crdsmith/crdtest/table"
-	"github.com/crdsmith/crdsmith/internal/anchor"
-	"github.com/crdsmith/crdsmith/internal/cases"
 	"github.com/crdsmith/crdsmith/internal/location"
+	"github.com/crdsmith/crdsmith/internal/suiterun/cases"
+	"github.com/crdsmith/crdsmith/internal/suiterun/sourceline"
 	"github.com/crdsmith/crdsmith/internal/text"
 )
 
@@ -34,7 +34,7 @@ func (r row) position() string {
 	if cut < 0 {
 		return r.suite.Kind
 	}
-	file, err := anchor.Read(filepath.Join(r.suite.Root, marker[:cut]))
+	file, err := sourceline.Read(filepath.Join(r.suite.Root, marker[:cut]))
 	if err != nil {
 		return marker
 	}

@@ -13,8 +13,8 @@ import (
 	strictjson "sigs.k8s.io/json"
 
 	"github.com/crdsmith/crdsmith/crdtest/table"
-	"github.com/crdsmith/crdsmith/internal/cases"
-	"github.com/crdsmith/crdsmith/internal/cases/live"
+	"github.com/crdsmith/crdsmith/internal/suiterun/cases"
+	"github.com/crdsmith/crdsmith/internal/suiterun/live"
 )
 
 // Run sends every case of a suite to the shared server, each as a subtest of its

@@ -11,7 +11,7 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
-	"github.com/crdsmith/crdsmith/internal/controlplane"
+	"github.com/crdsmith/crdsmith/internal/apiserver/controlplane"
 )
 
 // Server is a running kube-apiserver with its etcd.

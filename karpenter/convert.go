@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/karpenter/pkg/scheduling"
 
 	"github.com/crdsmith/crdsmith/internal/intern"
-	"github.com/crdsmith/crdsmith/internal/karpenterrules"
+	"github.com/crdsmith/crdsmith/internal/nodeoverlay/karpenterrules"
 	"github.com/crdsmith/crdsmith/overlay"
 	"github.com/crdsmith/crdsmith/overlay/glue"
 )

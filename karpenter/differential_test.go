@@ -18,10 +18,10 @@ import (
 	"sigs.k8s.io/karpenter/pkg/scheduling"
 
 	"github.com/crdsmith/crdsmith/apis/karpenter/v1alpha1"
-	"github.com/crdsmith/crdsmith/internal/admit"
-	"github.com/crdsmith/crdsmith/internal/karpenterrules"
-	"github.com/crdsmith/crdsmith/internal/karpenterrules/stock"
-	"github.com/crdsmith/crdsmith/internal/scenario"
+	"github.com/crdsmith/crdsmith/internal/apiserver/admit"
+	"github.com/crdsmith/crdsmith/internal/nodeoverlay/karpenterrules"
+	"github.com/crdsmith/crdsmith/internal/nodeoverlay/stock"
+	"github.com/crdsmith/crdsmith/internal/testing/scenario"
 	"github.com/crdsmith/crdsmith/overlay"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/crdsmith/crdsmith/internal/karpenterrules"
+	"github.com/crdsmith/crdsmith/internal/nodeoverlay/karpenterrules"
 	"github.com/crdsmith/crdsmith/overlay"
 )
 

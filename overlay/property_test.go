@@ -11,7 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/crdsmith/crdsmith/internal/scenario"
+	"github.com/crdsmith/crdsmith/internal/testing/scenario"
 	"github.com/crdsmith/crdsmith/overlay"
 )
 

@@ -20,7 +20,7 @@ import (
 	"github.com/crdsmith/crdsmith/generated/clientset/versioned"
 	"github.com/crdsmith/crdsmith/generated/clientset/versioned/scheme"
 	"github.com/crdsmith/crdsmith/generated/informers/externalversions"
-	"github.com/crdsmith/crdsmith/internal/clustertest"
+	"github.com/crdsmith/crdsmith/internal/testing/clustertest"
 	"github.com/crdsmith/crdsmith/tolerant"
 )
 

@@ -12,10 +12,10 @@ import (
 	"github.com/crdsmith/crdsmith/crds"
 	"github.com/crdsmith/crdsmith/crdtest"
 	"github.com/crdsmith/crdsmith/crdtest/table"
-	"github.com/crdsmith/crdsmith/internal/admit"
-	"github.com/crdsmith/crdsmith/internal/cases"
-	"github.com/crdsmith/crdsmith/internal/cases/live"
-	"github.com/crdsmith/crdsmith/internal/cases/offline"
+	"github.com/crdsmith/crdsmith/internal/apiserver/admit"
+	"github.com/crdsmith/crdsmith/internal/suiterun/cases"
+	"github.com/crdsmith/crdsmith/internal/suiterun/live"
+	"github.com/crdsmith/crdsmith/internal/suiterun/offline"
 )
 
 // Generate and mutate trust the offline validator. On every case, it and the

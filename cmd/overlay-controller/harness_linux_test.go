@@ -28,7 +28,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
 	"github.com/crdsmith/crdsmith/crds"
-	"github.com/crdsmith/crdsmith/internal/clustertest"
+	"github.com/crdsmith/crdsmith/internal/testing/clustertest"
 )
 
 const namespace, account = "overlay-system", "overlay-controller"

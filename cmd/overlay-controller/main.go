@@ -4,7 +4,7 @@ package main
 import (
 	"os"
 
-	"github.com/crdsmith/crdsmith/internal/overlaycontroller"
+	"github.com/crdsmith/crdsmith/internal/nodeoverlay/standalone"
 )
 
-func main() { os.Exit(overlaycontroller.Main()) }
+func main() { os.Exit(standalone.Main()) }

@@ -21,7 +21,7 @@ import (
 	"github.com/crdsmith/crdsmith/apis/karpenter/v1alpha1"
 	"github.com/crdsmith/crdsmith/crds"
 	"github.com/crdsmith/crdsmith/generated/clientset/versioned"
-	"github.com/crdsmith/crdsmith/internal/clustertest"
+	"github.com/crdsmith/crdsmith/internal/testing/clustertest"
 )
 
 const pool = `{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: default}, spec: {template: {spec: {

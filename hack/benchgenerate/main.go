@@ -16,7 +16,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"github.com/crdsmith/crdsmith/internal/stock"
+	"github.com/crdsmith/crdsmith/internal/testing/stockgen"
 )
 
 const (
@@ -50,12 +50,12 @@ func run(ctx context.Context) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(work)) }()
-	tools := stock.Tools(filepath.Join(work, "bin"))
+	tools := stockgen.Tools(filepath.Join(work, "bin"))
 	whole, same := filepath.Join(work, "whole"), filepath.Join(work, "same")
 	few, many := filepath.Join(whole, "kinds3"), filepath.Join(whole, "kinds30")
 	fmt.Fprintln(os.Stderr, "Building the generators...")
 	if err := errors.Join(
-		tools.Build(ctx, slices.Concat(stock.ControllerGen, stock.CodeGenerator, []string{"./cmd/crdsmith"})...),
+		tools.Build(ctx, slices.Concat(stockgen.ControllerGen, stockgen.CodeGenerator, []string{"./cmd/crdsmith"})...),
 		copyRepository(ctx, whole), writeKinds(few, 3), writeKinds(many, 30),
 		copyRepository(ctx, same), keepStockOutputsOnly(same),
 	); err != nil {
@@ -64,10 +64,10 @@ func run(ctx context.Context) (err error) {
 
 	generate := func(dir string, flags ...string) func() error {
 		return func() error {
-			return stock.Run(ctx, dir, filepath.Join(string(tools), "crdsmith"), append([]string{"generate"}, flags...)...)
+			return stockgen.Run(ctx, dir, filepath.Join(string(tools), "crdsmith"), append([]string{"generate"}, flags...)...)
 		}
 	}
-	project := stock.Project{Dir: same, Module: module, CRDs: "crds", Clients: "generated"}
+	project := stockgen.Project{Dir: same, Module: module, CRDs: "crds", Clients: "generated"}
 	for _, pkg := range apiPackages {
 		project.Packages = append(project.Packages, module+"/"+pkg)
 	}

@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	strictjson "sigs.k8s.io/json"
 
-	"github.com/crdsmith/crdsmith/internal/admit"
+	"github.com/crdsmith/crdsmith/internal/apiserver/admit"
 )
 
 const draws = 1500

@@ -10,7 +10,7 @@ import (
 
 	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
-	"github.com/crdsmith/crdsmith/internal/admit"
+	"github.com/crdsmith/crdsmith/internal/apiserver/admit"
 )
 
 // samples gives the strings for the paths with an ending. Karpenter can use the

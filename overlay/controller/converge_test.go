@@ -13,7 +13,7 @@ import (
 
 	"github.com/crdsmith/crdsmith/apis/karpenter/v1alpha1"
 	"github.com/crdsmith/crdsmith/generated/overlay/nodeoverlay"
-	"github.com/crdsmith/crdsmith/internal/karpenterrules"
+	"github.com/crdsmith/crdsmith/internal/nodeoverlay/karpenterrules"
 	"github.com/crdsmith/crdsmith/overlay"
 	"github.com/crdsmith/crdsmith/overlay/controller"
 	"github.com/crdsmith/crdsmith/tolerant"

@@ -10,7 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
 	"github.com/crdsmith/crdsmith/crds"
-	"github.com/crdsmith/crdsmith/internal/clustertest"
+	"github.com/crdsmith/crdsmith/internal/testing/clustertest"
 	"github.com/crdsmith/crdsmith/overlay/controller"
 )
 

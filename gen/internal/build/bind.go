@@ -8,7 +8,7 @@ import (
 
 	"sigs.k8s.io/controller-tools/pkg/crd"
 
-	"github.com/crdsmith/crdsmith/gen/internal/model"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 )
 
 // bind gives n and the nodes below it their Go side and their markers.

@@ -10,10 +10,10 @@ import (
 	"sigs.k8s.io/controller-tools/pkg/crd"
 	"sigs.k8s.io/controller-tools/pkg/loader"
 
-	"github.com/crdsmith/crdsmith/gen/internal/config"
-	"github.com/crdsmith/crdsmith/gen/internal/diag"
-	"github.com/crdsmith/crdsmith/gen/internal/load"
-	"github.com/crdsmith/crdsmith/gen/internal/model"
+	"github.com/crdsmith/crdsmith/gen/internal/report/diag"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/load"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 )
 
 // API returns the model of the CRDs that generate emits. Its problems include prog.Problems.

@@ -8,12 +8,12 @@ import (
 	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/crdsmith/crdsmith/gen/internal/build"
-	"github.com/crdsmith/crdsmith/gen/internal/config"
-	"github.com/crdsmith/crdsmith/gen/internal/fixture"
-	"github.com/crdsmith/crdsmith/gen/internal/install"
-	"github.com/crdsmith/crdsmith/gen/internal/load"
-	"github.com/crdsmith/crdsmith/gen/internal/model"
-	"github.com/crdsmith/crdsmith/internal/admit"
+	"github.com/crdsmith/crdsmith/gen/internal/rules/install"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/load"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
+	"github.com/crdsmith/crdsmith/gen/internal/testing/fixture"
+	"github.com/crdsmith/crdsmith/internal/apiserver/admit"
 )
 
 // judge builds a Widget and returns a function that gives the causes for which a spec is refused.

@@ -7,8 +7,8 @@ import (
 
 	"sigs.k8s.io/controller-tools/pkg/crd"
 
-	"github.com/crdsmith/crdsmith/gen/internal/diag"
-	"github.com/crdsmith/crdsmith/gen/internal/model"
+	"github.com/crdsmith/crdsmith/gen/internal/report/diag"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 )
 
 // placeTypeConflicts replaces an error that controller-tools gives no position with one at each field to blame.

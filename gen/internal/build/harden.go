@@ -8,10 +8,10 @@ import (
 
 	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
-	"github.com/crdsmith/crdsmith/gen/internal/celrule"
-	"github.com/crdsmith/crdsmith/gen/internal/format"
-	"github.com/crdsmith/crdsmith/gen/internal/marker"
-	"github.com/crdsmith/crdsmith/gen/internal/model"
+	"github.com/crdsmith/crdsmith/gen/internal/schema/celexpr"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/format"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/marker"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 )
 
 const apimachinery = "k8s.io/apimachinery/pkg/"
@@ -79,7 +79,7 @@ func harden(kind *model.Kind, n *model.Node) {
 func isConverted(n *model.Node) bool {
 	for at := n; at != nil; at = at.Parent {
 		for _, rule := range at.Schema.XValidations {
-			if strings.Contains(rule.Rule, "duration") && slices.ContainsFunc(celrule.Uses(at, rule.Rule), func(use *celrule.Use) bool {
+			if strings.Contains(rule.Rule, "duration") && slices.ContainsFunc(celexpr.Uses(at, rule.Rule), func(use *celexpr.Use) bool {
 				return use.Node == n && slices.Contains(use.Functions, "duration")
 			}) {
 				return true

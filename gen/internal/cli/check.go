@@ -10,15 +10,15 @@ import (
 	"github.com/spf13/cobra"
 	kversion "k8s.io/apimachinery/pkg/util/version"
 
-	"github.com/crdsmith/crdsmith/gen/internal/check"
-	"github.com/crdsmith/crdsmith/gen/internal/check/report"
-	"github.com/crdsmith/crdsmith/gen/internal/config"
-	"github.com/crdsmith/crdsmith/gen/internal/progress"
+	"github.com/crdsmith/crdsmith/gen/internal/report"
+	"github.com/crdsmith/crdsmith/gen/internal/report/progress"
+	"github.com/crdsmith/crdsmith/gen/internal/rules"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
 	"github.com/crdsmith/crdsmith/internal/version"
 )
 
 func checkCommand() *cobra.Command {
-	var req check.Request
+	var req rules.Request
 	var format string
 	var all bool
 	cmd := &cobra.Command{
@@ -52,7 +52,7 @@ emits, where a crdsmith.yaml covers the package; else what controller-gen emits.
 			}
 			line := progress.Start(cmd.ErrOrStderr())
 			req.Patterns, req.Progress = patterns, line.Set
-			r, err := check.Packages(cmd.Context(), req)
+			r, err := rules.Packages(cmd.Context(), req)
 			line.Stop()
 			if err != nil {
 				return err

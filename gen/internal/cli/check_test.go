@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/crdsmith/crdsmith/gen/internal/fixture"
+	"github.com/crdsmith/crdsmith/gen/internal/testing/fixture"
 )
 
 func TestCheckCommand(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/crdsmith/crdsmith/internal/controlplane"
+	"github.com/crdsmith/crdsmith/internal/apiserver/controlplane"
 )
 
 func controlplaneCommand() *cobra.Command {

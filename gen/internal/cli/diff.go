@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/crdsmith/crdsmith/gen/internal/crdfile"
-	"github.com/crdsmith/crdsmith/gen/internal/diff"
+	"github.com/crdsmith/crdsmith/gen/internal/command/diff"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/crdfile"
 )
 
 func diffCommand() *cobra.Command {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/onsi/gomega"
 
-	"github.com/crdsmith/crdsmith/gen/internal/fixture"
+	"github.com/crdsmith/crdsmith/gen/internal/testing/fixture"
 )
 
 const sizedCRD = `apiVersion: apiextensions.k8s.io/v1

@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/crdsmith/crdsmith/gen/internal/config"
-	"github.com/crdsmith/crdsmith/gen/internal/generate"
-	"github.com/crdsmith/crdsmith/gen/internal/progress"
+	"github.com/crdsmith/crdsmith/gen/internal/command/generate"
+	"github.com/crdsmith/crdsmith/gen/internal/report/progress"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
 	"github.com/crdsmith/crdsmith/internal/text"
 )
 

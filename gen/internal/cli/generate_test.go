@@ -11,8 +11,8 @@ import (
 
 	"github.com/onsi/gomega"
 
-	"github.com/crdsmith/crdsmith/gen/internal/fixture"
-	"github.com/crdsmith/crdsmith/gen/internal/output"
+	"github.com/crdsmith/crdsmith/gen/internal/emit/output"
+	"github.com/crdsmith/crdsmith/gen/internal/testing/fixture"
 )
 
 // generateIn runs generate in dir, and returns the exit code and all that it printed.

@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/crdsmith/crdsmith/gen/internal/config"
-	"github.com/crdsmith/crdsmith/gen/internal/mutate"
-	"github.com/crdsmith/crdsmith/gen/internal/progress"
+	"github.com/crdsmith/crdsmith/gen/internal/command/mutate"
+	"github.com/crdsmith/crdsmith/gen/internal/report/progress"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
 )
 
 func mutateCommand() *cobra.Command {

@@ -11,12 +11,12 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/crdsmith/crdsmith/gen/internal/check"
-	"github.com/crdsmith/crdsmith/gen/internal/crdfile"
-	"github.com/crdsmith/crdsmith/gen/internal/diag"
-	"github.com/crdsmith/crdsmith/gen/internal/model"
-	"github.com/crdsmith/crdsmith/gen/internal/progress"
-	"github.com/crdsmith/crdsmith/gen/internal/scan"
+	"github.com/crdsmith/crdsmith/gen/internal/command/scan"
+	"github.com/crdsmith/crdsmith/gen/internal/report/diag"
+	"github.com/crdsmith/crdsmith/gen/internal/report/progress"
+	"github.com/crdsmith/crdsmith/gen/internal/rules"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/crdfile"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 )
 
 type scanFlags struct {
@@ -100,19 +100,19 @@ func (f *scanFlags) run(cmd *cobra.Command, patterns []string) error {
 	return err
 }
 
-func (f *scanFlags) inputs(ctx context.Context, patterns []string) ([]check.Input, error) {
+func (f *scanFlags) inputs(ctx context.Context, patterns []string) ([]rules.Input, error) {
 	if f.noDecode {
 		set, err := crdfile.Read(f.crds)
 		if err != nil {
 			return nil, err
 		}
-		return []check.Input{{API: model.FromCRDs(set.CRDs...)}}, nil
+		return []rules.Input{{API: model.FromCRDs(set.CRDs...)}}, nil
 	}
 	dir, err := os.Getwd()
 	if err != nil {
 		return nil, err
 	}
-	inputs, err := check.Request{Dir: dir, Patterns: patterns, CRDs: f.crds}.Inputs(ctx)
+	inputs, err := rules.Request{Dir: dir, Patterns: patterns, CRDs: f.crds}.Inputs(ctx)
 	for _, in := range inputs {
 		// Without its CRDs there is nothing to judge by. Lesser faults in an API are check's to report.
 		if err == nil && len(in.API.Kinds) == 0 {

@@ -15,10 +15,10 @@ import (
 	"github.com/dave/jennifer/jen"
 	"golang.org/x/mod/modfile"
 
-	"github.com/crdsmith/crdsmith/gen/internal/config"
-	"github.com/crdsmith/crdsmith/gen/internal/load"
-	"github.com/crdsmith/crdsmith/gen/internal/model"
-	"github.com/crdsmith/crdsmith/gen/internal/output"
+	"github.com/crdsmith/crdsmith/gen/internal/emit/output"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/load"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 )
 
 // Context is the input of every emitter.

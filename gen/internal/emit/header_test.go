@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/crdsmith/crdsmith/gen/internal/config"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
 )
 
 func TestReadHeader(t *testing.T) {

@@ -11,9 +11,9 @@ import (
 	"k8s.io/gengo/v2/types"
 	"sigs.k8s.io/controller-tools/pkg/loader"
 
-	"github.com/crdsmith/crdsmith/gen/internal/diag"
 	"github.com/crdsmith/crdsmith/gen/internal/emit"
-	"github.com/crdsmith/crdsmith/gen/internal/model"
+	"github.com/crdsmith/crdsmith/gen/internal/report/diag"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 )
 
 // bridge is the API as gengo's parser would present it, had its authors written

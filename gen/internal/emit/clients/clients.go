@@ -12,9 +12,9 @@ import (
 	"path/filepath"
 	"sync"
 
-	"github.com/crdsmith/crdsmith/gen/internal/config"
 	"github.com/crdsmith/crdsmith/gen/internal/emit"
-	"github.com/crdsmith/crdsmith/gen/internal/output"
+	"github.com/crdsmith/crdsmith/gen/internal/emit/output"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
 )
 
 // Emit returns the clients of every root kind. Faults in the user's types come

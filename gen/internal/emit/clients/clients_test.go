@@ -14,12 +14,12 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/onsi/gomega"
 
-	"github.com/crdsmith/crdsmith/gen/internal/diag"
 	"github.com/crdsmith/crdsmith/gen/internal/emit"
 	"github.com/crdsmith/crdsmith/gen/internal/emit/deepcopy"
-	"github.com/crdsmith/crdsmith/gen/internal/fixture"
-	"github.com/crdsmith/crdsmith/gen/internal/output"
-	"github.com/crdsmith/crdsmith/internal/stock"
+	"github.com/crdsmith/crdsmith/gen/internal/emit/output"
+	"github.com/crdsmith/crdsmith/gen/internal/report/diag"
+	"github.com/crdsmith/crdsmith/gen/internal/testing/fixture"
+	"github.com/crdsmith/crdsmith/internal/testing/stockgen"
 )
 
 func newContext(t *testing.T, archive string) *emit.Context {
@@ -45,13 +45,13 @@ func TestEqualsStockGenerators(t *testing.T) {
 	schema, err := b.openAPI()
 	g.Expect(err).To(gomega.Succeed())
 	fixture.Write(t, dir, "openapi.json", string(schema))
-	project := stock.Project{Dir: dir, Module: fixture.ModulePath, Clients: "generated", Header: "header.txt", OpenAPI: "openapi.json"}
+	project := stockgen.Project{Dir: dir, Module: fixture.ModulePath, Clients: "generated", Header: "header.txt", OpenAPI: "openapi.json"}
 	for _, p := range b.packages {
 		project.Packages = append(project.Packages, p.source.PkgPath)
 	}
 	g.Expect(project.Packages).To(gomega.HaveLen(3))
-	tools := stock.Tools(t.TempDir())
-	g.Expect(tools.Build(t.Context(), stock.CodeGenerator...)).To(gomega.Succeed())
+	tools := stockgen.Tools(t.TempDir())
+	g.Expect(tools.Build(t.Context(), stockgen.CodeGenerator...)).To(gomega.Succeed())
 	g.Expect(tools.Clients(t.Context(), project)).To(gomega.Succeed())
 
 	theirs := map[string]string{}

@@ -10,7 +10,7 @@ import (
 
 	"sigs.k8s.io/controller-tools/pkg/loader"
 
-	"github.com/crdsmith/crdsmith/gen/internal/load"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/load"
 )
 
 // comments finds the comments of a declaration the way gengo does: by the line

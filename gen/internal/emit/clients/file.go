@@ -15,7 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"k8s.io/gengo/v2/generator"
 
-	"github.com/crdsmith/crdsmith/gen/internal/output"
+	"github.com/crdsmith/crdsmith/gen/internal/emit/output"
 )
 
 // memory takes the place of gengo's Go file type, which writes to disk and

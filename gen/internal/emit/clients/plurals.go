@@ -8,7 +8,7 @@ import (
 	"github.com/dave/jennifer/jen"
 	"k8s.io/apimachinery/pkg/api/meta"
 
-	"github.com/crdsmith/crdsmith/gen/internal/output"
+	"github.com/crdsmith/crdsmith/gen/internal/emit/output"
 )
 
 const (

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/crdsmith/crdsmith/gen/internal/emit"
-	"github.com/crdsmith/crdsmith/gen/internal/model"
-	"github.com/crdsmith/crdsmith/gen/internal/output"
+	"github.com/crdsmith/crdsmith/gen/internal/emit/output"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 )
 
 // Emit returns the pages, named GROUP_VERSION_KIND.md.

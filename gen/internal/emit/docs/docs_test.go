@@ -7,7 +7,7 @@ import (
 
 	"github.com/crdsmith/crdsmith/gen/internal/emit"
 	"github.com/crdsmith/crdsmith/gen/internal/emit/docs"
-	"github.com/crdsmith/crdsmith/gen/internal/fixture"
+	"github.com/crdsmith/crdsmith/gen/internal/testing/fixture"
 )
 
 func TestPageShowsConstraintsAndKeepsTextAsText(t *testing.T) {

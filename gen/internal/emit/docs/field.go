@@ -7,8 +7,8 @@ import (
 
 	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
-	"github.com/crdsmith/crdsmith/gen/internal/marker"
-	"github.com/crdsmith/crdsmith/gen/internal/model"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/marker"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 )
 
 // maxInline is the longest pattern or rule that helps a reader. The CRD has the others.

@@ -10,7 +10,7 @@ import (
 	"github.com/dave/jennifer/jen"
 	"k8s.io/apimachinery/pkg/util/json"
 
-	"github.com/crdsmith/crdsmith/gen/internal/casebook"
+	"github.com/crdsmith/crdsmith/gen/internal/suite/casebook"
 )
 
 // A run or a series is built at run time from this size on.

@@ -12,8 +12,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/crdsmith/crdsmith/crdtest/table"
-	"github.com/crdsmith/crdsmith/gen/internal/casebook"
-	"github.com/crdsmith/crdsmith/gen/internal/model"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
+	"github.com/crdsmith/crdsmith/gen/internal/suite/casebook"
 )
 
 func writeTable(t *testing.T, cases []table.Case, gap string) (path, source string) {

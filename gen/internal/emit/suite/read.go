@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"github.com/crdsmith/crdsmith/crdtest/table"
-	"github.com/crdsmith/crdsmith/gen/internal/diag"
+	"github.com/crdsmith/crdsmith/gen/internal/report/diag"
 )
 
 // maxText is twice the largest request that an apiserver takes.

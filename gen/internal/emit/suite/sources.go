@@ -11,19 +11,19 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/crdsmith/crdsmith/gen/internal/model"
-	"github.com/crdsmith/crdsmith/gen/internal/output"
-	"github.com/crdsmith/crdsmith/internal/anchor"
+	"github.com/crdsmith/crdsmith/gen/internal/emit/output"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
+	"github.com/crdsmith/crdsmith/internal/suiterun/sourceline"
 )
 
 // anchors names positions in the project's own Go files.
 type anchors struct {
 	dir   string
-	files map[string]*anchor.File
+	files map[string]*sourceline.File
 	err   error
 }
 
-func newAnchors(dir string) *anchors { return &anchors{dir: dir, files: map[string]*anchor.File{}} }
+func newAnchors(dir string) *anchors { return &anchors{dir: dir, files: map[string]*sourceline.File{}} }
 
 // of stands in the nearest field of the project for what a dependency declares,
 // whose files lie elsewhere on each machine.
@@ -48,7 +48,7 @@ func (a *anchors) at(pos token.Position) (declaration, distance string) {
 	}
 	file, ok := a.files[rel]
 	if !ok {
-		file, err = anchor.Read(pos.Filename)
+		file, err = sourceline.Read(pos.Filename)
 		a.files[rel], a.err = file, errors.Join(a.err, err)
 	}
 	if file == nil {

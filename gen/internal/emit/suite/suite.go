@@ -10,15 +10,15 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/crdsmith/crdsmith/gen/internal/casebook"
-	"github.com/crdsmith/crdsmith/gen/internal/check/report"
-	"github.com/crdsmith/crdsmith/gen/internal/config"
-	"github.com/crdsmith/crdsmith/gen/internal/derive"
-	"github.com/crdsmith/crdsmith/gen/internal/diag"
 	"github.com/crdsmith/crdsmith/gen/internal/emit"
-	"github.com/crdsmith/crdsmith/gen/internal/examples"
-	"github.com/crdsmith/crdsmith/gen/internal/model"
-	"github.com/crdsmith/crdsmith/gen/internal/output"
+	"github.com/crdsmith/crdsmith/gen/internal/emit/output"
+	"github.com/crdsmith/crdsmith/gen/internal/report"
+	"github.com/crdsmith/crdsmith/gen/internal/report/diag"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
+	"github.com/crdsmith/crdsmith/gen/internal/suite/authored"
+	"github.com/crdsmith/crdsmith/gen/internal/suite/casebook"
+	"github.com/crdsmith/crdsmith/gen/internal/suite/derive"
 )
 
 // Plan is the cases of every kind.
@@ -32,7 +32,7 @@ type Plan struct {
 func Start(ctx *emit.Context) (wait func() (*Plan, diag.List)) {
 	cfg := ctx.Config
 	on := cfg.Output.Tests != ""
-	kinds := slices.DeleteFunc(slices.Clone(ctx.API.Kinds), func(k *model.Kind) bool { return !k.Served || !on && !examples.Has(k) })
+	kinds := slices.DeleteFunc(slices.Clone(ctx.API.Kinds), func(k *model.Kind) bool { return !k.Served || !on && !authored.Has(k) })
 	books, found := make([]*casebook.Book, len(kinds)), make([]diag.List, len(kinds))
 	var group sync.WaitGroup
 	for i, kind := range kinds {
@@ -43,7 +43,7 @@ func Start(ctx *emit.Context) (wait func() (*Plan, diag.List)) {
 				found[i].Warnf(kind.Pos(), "%s gets no suite: %v", kind.Name, err)
 				return
 			}
-			if found[i] = examples.Collect(book); on && !found[i].HasErrors() {
+			if found[i] = authored.Collect(book); on && !found[i].HasErrors() {
 				books[i], found[i] = book, derive.Cases(book)
 			}
 		})

@@ -13,7 +13,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/crdsmith/crdsmith/gen/internal/cli"
-	"github.com/crdsmith/crdsmith/gen/internal/fixture"
+	"github.com/crdsmith/crdsmith/gen/internal/testing/fixture"
 )
 
 const (

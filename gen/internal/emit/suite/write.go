@@ -9,7 +9,7 @@ import (
 	"github.com/dave/jennifer/jen"
 
 	"github.com/crdsmith/crdsmith/crdtest/table"
-	"github.com/crdsmith/crdsmith/gen/internal/model"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 	"github.com/crdsmith/crdsmith/internal/text"
 )
 

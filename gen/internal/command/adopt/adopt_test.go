@@ -1,0 +1,124 @@
+package adopt
+
+import (
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/onsi/gomega"
+	"golang.org/x/mod/modfile"
+	"golang.org/x/tools/txtar"
+
+	"github.com/crdsmith/crdsmith/gen/internal/emit/output"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
+)
+
+const (
+	kind  = "package v1\ntype Widget struct {\n\tmetav1.TypeMeta\n\tmetav1.ObjectMeta\n}\n"
+	group = "// +groupName=example.com\n"
+)
+
+func project(t *testing.T, archive string) string {
+	t.Helper()
+	tree, err := txtar.FS(txtar.Parse([]byte("-- go.mod --\nmodule example.com/op\n" + archive)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	dir := t.TempDir()
+	if err := os.CopyFS(dir, tree); err != nil {
+		t.Fatal(err)
+	}
+	return dir
+}
+
+func TestInit(t *testing.T) {
+	for name, c := range map[string]struct {
+		archive string
+		want    func(*config.Config)
+	}{
+		"plain": {
+			"-- types/v1/t.go --\n" + group + kind + "-- vendor/x/t.go --\n" + group + kind + "-- testdata/t.go --\n" + group + kind,
+			func(c *config.Config) { c.Packages = []string{"./types/v1"} },
+		},
+		"at the root, beside a CRD folder": {
+			"-- t.go --\n" + group + kind + "-- crds/kustomization.yaml --\n",
+			func(c *config.Config) {
+				c.Packages, c.Output.Kustomization, c.Output.Embed = []string{"."}, false, false
+			},
+		},
+		"kubebuilder": {
+			"-- PROJECT --\n-- hack/boilerplate.go.txt --\n// Copyright YEAR.\n" +
+				"-- api/a/v1/t.go --\n" + group + kind + "-- api/b/v2/t.go --\n" + group + kind +
+				"-- internal/options/o.go --\n//+kubebuilder:object:generate=true\npackage options\n" +
+				"-- Makefile --\n# crd:ignoreUnexportedFields=true output:crd:dir=old\nmanifests:\n" +
+				"\t$(GEN) crd:allowDangerousTypes=true,maxDescLen=0 paths=./... output:crd:artifacts:config=config/crd/bases\n",
+			func(c *config.Config) {
+				c.Packages, c.Header, c.Year = []string{"./api/...", "./internal/options"}, "hack/boilerplate.go.txt", strconv.Itoa(time.Now().Year())
+				c.CRD = config.CRDOptions{AllowDangerousTypes: true, MaxDescLen: new(0)}
+				c.Output.CRDs, c.Output.Kustomization, c.Output.Embed = "config/crd/bases", false, false
+			},
+		},
+		"code-generator and a chart, saved on Windows": {
+			"-- pkg/apis/a/v1/t.go --\n\ufeff" + strings.ReplaceAll(group+kind, "\n", "\r\n") +
+				"-- pkg/client/clientset/versioned/clientset.go --\npackage versioned\n-- hack/header --\n" +
+				"-- Makefile --\ngen:\r\n\tcontroller-gen object:headerFile=\"./hack/header\" crd output:crd:dir=./chart/crds/\r\n",
+			func(c *config.Config) {
+				c.Packages, c.Header, c.Output.Clients = []string{"./pkg/apis/..."}, "hack/header", "pkg/client"
+				c.Output.CRDs, c.Output.Kustomization, c.Output.Embed = "chart/crds", false, false
+			},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			g, dir := gomega.NewWithT(t), project(t, c.archive)
+			_, warnings, err := Init(dir)
+			g.Expect(err).To(gomega.Succeed())
+			g.Expect(warnings).To(gomega.BeEmpty())
+			want := config.Default(dir)
+			want.Check = config.CheckWarn
+			c.want(want)
+			g.Expect(config.Find(dir)).To(gomega.Equal(want))
+		})
+	}
+}
+
+func TestInitRefuses(t *testing.T) {
+	for name, c := range map[string]struct{ archive, want string }{
+		"existing file": {"-- crdsmith.yaml --\nmine\n-- t.go --\n" + group + kind, "crdsmith.yaml:1:1: the file exists"},
+		"no API":        {"-- main.go --\npackage main // ObjectMeta\n-- broken.go --\nObjectMeta {", "found no API package"},
+		"syntax error":  {"-- t.go --\n" + group + "pakage v1", "t.go:2:1: warning: expected 'package'"},
+		"no group":      {"-- t.go --\n" + kind, "t.go:2:6: warning: this kind gets no CRD until its package has a marker"},
+		"nested module": {"-- api/go.mod --\n-- api/t.go --\n" + group + kind, "in another module (api), run init there"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			g, dir := gomega.NewWithT(t), project(t, c.archive)
+			before, _ := os.ReadFile(filepath.Join(dir, config.FileName))
+			_, _, err := Init(dir)
+			g.Expect(err).To(gomega.MatchError(gomega.ContainSubstring(c.want)))
+			after, _ := os.ReadFile(filepath.Join(dir, config.FileName))
+			g.Expect(after).To(gomega.Equal(before))
+		})
+	}
+}
+
+func TestAdvice(t *testing.T) {
+	imported := imports(output.Files{
+		"a.go":   []byte(`package a; import ("fmt"; "example.com/op/api"; "k8s.io/client-go/rest"; "` + crdsmith + `/crdtest")`),
+		"a.yaml": nil,
+	})
+	const both = crdsmith + " v1.0.0\nk8s.io/client-go v0.37.2"
+	for _, c := range []struct{ require, own, want string }{
+		{both, "v1.0.0", "^$"},
+		{both + " // indirect", "v1.0.0", "Run `go mod tidy`.$"},
+		{"k8s.io/apimachinery v0.35.0", "v1.0.0", "`go get k8s.io/client-go@v0.37.2 " + crdsmith + "@v1.0.0 && go mod tidy`.*libraries v0.35.0"},
+		{"k8s.io/apimachinery v0.38.1", "v1.0.0-3-gabcdef", "`go get k8s.io/client-go@v0.38.1 && go mod tidy`.$"},
+		{"k8s.io/client-go v0.37.2", "(devel)", "Run `go mod tidy`.$"},
+	} {
+		g := gomega.NewWithT(t)
+		module, err := modfile.ParseLax("go.mod", []byte("module example.com/op\nrequire (\n"+c.require+"\n)"), nil)
+		g.Expect(err).To(gomega.Succeed())
+		g.Expect(strings.Join(advise(module, imported, "v0.37.2", c.own), " ")).To(gomega.MatchRegexp(c.want), c.require)
+	}
+}

@@ -1,0 +1,132 @@
+package adopt
+
+import (
+	"bytes"
+	"errors"
+	"go/ast"
+	"go/parser"
+	"go/scanner"
+	"go/token"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/crdsmith/crdsmith/gen/internal/report/diag"
+)
+
+var (
+	groupMarker    = regexp.MustCompile(`^//\s*\+groupName=`)
+	deepCopyMarker = regexp.MustCompile(`^//\s*\+(kubebuilder:object:(generate|root)(=true)?|k8s:deepcopy-gen=(package.*|true))\s*$`)
+)
+
+// survey is what a project's Go files say about it. It is read from their
+// syntax, since the project need not compile yet. Folders are slash-separated.
+type survey struct {
+	packages map[string]*goPackage
+	// modules are the nested modules, which were not entered.
+	modules []string
+	// clients is the folder of an existing kube_codegen.sh clientset.
+	clients  string
+	unparsed diag.List
+}
+
+type goPackage struct {
+	// kind is where the package's first kind is declared, if it has one.
+	kind               token.Position
+	hasGroup, deepCopy bool
+}
+
+func newSurvey(dir string) (*survey, error) {
+	s := &survey{packages: map[string]*goPackage{}}
+	tree := os.DirFS(dir)
+	return s, fs.WalkDir(tree, ".", func(name string, d fs.DirEntry, err error) error {
+		if name == "." {
+			return err
+		}
+		ignored := strings.IndexAny(d.Name(), "._") == 0
+		if d.IsDir() {
+			if err != nil || ignored || slices.Contains([]string{"vendor", "testdata", "node_modules"}, d.Name()) {
+				return fs.SkipDir
+			}
+			if _, err := fs.Stat(tree, path.Join(name, "go.mod")); err == nil {
+				s.modules = append(s.modules, name)
+				return fs.SkipDir
+			}
+			return nil
+		}
+		if ignored || path.Ext(name) != ".go" || strings.HasSuffix(name, "_test.go") {
+			return nil
+		}
+		if folder, ok := strings.CutSuffix(name, "/clientset/versioned/clientset.go"); ok && s.clients == "" {
+			s.clients = folder
+		}
+		source, err := fs.ReadFile(tree, name)
+		if err != nil {
+			return err
+		}
+		s.read(path.Dir(name), filepath.Join(dir, name), source)
+		return nil
+	})
+}
+
+func (s *survey) read(folder, filename string, source []byte) {
+	if !slices.ContainsFunc([]string{"ObjectMeta", "+groupName", "+kubebuilder:object", "+k8s:deepcopy"}, func(word string) bool {
+		return bytes.Contains(source, []byte(word))
+	}) {
+		return
+	}
+	fset := token.NewFileSet()
+	file, err := parser.ParseFile(fset, filename, source, parser.ParseComments|parser.SkipObjectResolution)
+	if list, ok := errors.AsType[scanner.ErrorList](err); ok {
+		s.unparsed.Warnf(list[0].Pos, "%s; init may miss what this file declares", list[0].Msg)
+	}
+	if ast.IsGenerated(file) && !bytes.Contains(source, []byte("+kubebuilder:")) {
+		return
+	}
+	pkg := s.packages[folder]
+	if pkg == nil {
+		pkg = &goPackage{}
+		s.packages[folder] = pkg
+	}
+	for _, group := range file.Comments {
+		for _, comment := range group.List {
+			pkg.hasGroup = pkg.hasGroup || groupMarker.MatchString(comment.Text)
+			pkg.deepCopy = pkg.deepCopy || deepCopyMarker.MatchString(comment.Text)
+		}
+	}
+	for node := range ast.Preorder(file) {
+		if spec, ok := node.(*ast.TypeSpec); ok && !pkg.kind.IsValid() && embeds(spec, "TypeMeta") && embeds(spec, "ObjectMeta") {
+			pkg.kind = fset.Position(spec.Pos())
+		}
+	}
+}
+
+func embeds(spec *ast.TypeSpec, name string) bool {
+	fields, ok := spec.Type.(*ast.StructType)
+	return ok && slices.ContainsFunc(fields.Fields.List, func(f *ast.Field) bool {
+		selector, ok := f.Type.(*ast.SelectorExpr)
+		return ok && len(f.Names) == 0 && selector.Sel.Name == name
+	})
+}
+
+// patterns covers the packages that have a group or want deepcopy code. Below
+// a folder called api or apis it takes everything, so a new version needs no edit.
+func (s *survey) patterns() []string {
+	var patterns []string
+	for folder, pkg := range s.packages {
+		if !pkg.hasGroup && !pkg.deepCopy {
+			continue
+		}
+		steps := strings.Split(folder, "/")
+		if i := slices.IndexFunc(steps, func(step string) bool { return step == "api" || step == "apis" }); i >= 0 {
+			folder = path.Join(steps[:i+1]...) + "/..."
+		}
+		patterns = append(patterns, strings.TrimSuffix("./"+folder, "/."))
+	}
+	slices.Sort(patterns)
+	return slices.Compact(patterns)
+}

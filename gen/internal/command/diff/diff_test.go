@@ -1,0 +1,248 @@
+package diff
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/crdsmith/crdsmith/gen/internal/spec/crdfile"
+	"github.com/crdsmith/crdsmith/internal/apiserver/admit"
+)
+
+// widget is a CRD whose spec has the given schema, on line 16.
+func widget(spec string) string {
+	return `apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: widgets.example.com}
+spec:
+  group: example.com
+  names: {kind: Widget, plural: widgets, shortNames: [w]}
+  scope: Cluster
+  versions:
+  - name: v1
+    served: true
+    storage: true
+    schema:
+      openAPIV3Schema:
+        type: object
+        properties:
+          spec: ` + spec + "\n"
+}
+
+// leaf is a spec with the one field x.
+func leaf(x string) string { return "{type: object, properties: {x: " + x + "}}" }
+
+func ruled(schema string, rules ...string) string {
+	for i, rule := range rules {
+		rules[i] = fmt.Sprintf("{rule: %q}", rule)
+	}
+	return strings.TrimSuffix(schema, "}") + ", x-kubernetes-validations: [" + strings.Join(rules, ", ") + "]}"
+}
+
+func read(t testing.TB, manifest string) *crdfile.Set {
+	path := filepath.Join(t.TempDir(), "crd.yaml")
+	g := NewWithT(t)
+	g.Expect(os.WriteFile(path, []byte(manifest), 0o600)).To(Succeed())
+	set, err := crdfile.Read(path)
+	g.Expect(err).NotTo(HaveOccurred())
+	return set
+}
+
+// compare returns "severity cause path" for each finding, once it has replayed the finding's witness.
+func compare(t testing.TB, old, next string) (summaries []string, findings []Finding) {
+	g := NewWithT(t)
+	before, after := read(t, old), read(t, next)
+	findings, err := Compare(before, after)
+	g.Expect(err).NotTo(HaveOccurred())
+	for _, f := range findings {
+		summaries = append(summaries, strings.TrimSpace(fmt.Sprintf("%s %s %s", f.Severity, f.Cause, f.Path)))
+		if f.Refusal == "" {
+			continue
+		}
+		for set, want := range map[*crdfile.Set]bool{before: true, after: false} {
+			v, err := admit.New(set.CRDs[0], f.Version)
+			g.Expect(err).NotTo(HaveOccurred())
+			result := v.Create(f.Object)
+			if f.OldObject != nil {
+				result = v.Update(f.OldObject, f.Object)
+			}
+			g.Expect(result.Admitted()).To(Equal(want), "%s: %v", f.Message, f.Object)
+		}
+	}
+	return summaries, findings
+}
+
+const (
+	str     = "{type: string}"
+	integer = "{type: integer}"
+	strs    = "{type: array, items: {type: string}}"
+	dict    = "{type: object, additionalProperties: {type: string}}"
+	two     = "{type: object, properties: {a: {type: integer}, b: {type: integer}}}"
+	three   = "{type: object, properties: {a: {type: integer}, b: {type: integer}, c: {type: integer}}}"
+	open    = "{type: object, x-kubernetes-preserve-unknown-fields: true}"
+)
+
+func TestNarrowingsHaveWitnesses(t *testing.T) {
+	for _, test := range []struct{ old, next, want, value string }{
+		{`{type: string, pattern: "^(([0-9]+(s|m|h))+)|(Never)$"}`, `{type: string, pattern: "^(([0-9]+(s|m|h))+|Never)$"}`, "pattern spec.x", ""},
+		{str, "{type: string, maxLength: 3}", "maxLength spec.x", ""},
+		{"{type: string, maxLength: 100001}", "{type: string, maxLength: 100000}", "maxLength spec.x", ""},
+		{str, "{type: string, minLength: 1}", "minLength spec.x", ""},
+		{str, "{type: string, format: date-time}", "format spec.x", "a"},
+		{"{type: string, enum: [a, b, c]}", "{type: string, enum: [a, c, d]}", "enum spec.x", "b"},
+		{"{type: string, pattern: '^[a-c]$'}", "{type: string, enum: [a, b]}", "enum spec.x", "c"},
+		{"{type: integer, enum: [1, 2]}", "{type: integer, enum: [1]}", "enum spec.x", "2"},
+		{"{type: integer, maximum: 100}", "{type: integer, maximum: 99}", "maximum spec.x", "100"},
+		{"{type: number, minimum: 0}", "{type: number, minimum: 0, exclusiveMinimum: true}", "minimum spec.x", "0"},
+		{"{type: number, maximum: 0.3}", "{type: number, maximum: 0.2}", "maximum spec.x", ""},
+		{"{type: integer, multipleOf: 2}", "{type: integer, multipleOf: 4}", "multipleOf spec.x", ""},
+		{"{type: integer, format: int64}", "{type: integer, format: int32}", "format spec.x", ""},
+		{"{x-kubernetes-int-or-string: true}", "{x-kubernetes-int-or-string: true, minimum: 0}", "minimum spec.x", "-1"},
+		{strs, "{type: array, maxItems: 2, items: {type: string}}", "maxItems spec.x", ""},
+		{strs, "{type: array, minItems: 1, items: {type: string}}", "minItems spec.x", "[]"},
+		{strs, "{type: array, x-kubernetes-list-type: set, items: {type: string}}", "list-type spec.x", `["a","a"]`},
+		{strs, "{type: array, items: {type: string, pattern: '^a'}}", "pattern spec.x[*]", ""},
+		{dict, "{type: object, maxProperties: 1, additionalProperties: {type: string}}", "maxProperties spec.x", ""},
+		{dict, ruled(dict, "self.all(k, k.matches('^[a-z]+$'))"), "rule spec.x", ""},
+		{two, ruled(two, "!has(self.a) || !has(self.b) || self.a <= self.b"), "rule spec.x", ""},
+		{two, "{type: object, properties: {a: {type: integer}, b: {type: integer}}, oneOf: [{required: [a]}, {required: [b]}]}", "oneOf spec.x", "{}"},
+		{ruled(integer, "self > 0"), ruled(integer, "self > 5"), "rule spec.x", ""},
+		{str, ruled(str, "self == oldSelf"), "rule spec.x", ""},
+		{str, ruled(str, "!self.matches('^[0-9]{10}$') || self <= '2147483647'"), "rule spec.x", "2147483648"},
+		{two, "{type: object, required: [a], properties: {a: {type: integer}, b: {type: integer}}}", "required spec.x.a", ""},
+		{two, "{type: object, required: [c], properties: {a: {type: integer}, b: {type: integer}, c: {type: integer}}}", "required spec.x.c", ""},
+		{str, integer, "type spec.x", "a"},
+		{"{type: number}", integer, "type spec.x", "0.5"},
+		{open, "{type: object, x-kubernetes-preserve-unknown-fields: true, properties: {a: {type: integer}}}", "type spec.x.a", ""},
+	} {
+		t.Run(test.next, func(t *testing.T) {
+			g := NewWithT(t)
+			summaries, findings := compare(t, widget(leaf(test.old)), widget(leaf(test.next)))
+			g.Expect(summaries).To(ConsistOf("error " + test.want))
+			g.Expect(findings[0].Refusal).To(HavePrefix("spec.x"))
+			g.Expect(findings[0].Position.Line).To(Equal(16))
+			if test.value != "" {
+				g.Expect(findings[0].Value).To(Equal(test.value))
+			}
+		})
+	}
+}
+
+func TestAWitnessHasANameThatTheRulesAllow(t *testing.T) {
+	const named = "        x-kubernetes-validations: [{rule: \"self.metadata.name.startsWith('w-')\"}]\n"
+	got, _ := compare(t, widget(leaf("{type: integer, maximum: 9}"))+named, widget(leaf("{type: integer, maximum: 5}"))+named)
+	NewWithT(t).Expect(got).To(ConsistOf("error maximum spec.x"))
+}
+
+func TestHarmlessChanges(t *testing.T) {
+	for _, test := range [][2]string{
+		{`{type: string, pattern: "^[0-9]+(s|m|h)$"}`, `{type: string, pattern: '^\d\d*[hms]$'}`},
+		{`{type: string, pattern: "^[a-z]+$"}`, `{type: string, pattern: "^[a-z0-9]*$"}`},
+		{`{type: string, pattern: "^[a-z]{1,5}$"}`, `{type: string, pattern: "^[a-z]+$", maxLength: 5}`},
+		{`{type: string, pattern: "^[ab]$"}`, "{type: string, enum: [a, b, c]}"},
+		{`{type: string, pattern: "^a+$"}`, ruled(str, "self.matches('^a*$')")},
+		{"{type: string, enum: [a, b]}", ruled(`{type: string, pattern: "^[a-c]$"}`, "self.lowerAscii() == self")},
+		{"{type: string, format: email, maxLength: 5}", "{type: string, format: email, maxLength: 6, description: text}"},
+		{"{type: integer, minimum: 0, exclusiveMinimum: true}", "{type: integer, minimum: 1}"},
+		{"{type: integer, format: int32}", "{type: integer, format: int64, maximum: 2147483647}"},
+		{"{type: integer, minimum: 1, maximum: 3}", "{type: integer, enum: [1, 2, 3]}"},
+		{"{type: integer, multipleOf: 4}", "{type: integer, multipleOf: 2}"},
+		{"{type: array, maxItems: 2, items: {type: string}}", "{type: array, maxItems: 3, minItems: 0, items: {type: string}}"},
+		{"{type: array, items: {type: string, maxLength: 3}}", ruled(strs, "self.all(s, size(s) < 5)")},
+		{ruled(two, "has(self.a) && has(self.b)"), ruled(two, "has( self.b )", "has(self.a)")},
+		{ruled(two, "self.a < self.b"), ruled(two, "!has(self.a) || self.a < self.b")},
+		{two, ruled(three, "!has(self.c) || self.c > self.a", "!(has(self.a) && has(self.c))")},
+		{two, "{type: object, required: [c], properties: {a: {type: integer}, b: {type: integer}, c: {type: integer, default: 1}}}"},
+		{two, open},
+		{
+			"{type: object, required: [type], properties: {type: {type: string, enum: [A]}}}",
+			ruled("{type: object, required: [type], properties: {type: {type: string, enum: [A, B]}, b: {type: string}}}", "self.type != 'B' || has(self.b)"),
+		},
+		{ruled(str, "self == oldSelf"), str},
+	} {
+		t.Run(test[1], func(t *testing.T) {
+			summaries, _ := compare(t, widget(leaf(test[0])), widget(leaf(test[1])))
+			NewWithT(t).Expect(summaries).To(BeEmpty())
+		})
+	}
+}
+
+func TestOtherChanges(t *testing.T) {
+	base := widget(leaf(str))
+	edit := func(from, to string) string { return strings.Replace(base, from, to, 1) }
+	for _, test := range []struct{ old, next, want string }{
+		{widget(three), widget(two), "error removed-field spec.c"},
+		{widget(leaf(open)), widget(leaf("{type: object}")), "error pruning spec.x"},
+		{widget(leaf(dict)), widget(leaf("{type: object, properties: {a: {type: string}}}")), "error pruning spec.x"},
+		{widget(leaf("{type: string, default: a}")), widget(leaf("{type: string, default: b}")), "error default spec.x"},
+		{widget(leaf("{type: string, default: a}")), base, "error default spec.x"},
+		{base, widget(leaf("{type: string, default: a}")), "error default spec.x"},
+		{widget(leaf("{type: string, nullable: true}")), base, "error nullable spec.x"},
+		{base, edit("scope: Cluster", "scope: Namespaced"), "error scope"},
+		{base, edit("kind: Widget", "kind: Gadget"), "error kind"},
+		{base, edit("name: v1", "name: v2"), "error removed-version"},
+		{base, edit("served: true", "served: false"), "error removed-version"},
+		{base, strings.ReplaceAll(base, "widgets", "gadgets"), "error removed-crd"},
+		{edit("storage: true", "storage: true\n    subresources: {status: {}}"), base, "error subresource"},
+		{base, edit("shortNames: [w]", "shortNames: []"), "warning short-name"},
+		{base, base + "          metadata: {type: object, properties: {name: {type: string, maxLength: 10}}}\n", "error maxLength metadata.name"},
+		{widget(leaf("{type: array, x-kubernetes-list-type: set, items: {type: string}}")), widget(leaf(strs)), "warning list-type spec.x"},
+	} {
+		t.Run(test.want, func(t *testing.T) {
+			summaries, _ := compare(t, test.old, test.next)
+			NewWithT(t).Expect(summaries).To(ConsistOf(test.want))
+		})
+	}
+}
+
+func TestUndecidedIsAWarningThatSaysSo(t *testing.T) {
+	for _, test := range [][2]string{
+		{ruled(integer, "self > 0"), ruled(integer, "self + 1 > 1")},
+		// Either automaton is past the limit on states.
+		{`{type: string, pattern: "^[ab]*a[ab]{20}$"}`, `{type: string, pattern: "^(a|b)*a(a|b){20}$"}`},
+	} {
+		g := NewWithT(t)
+		summaries, findings := compare(t, widget(leaf(test[0])), widget(leaf(test[1])))
+		g.Expect(summaries).To(ConsistOf(HavePrefix("warning")))
+		g.Expect(findings[0].Message).To(ContainSubstring("cannot decide"))
+	}
+}
+
+func TestBoundsAgreeWithArithmetic(t *testing.T) {
+	bounded := func(low, high int, open bool) string {
+		return widget(leaf(fmt.Sprintf("{type: integer, minimum: %d, exclusiveMinimum: %t, maximum: %d}", low, open, high)))
+	}
+	for low := -1; low <= 1; low++ {
+		for high := 9999; high <= 10001; high++ {
+			for _, open := range []bool{false, true} {
+				var want []string
+				if low > 0 || open && low == 0 {
+					want = append(want, "error minimum spec.x")
+				}
+				if high < 10000 {
+					want = append(want, "error maximum spec.x")
+				}
+				summaries, _ := compare(t, bounded(0, 10000, false), bounded(low, high, open))
+				NewWithT(t).Expect(summaries).To(Equal(want), "%d %d %t", low, high, open)
+			}
+		}
+	}
+}
+
+func TestOutput(t *testing.T) {
+	g := NewWithT(t)
+	_, findings := compare(t, widget(leaf(`{type: string, enum: [a, "\e[2J"]}`)), widget(leaf("{type: string, enum: [a]}")))
+	var out strings.Builder
+	g.Expect(WriteText(&out, findings)).To(Succeed())
+	g.Expect(out.String()).To(MatchRegexp(`crd.yaml:16:\d+: Widget v1 spec.x: enum changes from .*\n +old admits: +\{.*\n +new refuses: spec.x: Unsupported value.*\n\n1 breaking change, 0 warnings\n`))
+	g.Expect(out.String()).NotTo(ContainSubstring("\x1b"))
+
+	out.Reset()
+	_, none := compare(t, widget(two), widget(two))
+	g.Expect(WriteJSON(&out, none)).To(Succeed())
+	g.Expect(out.String()).To(MatchJSON(`{"findings": []}`))
+}

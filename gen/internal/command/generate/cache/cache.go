@@ -1,0 +1,110 @@
+// Package cache lets generate return at once when a run would change nothing.
+//
+// It stores no output. After a run it records which files mattered, and one
+// digest of their content; the next run repeats the digest without starting
+// the go command. A cache that cannot be read or written only costs time.
+package cache
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/crdsmith/crdsmith/gen/internal/report/diag"
+)
+
+// Result is what a run leaves for the next one to repeat.
+type Result struct {
+	// Outputs are the generated files, as slash-separated paths below the project.
+	Outputs  []string
+	Warnings diag.List
+	// Advice is what the run told the user to do next.
+	Advice []string
+}
+
+type entry struct {
+	Inputs Inputs
+	Digest string
+	Result Result
+}
+
+// Cache is the record of one project.
+type Cache struct {
+	dir, file string
+	opened    time.Time
+	tool      string
+}
+
+// Open returns the cache of the project in the absolute folder dir. Call it
+// before reading any source, so that Store can tell what changed meanwhile.
+func Open(dir string) (*Cache, error) {
+	store, storeErr := os.UserCacheDir()
+	tool, toolErr := os.Executable()
+	if err := errors.Join(storeErr, toolErr); err != nil {
+		return nil, err
+	}
+	name := sha256.Sum256([]byte(dir))
+	file := filepath.Join(store, "crdsmith", "generate", hex.EncodeToString(name[:16])+".json")
+	return &Cache{dir: dir, file: file, opened: time.Now(), tool: tool}, nil
+}
+
+// Lookup returns the last run's result, if its inputs and outputs are as it left them.
+func (c *Cache) Lookup() (Result, bool) {
+	var e entry
+	data, err := os.ReadFile(c.file)
+	if err != nil || json.Unmarshal(data, &e) != nil {
+		return Result{}, false
+	}
+	digest, err := c.digest(c.files(e.Inputs, e.Result.Outputs))
+	return e.Result, err == nil && digest == e.Digest
+}
+
+// ErrEdited means that an input changed during the run, which may have read its old content.
+var ErrEdited = errors.New("an input changed while generate ran")
+
+// Store records a run whose outputs are now on disk.
+func (c *Cache) Store(in Inputs, result Result) error {
+	files := c.files(in, result.Outputs)
+	digest, err := c.digest(files)
+	if err != nil {
+		return err
+	}
+	if c.edited(in, files, result.Outputs) {
+		return ErrEdited
+	}
+	data, err := json.Marshal(entry{Inputs: in, Digest: digest, Result: result})
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(c.file), 0o755); err != nil {
+		return err
+	}
+	// Half an entry is not JSON, and so a miss.
+	return os.WriteFile(c.file, data, 0o644)
+}
+
+// edited is the only use of modification times: they can withhold an entry, but never vouch for one.
+func (c *Cache) edited(in Inputs, files, outputs []string) bool {
+	written := map[string]bool{}
+	for _, name := range outputs {
+		written[c.abs(name)] = true
+	}
+	now := time.Now()
+	for _, name := range append(files, c.tool) {
+		if info, err := os.Stat(name); err == nil && !written[name] && info.ModTime().After(c.opened) && !info.ModTime().After(now) {
+			return true
+		}
+	}
+	for _, name := range in.loaded {
+		if _, err := os.Stat(name); err != nil {
+			return true
+		}
+	}
+	return false
+}
+
+func (c *Cache) abs(output string) string { return filepath.Join(c.dir, filepath.FromSlash(output)) }

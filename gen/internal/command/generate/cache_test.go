@@ -1,0 +1,139 @@
+package generate_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/onsi/gomega"
+
+	"github.com/crdsmith/crdsmith/gen/internal/command/generate"
+	"github.com/crdsmith/crdsmith/gen/internal/command/generate/cache"
+	"github.com/crdsmith/crdsmith/gen/internal/emit/output"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
+	"github.com/crdsmith/crdsmith/gen/internal/testing/fixture"
+)
+
+const cachedProject = `-- crdsmith.yaml --
+packages: [./api/...]
+header: header.txt
+check: "off"
+output: {tests: false}
+-- header.txt --
+// First header.
+-- api/v1/more.go --
+package v1
+
+import (
+	"example.com/fixture/shared"
+	"example.com/replaced"
+)
+
+// +kubebuilder:validation:Maximun=1
+type More struct {
+	Size  shared.Size   ´json:"size"´
+	Level replaced.Level ´json:"level"´
+	// +crdsmith:parser=example.com/fixture/parse.Name
+	Name string ´json:"name"´
+}
+-- shared/shared.go --
+package shared
+
+// +kubebuilder:validation:Maximum=11
+type Size int32
+-- parse/parse.go --
+package parse
+
+func Name(string) error { return nil }
+-- replaced/go.mod --
+module example.com/replaced
+-- replaced/level.go --
+package replaced
+
+// +kubebuilder:validation:Maximum=33
+type Level int32
+-- controller/controller.go --
+package controller
+`
+
+func run(t *testing.T, dir string, opts generate.Options) (*generate.Report, error) {
+	t.Helper()
+	cfg, err := config.Find(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return generate.Run(cfg, opts)
+}
+
+func TestCache(t *testing.T) {
+	// The go command keeps its own cache where it was.
+	t.Setenv("GOCACHE", strings.TrimSpace(fixture.Go(t, ".", "env", "GOCACHE")))
+	t.Setenv("XDG_CACHE_HOME", t.TempDir())
+	dir := fixture.Module(t, strings.ReplaceAll(cachedProject, "´", "`")+fixture.Widget("More More ´json:\"more\"´", ""))
+	fixture.Go(t, dir, "mod", "edit", "-require=example.com/replaced@v0.0.0", "-replace=example.com/replaced=./replaced")
+	g := gomega.NewWithT(t)
+	const crd = "crds/example.com_widgets.yaml"
+
+	// edit keeps the file's time, and most edits keep its size: only content may count.
+	edit := func(name, from, to string) func() {
+		return func() {
+			info, err := os.Stat(filepath.Join(dir, name))
+			g.Expect(err).To(gomega.Succeed())
+			g.Expect(fixture.Read(t, dir, name)).To(gomega.ContainSubstring(from))
+			fixture.Write(t, dir, name, strings.Replace(fixture.Read(t, dir, name), from, to, 1))
+			g.Expect(os.Chtimes(filepath.Join(dir, name), time.Time{}, info.ModTime())).To(gomega.Succeed())
+		}
+	}
+	add := func(name, content string) func() { return func() { fixture.Write(t, dir, name, content) } }
+	for _, step := range []struct {
+		name       string
+		change     func()
+		file, want string
+	}{
+		{"first run", func() {}, crd, "maximum: 11"},
+		{"source", edit("api/v1/more.go", `"size"`, `"mass"`), crd, "mass:"},
+		{"new package", add("api/v2/doc.go", "// +kubebuilder:object:generate=true\npackage v2\ntype T struct{}\n"), "api/v2/zz_generated.deepcopy.go", "*T"},
+		{"dependency in the module", edit("shared/shared.go", "=11", "=22"), crd, "maximum: 22"},
+		{"replaced dependency", edit("replaced/level.go", "=33", "=44"), crd, "maximum: 44"},
+		{"parser", edit("parse/parse.go", "return nil", "panic(1)"), "", ""},
+		{"requirements", edit("go.mod", "replaced v0.0.0", "replaced v0.0.1"), "", ""},
+		{"build flags", func() { t.Setenv("GOFLAGS", "-buildvcs=false -p=2") }, "", ""},
+		{"configuration", edit("crdsmith.yaml", "tests: false", "tests: false, docs: manual"), "", ""},
+		{"header", edit("header.txt", "First", "Other"), "api/v1/zz_generated.deepcopy.go", "Other header"},
+		{"edited output", edit(crd, "maximum: 22", "maximum: 99"), crd, "maximum: 22"},
+		{"deleted output", func() { g.Expect(os.Remove(filepath.Join(dir, crd))).To(gomega.Succeed()) }, crd, "maximum: 22"},
+		{"leftover", add("elsewhere/old.yaml", output.YAMLStamp), "", ""},
+		{"expansion", add("generated/listers/api/v1/widget_expansion.go", "package v1\n"), "", ""},
+	} {
+		step.change()
+		first, err := run(t, dir, generate.Options{})
+		g.Expect(err).To(gomega.Succeed(), step.name)
+		g.Expect(first.Cached).To(gomega.BeFalse(), step.name)
+		if step.file != "" {
+			g.Expect(fixture.Read(t, dir, step.file)).To(gomega.ContainSubstring(step.want), step.name)
+		}
+
+		// Neither of these matters to the output.
+		fixture.Write(t, dir, "controller/controller.go", "package controller // "+step.name)
+		g.Expect(os.Chtimes(filepath.Join(dir, "api/v1/types.go"), time.Time{}, time.Now().Add(-time.Minute))).To(gomega.Succeed())
+		second, err := run(t, dir, generate.Options{})
+		g.Expect(err).To(gomega.Succeed(), step.name)
+		g.Expect(second.Cached).To(gomega.BeTrue(), "after %s: %v", step.name, first.Progress)
+		g.Expect(second.Warnings).To(gomega.And(gomega.HaveLen(1), gomega.Equal(first.Warnings)), step.name)
+	}
+
+	// An entry that vouches for a wrong file fools a plain run, and no other.
+	edit(crd, "maximum: 22", "maximum: 99")()
+	leftovers, err := output.Leftovers(dir, nil)
+	g.Expect(err).To(gomega.Succeed())
+	lie, err := cache.Open(dir)
+	g.Expect(err).To(gomega.Succeed())
+	g.Expect(lie.Store(cache.Inputs{}, cache.Result{Outputs: leftovers})).To(gomega.Succeed())
+	g.Expect(run(t, dir, generate.Options{})).To(gomega.HaveField("Cached", true))
+	_, err = run(t, dir, generate.Options{Verify: true})
+	g.Expect(err).To(gomega.MatchError(gomega.ContainSubstring(crd + ":1:1: generated file is out of date")))
+	g.Expect(run(t, dir, generate.Options{NoCache: true})).To(gomega.HaveField("Cached", false))
+	g.Expect(fixture.Read(t, dir, crd)).To(gomega.ContainSubstring("maximum: 22"))
+}

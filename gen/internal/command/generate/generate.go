@@ -1,0 +1,109 @@
+// Package generate is the pipeline: load, model, check, emit. It renders
+// everything in memory, so an error at any stage leaves the tree as it was.
+package generate
+
+import (
+	"errors"
+	"fmt"
+	"go/token"
+	"maps"
+	"slices"
+
+	"github.com/crdsmith/crdsmith/gen/internal/build"
+	"github.com/crdsmith/crdsmith/gen/internal/emit"
+	"github.com/crdsmith/crdsmith/gen/internal/emit/clients"
+	"github.com/crdsmith/crdsmith/gen/internal/emit/crds"
+	"github.com/crdsmith/crdsmith/gen/internal/emit/deepcopy"
+	"github.com/crdsmith/crdsmith/gen/internal/emit/docs"
+	"github.com/crdsmith/crdsmith/gen/internal/emit/output"
+	"github.com/crdsmith/crdsmith/gen/internal/emit/overlayglue"
+	"github.com/crdsmith/crdsmith/gen/internal/emit/suite"
+	"github.com/crdsmith/crdsmith/gen/internal/report/diag"
+	"github.com/crdsmith/crdsmith/gen/internal/rules/install"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/load"
+)
+
+// An emitter returns nothing when its output is switched off. Its error may be
+// a diag.List, and one that holds only warnings stops nothing.
+type emitter func(*emit.Context) (output.Files, error)
+
+var emitters = []emitter{
+	crds.Emit,
+	deepcopy.Emit,
+	overlayglue.Emit,
+	docs.Emit,
+	clients.Emit,
+}
+
+// Render returns every generated file, and the warnings. If the specs are at
+// fault, the error is a diag.List of every problem, warnings included.
+func Render(cfg *config.Config) (output.Files, diag.List, error) {
+	return render(cfg, new(emit.Context), nil)
+}
+
+// render leaves in used what the emitters were given.
+func render(cfg *config.Config, used *emit.Context, progress func(string)) (output.Files, diag.List, error) {
+	prog, err := load.Packages(cfg.Dir, cfg.Packages...)
+	if err != nil {
+		return nil, nil, err
+	}
+	api, problems := build.API(prog, cfg)
+	if len(api.Kinds) == 0 && !problems.HasErrors() {
+		problems.Errorf(token.Position{Filename: cfg.Path(), Line: 1, Column: 1},
+			"the packages hold no kind: no struct there embeds both metav1.TypeMeta and metav1.ObjectMeta")
+	}
+	// Later stages need schemas that install. A misspelt marker does not stand in their way.
+	var installWarnings []install.Problem
+	for _, p := range install.Check(api, cfg.MinVersion()) {
+		// In controller-gen's place, the CRDs may be patched before they are installed.
+		p.Warning = p.Warning || !cfg.Harden && cfg.Check != config.CheckError
+		if p.Warning {
+			installWarnings = append(installWarnings, p)
+		} else {
+			problems = append(problems, p.Diagnostic())
+		}
+	}
+	broken := problems.HasErrors()
+	for _, d := range prog.Misspelt() {
+		d.Warning = cfg.Check != config.CheckError
+		problems = append(problems, d)
+	}
+	if broken {
+		return nil, nil, problems
+	}
+
+	ctx, err := emit.NewContext(cfg, prog, api)
+	if err != nil {
+		return nil, nil, err
+	}
+	*used = *ctx
+	waitForCases := suite.Start(ctx)
+	files := output.Files{}
+	for _, run := range emitters {
+		emitted, err := run(ctx)
+		if list, ok := errors.AsType[diag.List](err); ok {
+			problems = slices.Concat(problems, list)
+		} else if err != nil {
+			return nil, nil, err
+		}
+		for name, content := range emitted {
+			if _, taken := files[name]; taken {
+				return nil, nil, fmt.Errorf("two outputs would write %s; give each its own folder in %s", name, config.FileName)
+			}
+			files[name] = content
+		}
+	}
+	// After an emitter's error the files may not compile, and that error is the one to read.
+	findings, faults, err := runCheck(ctx, files, installWarnings, progress)
+	cases, caseProblems := waitForCases()
+	if problems = append(problems, caseProblems...); err != nil && !problems.HasErrors() {
+		return nil, nil, err
+	}
+	if problems = append(problems, findings...); problems.HasErrors() {
+		return nil, nil, problems
+	}
+	tables, err := cases.Emit(faults)
+	maps.Copy(files, tables)
+	return files, problems, err
+}

@@ -1,0 +1,138 @@
+package generate
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"golang.org/x/tools/go/packages"
+
+	"github.com/crdsmith/crdsmith/gen/internal/command/adopt"
+	"github.com/crdsmith/crdsmith/gen/internal/command/generate/cache"
+	"github.com/crdsmith/crdsmith/gen/internal/emit"
+	"github.com/crdsmith/crdsmith/gen/internal/emit/output"
+	"github.com/crdsmith/crdsmith/gen/internal/report/diag"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/marker"
+)
+
+// Options are the flags of generate. Verify and NoCache keep Run from reading or writing the cache.
+type Options struct {
+	Verify, NoCache bool
+	// Progress, if set, is told how far the check has come.
+	Progress func(string)
+}
+
+// Report is what a successful run has to say.
+type Report struct {
+	Warnings diag.List
+	// Progress says what was done, and then what the user should do next.
+	Progress []string
+	// Cached is set if the run found nothing changed since the last.
+	Cached bool
+}
+
+// Run brings the generated files up to date or, with Verify, returns their drift as a diag.List.
+func Run(cfg *config.Config, opts Options) (*Report, error) {
+	var last *cache.Cache
+	if !opts.Verify && !opts.NoCache {
+		// With no folder for a cache, every run is a whole one.
+		last, _ = cache.Open(cfg.Dir)
+	}
+	if report := repeat(cfg, last); report != nil {
+		return report, nil
+	}
+
+	var used emit.Context
+	files, warnings, err := render(cfg, &used, opts.Progress)
+	if err != nil {
+		return nil, err
+	}
+	plan, err := output.Compare(cfg.Dir, files)
+	if inTheWay, ok := errors.AsType[diag.List](err); ok {
+		return nil, append(inTheWay, warnings...)
+	} else if err != nil {
+		return nil, err
+	}
+	if opts.Verify {
+		return &Report{Warnings: warnings}, append(plan.Drift(), warnings...).Err()
+	}
+	module, err := adopt.FindModule(cfg.Dir)
+	if err != nil {
+		return nil, err
+	}
+	if err := plan.Apply(); err != nil {
+		return nil, err
+	}
+	result := cache.Result{Outputs: files.Paths(), Warnings: warnings, Advice: adopt.Advice(module, files)}
+	report := &Report{Warnings: warnings, Progress: append([]string{"generated files: " + plan.String()}, result.Advice...)}
+	// A warning about no place in the sources is about the run: a stage failed, and may work next time.
+	if last != nil && !slices.ContainsFunc(warnings, func(d diag.Diagnostic) bool { return d.Pos.Filename == "" }) {
+		in, err := inputs(&used)
+		if err == nil {
+			err = last.Store(in, result)
+		}
+		if err != nil {
+			report.Progress = append(report.Progress, "This run is not cached: "+err.Error())
+		}
+	}
+	return report, nil
+}
+
+// repeat returns the last run's report if a new run would give the same and change nothing.
+func repeat(cfg *config.Config, last *cache.Cache) *Report {
+	if last == nil {
+		return nil
+	}
+	result, ok := last.Lookup()
+	if !ok {
+		return nil
+	}
+	// A leftover can turn up in any folder, after a merge for instance.
+	files := output.Files{}
+	for _, name := range result.Outputs {
+		files[name] = nil
+	}
+	if leftovers, err := output.Leftovers(cfg.Dir, files); err != nil || len(leftovers) > 0 {
+		return nil
+	}
+	summary := fmt.Sprintf("generated files: %d unchanged (cached)", len(files))
+	return &Report{Warnings: result.Warnings, Progress: append([]string{summary}, result.Advice...), Cached: true}
+}
+
+// inputs lists what a run has read.
+func inputs(ctx *emit.Context) (cache.Inputs, error) {
+	cfg := ctx.Config
+	in := cache.Inputs{Files: []string{cfg.Path()}}
+	if cfg.Header != "" {
+		in.Files = append(in.Files, filepath.Join(cfg.Dir, cfg.Header))
+	}
+	in.AddPatterns(cfg.Dir, ctx.ImportPath(""), cfg.Packages)
+
+	var read []*packages.Package
+	for _, root := range ctx.Program.Roots {
+		read = append(read, root.Package)
+	}
+	// The checker also runs the parsers that markers name, which the API need not import.
+	var parsers []string
+	for _, kind := range ctx.API.Kinds {
+		for node := range kind.Root.All() {
+			for parser, m := range marker.Parsers(node) {
+				if pkg, _ := parser.Resolve(m); ctx.Program.Package(pkg) == nil && !slices.Contains(parsers, pkg) {
+					parsers = append(parsers, pkg)
+				}
+			}
+		}
+	}
+	if len(parsers) > 0 {
+		mode := packages.NeedName | packages.NeedFiles | packages.NeedImports | packages.NeedModule
+		more, err := packages.Load(&packages.Config{Dir: cfg.Dir, Mode: mode}, parsers...)
+		if err != nil {
+			return in, err
+		}
+		read = append(read, more...)
+	}
+	in.AddPackages(read)
+	return in, nil
+}

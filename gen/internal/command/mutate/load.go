@@ -1,0 +1,52 @@
+package mutate
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+
+	"github.com/crdsmith/crdsmith/gen/internal/build"
+	"github.com/crdsmith/crdsmith/gen/internal/emit/suite"
+	"github.com/crdsmith/crdsmith/gen/internal/report/diag"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/load"
+)
+
+// Load pairs each served kind of a project with its table as it is on disk.
+func Load(cfg *config.Config) ([]Subject, error) {
+	if cfg.Output.Tests == "" {
+		return nil, fmt.Errorf("there is no suite to measure: %s switches output.tests off", config.FileName)
+	}
+	prog, err := load.Packages(cfg.Dir, cfg.Packages...)
+	if err != nil {
+		return nil, err
+	}
+	api, problems := build.API(prog, cfg)
+	if problems.HasErrors() {
+		return nil, problems
+	}
+	var subjects []Subject
+	var unread diag.List
+	for _, kind := range api.Kinds {
+		if !kind.Served {
+			continue
+		}
+		name := suite.FileName(cfg, kind)
+		s := Subject{Kind: kind, File: filepath.Join(cfg.Dir, name)}
+		s.Suite, err = suite.Read(s.File)
+		if list, ok := errors.AsType[diag.List](err); ok {
+			unread = slices.Concat(unread, list)
+		} else if errors.Is(err, fs.ErrNotExist) {
+			unread.Errorf(kind.Pos(), "%s has no table in %s; run crdsmith generate", kind.Name, name)
+		} else if err != nil {
+			return nil, err
+		}
+		subjects = append(subjects, s)
+	}
+	if len(subjects) == 0 {
+		return nil, fmt.Errorf("the packages in %s hold no served kind", config.FileName)
+	}
+	return subjects, unread.Err()
+}

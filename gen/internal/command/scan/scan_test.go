@@ -1,0 +1,204 @@
+package scan_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	. "github.com/onsi/gomega"
+	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/yaml"
+
+	"github.com/crdsmith/crdsmith/gen/internal/cli"
+	"github.com/crdsmith/crdsmith/gen/internal/command/scan"
+	"github.com/crdsmith/crdsmith/gen/internal/testing/fixture"
+	"github.com/crdsmith/crdsmith/internal/testing/clustertest"
+)
+
+var cluster clustertest.Cluster
+
+// widgets is a CRD with the given schema.
+func widgets(schema string) string {
+	return `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: widgets.example.com},
+  spec: {group: example.com, scope: Namespaced, names: {kind: Widget, plural: widgets},
+    versions: [{name: v1, served: true, storage: true, subresources: {status: {}}, schema: {openAPIV3Schema: ` + schema + `}}]}}`
+}
+
+func TestMain(m *testing.M) {
+	cluster.Main(m, clustertest.CRD([]byte(widgets("{type: object, x-kubernetes-preserve-unknown-fields: true}"))))
+}
+
+// The module has no deepcopy code, and no CRD on disk.
+const module = `-- api/v1/types.go --
+// +groupName=example.com
+package v1
+
+import (
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+type Widget struct {
+	metav1.TypeMeta   ´json:",inline"´
+	metav1.ObjectMeta ´json:"metadata,omitempty"´
+	Spec              Spec   ´json:"spec"´
+	Status            Status ´json:"status,omitzero"´
+}
+
+type Spec struct {
+	Steps  []Step                       ´json:"steps,omitempty"´
+	Limits map[string]resource.Quantity ´json:"limits,omitempty"´
+	// +kubebuilder:validation:Maximum=10
+	Size int32 ´json:"size,omitempty"´
+	// +kubebuilder:validation:XValidation:rule="self == oldSelf"
+	// +kubebuilder:validation:XValidation:rule="self != 'root'",message="is reserved"
+	Owner string ´json:"owner,omitempty"´
+}
+
+type Step struct {
+	Wait *metav1.Duration ´json:"wait,omitempty"´
+}
+
+type Status struct {
+	Seen *metav1.Time ´json:"seen,omitempty"´
+}
+`
+
+func widget(name, spec string) string {
+	return "{apiVersion: example.com/v1, kind: Widget, metadata: {namespace: default, name: " + name + "}, spec: {" + spec + "}}"
+}
+
+func run(t *testing.T, args ...string) (code int, stdout, stderr string) {
+	var out, errOut strings.Builder
+	t.Setenv("KUBECONFIG", clustertest.Kubeconfig(t, cluster.Server))
+	return cli.Run(t.Context(), append([]string{"scan"}, args...), &out, &errOut), out.String(), errOut.String()
+}
+
+// spy returns the address of a proxy to the cluster, and its requests so far. It lets the first continue token expire.
+func spy(t *testing.T) (address string, requests func() []string) {
+	g := NewWithT(t)
+	target, err := url.Parse(cluster.Config.Host)
+	g.Expect(err).NotTo(HaveOccurred())
+	proxy := httputil.NewSingleHostReverseProxy(target)
+	proxy.Transport, err = rest.TransportFor(cluster.Config)
+	g.Expect(err).NotTo(HaveOccurred())
+	var (
+		mu   sync.Mutex
+		seen []string
+	)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		mu.Lock()
+		defer mu.Unlock()
+		query := r.URL.Query()
+		if seen = append(seen, r.Method+" limit="+query.Get("limit")); len(seen) == 2 {
+			w.Header().Set("Content-Type", "application/json")
+			w.WriteHeader(http.StatusGone)
+			_, _ = fmt.Fprintf(w, `{"apiVersion": "v1", "kind": "Status", "status": "Failure", "reason": "Expired", "code": 410, "metadata": {"continue": %q}}`, "renewed:"+query.Get("continue"))
+			return
+		}
+		query.Set("continue", strings.TrimPrefix(query.Get("continue"), "renewed:"))
+		r.URL.RawQuery = query.Encode()
+		proxy.ServeHTTP(w, r)
+	}))
+	t.Cleanup(server.Close)
+	return server.URL, func() []string {
+		mu.Lock()
+		defer mu.Unlock()
+		return seen
+	}
+}
+
+func TestAFewBadObjectsAmongThousands(t *testing.T) {
+	g := NewWithT(t)
+	t.Chdir(fixture.Module(t, strings.ReplaceAll(module, "´", "`")))
+	var creating errgroup.Group
+	creating.SetLimit(16)
+	for i := range 5000 {
+		creating.Go(func() error {
+			u := &unstructured.Unstructured{}
+			if err := yaml.Unmarshal([]byte(widget(fmt.Sprint("good-", i), "steps: [{wait: 1h}], limits: {cpu: 1}")), u); err != nil {
+				return err
+			}
+			return cluster.Client.Create(t.Context(), u)
+		})
+	}
+	g.Expect(creating.Wait()).To(Succeed())
+	code, out, stderr := run(t)
+	g.Expect(out).To(Equal("Widget v1: 5000 objects\n0 of 5000 objects to repair\n"), stderr)
+	g.Expect(code).To(BeZero())
+
+	cluster.Put(t, widget("a-hang", `limits: {cpu: 1, example.com/x: "2E6024865272343"}`))
+	cluster.Put(t, widget("good-2500-hr", "steps: [{wait: 1h}, {wait: 1hr}]"))
+	cluster.Put(t, widget("hang-again", `limits: {cpu: "2E6024865272343"}`))
+	cluster.Put(t, widget("owner", "owner: root"))
+	cluster.Put(t, widget("size", "size: 11, colour: red"))
+	cluster.PatchStatus(t, cluster.Put(t, widget("status", "size: 1")), `{seen: "2024-01-01t00:00:00z"}`)
+
+	address, requests := spy(t)
+	code, out, stderr = run(t, "-o", "json", "--server", address)
+	g.Expect(code).To(Equal(1), stderr)
+	g.Expect(requests()).To(And(HaveLen(12), HaveEach("GET limit=500")))
+	var report scan.Report
+	g.Expect(json.Unmarshal([]byte(out), &report)).To(Succeed())
+	g.Expect(report.Scanned).To(ConsistOf(scan.Scanned{Kind: "Widget", Version: "v1", Objects: 5006, Decoded: true}))
+	found := map[string]scan.Finding{}
+	for _, f := range report.Findings {
+		found[fmt.Sprint(f.Name, " ", f.Rule, " ", f.Path)] = f
+	}
+	want := []string{
+		"a-hang poison spec.limits[example.com/x]", "a-hang refused spec.limits[example.com/x]",
+		"good-2500-hr poison spec.steps[1].wait", "good-2500-hr refused spec.steps[1].wait",
+		"hang-again poison spec.limits[cpu]", "hang-again refused spec.limits[cpu]",
+		"owner refused spec.owner", "size refused spec.size", "size pruned spec.colour",
+		"status poison status.seen", "status refused status.seen",
+	}
+	g.Expect(slices.Collect(maps.Keys(found))).To(ConsistOf(want))
+	g.Expect(found["good-2500-hr poison spec.steps[1].wait"].Message).To(ContainSubstring(`unknown unit "hr"`))
+	g.Expect(found["a-hang poison spec.limits[example.com/x]"].Message).To(ContainSubstring("2E6024865272343: it "))
+	g.Expect(found["owner refused spec.owner"]).To(And(HaveField("BlocksStatus", true), HaveField("Immutable", true)))
+	g.Expect(found["size refused spec.size"]).To(And(HaveField("BlocksStatus", false), HaveField("Immutable", false)))
+	g.Expect(found["status poison status.seen"].Fix).To(Equal("kubectl edit widgets.v1.example.com status --namespace=default --subresource=status --server=" + address))
+}
+
+func TestWithoutGo(t *testing.T) {
+	g := NewWithT(t)
+	dir := t.TempDir()
+	t.Chdir(dir)
+	fixture.Write(t, dir, "crds/widgets.yaml", widgets("{type: object, properties: {spec: {type: object, properties: {size: {type: integer, maximum: 1}}}}}"))
+	fixture.Write(t, dir, "crds/gadgets.yaml", strings.NewReplacer("widget", "gadget", "Widget", "Gadget").Replace(widgets("{type: object}")))
+	cluster.Put(t, strings.Replace(widget("big", `size: 2, "\ec": 1`), "default", "kube-public", 1))
+
+	code, out, stderr := run(t, "--crds", "crds", "--no-decode", "-n", "kube-public")
+	g.Expect(code).To(Equal(1), stderr)
+	g.Expect(out).To(Equal(`Widget v1 kube-public/big
+    spec.size: the new CRD refuses it: Invalid value: 2: spec.size in body should be less than or equal to 1
+    spec.\x1bc: the new CRD prunes it, and its value is lost
+    kubectl edit widgets.v1.example.com big --namespace=kube-public
+
+Widget v1: 1 object, not decoded for want of a Go type
+skipped: the cluster does not serve example.com/v1 Gadget
+1 of 1 object to repair
+`))
+	for want, args := range map[string][]string{
+		"there is nothing to scan": {"--crds", "crds/gadgets.yaml", "--no-decode"},
+		"forbidden":                {"--crds", "crds", "--no-decode", "--as", "nobody"},
+		"--no-decode scans by":     {"--crds", "crds"},
+	} {
+		code, out, stderr := run(t, args...)
+		g.Expect(stderr).To(ContainSubstring(want))
+		g.Expect(out).To(BeEmpty())
+		g.Expect(code).To(Equal(2))
+	}
+}

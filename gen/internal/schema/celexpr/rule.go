@@ -1,0 +1,167 @@
+// Package celexpr runs single CEL rules for searches, and lists what they read.
+// It skips type checking and cost estimation, which is what makes it quick, so
+// its answers guide a search and package admit has the last word.
+package celexpr
+
+import (
+	"cmp"
+	"strconv"
+	"sync"
+
+	"github.com/google/cel-go/cel"
+	"github.com/google/cel-go/common/ast"
+	"github.com/google/cel-go/common/operators"
+	"github.com/google/cel-go/common/types"
+	"github.com/google/cel-go/common/types/ref"
+	"github.com/google/cel-go/common/types/traits"
+	"k8s.io/apiserver/pkg/cel/environment"
+
+	"github.com/crdsmith/crdsmith/gen/internal/schema/automata"
+)
+
+// Verdict is what a rule says about a value.
+type Verdict byte
+
+// The verdicts.
+const (
+	Holds  Verdict = 't'
+	Broken Verdict = 'f'
+	// Fails means that the rule could not be evaluated.
+	Fails Verdict = 'e'
+)
+
+// Rule is a compiled rule. It is safe for concurrent use.
+type Rule struct {
+	// Transition reports whether the rule reads oldSelf.
+	Transition bool
+
+	plain cel.Program
+	// traced keeps the value of each expression, at several times the cost.
+	traced func() (cel.Program, error)
+	// watched are the expressions whose values make up a trace.
+	watched []ast.Expr
+}
+
+var (
+	env = sync.OnceValue(func() *cel.Env {
+		return environment.MustBaseEnvSet(environment.DefaultCompatibilityVersion()).StoredExpressionsEnv()
+	})
+	compiled sync.Map // text to func() (*Rule, error)
+)
+
+// Compile parses and plans a rule.
+func Compile(text string) (*Rule, error) {
+	once, _ := compiled.LoadOrStore(text, sync.OnceValues(func() (*Rule, error) { return compile(text) }))
+	return once.(func() (*Rule, error))()
+}
+
+func compile(text string) (*Rule, error) {
+	tree, issues := env().Parse(text)
+	if err := issues.Err(); err != nil {
+		return nil, err
+	}
+	program, err := env().Program(tree)
+	if err != nil {
+		return nil, err
+	}
+	r := &Rule{plain: program, traced: sync.OnceValues(func() (cel.Program, error) {
+		return env().Program(tree, cel.EvalOptions(cel.OptTrackState))
+	})}
+	ast.PreOrderVisit(tree.NativeRep().Expr(), ast.NewExprVisitor(func(e ast.Expr) {
+		r.Transition = r.Transition || e.AsIdent() == "oldSelf"
+		if kind := e.Kind(); kind == ast.CallKind || kind == ast.SelectKind || kind == ast.ComprehensionKind {
+			r.watched = append(r.watched, e)
+		}
+	}))
+	return r, nil
+}
+
+func run(program cel.Program, self, oldSelf ref.Val) (Verdict, *cel.EvalDetails) {
+	vars := map[string]any{"self": self}
+	if oldSelf != nil {
+		vars["oldSelf"] = oldSelf
+	}
+	out, details, err := program.Eval(vars)
+	switch {
+	case err != nil:
+		return Fails, details
+	case out == types.True:
+		return Holds, details
+	}
+	return Broken, details
+}
+
+// Eval runs the rule; oldSelf may be nil.
+func (r *Rule) Eval(self, oldSelf ref.Val) Verdict {
+	verdict, _ := run(r.plain, self, oldSelf)
+	return verdict
+}
+
+// Trace runs the rule, and returns a text that is the same for values that take
+// the same way through it: each condition and comparison comes out alike.
+func (r *Rule) Trace(self, oldSelf ref.Val) (Verdict, string) {
+	program, err := r.traced()
+	if err != nil {
+		return Fails, ""
+	}
+	verdict, details := run(program, self, oldSelf)
+	marks := []byte{byte(verdict)}
+	if details != nil && details.State() != nil {
+		for _, e := range r.watched {
+			marks = append(marks, mark(details.State().Value, e)...)
+		}
+	}
+	return verdict, string(marks)
+}
+
+func mark(valueOf func(id int64) (ref.Val, bool), e ast.Expr) string {
+	value, _ := valueOf(e.ID())
+	switch v := value.(type) {
+	case nil:
+		return "-"
+	case *types.Err:
+		return "e"
+	case *types.Optional:
+		return strconv.FormatBool(v.HasValue())
+	case types.Bool:
+		return strconv.FormatBool(bool(v)) + operands(valueOf, e, bool(v))
+	case traits.Lister:
+		size, _ := v.Size().(types.Int)
+		return strconv.Itoa(int(min(size, 2)))
+	}
+	return "."
+}
+
+// operands tells apart the ways in which a condition can have one outcome:
+// below, at or above a bound, or by which member of a list.
+func operands(valueOf func(id int64) (ref.Val, bool), e ast.Expr, outcome bool) string {
+	name, args := automata.Call(e)
+	if len(args) != 2 {
+		return ""
+	}
+	left, _ := valueOf(args[0].ID())
+	right, _ := valueOf(args[1].ID())
+	if text, ok := left.(types.String); ok {
+		if name == operators.In && outcome && args[1].Kind() == ast.ListKind {
+			return string(text)
+		}
+		return ""
+	}
+	if _, ok := automata.Mirrored[name]; !ok || right == nil {
+		return ""
+	}
+	if a, ok := left.(types.Int); ok {
+		if b, ok := right.(types.Int); ok {
+			if a == b-1 || a == b+1 {
+				return strconv.Itoa(int(a - b))
+			}
+			return strconv.Itoa(2 * cmp.Compare(a, b))
+		}
+	}
+	if ordered, ok := left.(traits.Comparer); ok {
+		if order, ok := ordered.Compare(right).(types.Int); ok {
+			return strconv.Itoa(int(order))
+		}
+	}
+	return ""
+}

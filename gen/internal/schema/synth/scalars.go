@@ -1,0 +1,208 @@
+package synth
+
+import (
+	"math"
+	"math/rand/v2"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/crdsmith/crdsmith/gen/internal/schema/automata"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
+)
+
+// byGoType holds values for Go types that take less than their schema may admit.
+var byGoType = map[string][]any{
+	"k8s.io/apimachinery/pkg/apis/meta/v1.Duration":  {"1h", "2h", "1m", "1h0m0s"},
+	"k8s.io/apimachinery/pkg/apis/meta/v1.MicroTime": {"2025-01-01T00:00:00.000000Z", "2025-01-02T00:00:00.000000Z"},
+	"k8s.io/apimachinery/pkg/api/resource.Quantity":  {"1", "2", "1Gi"},
+}
+
+// byFormat is keyed as the apiserver keys formats: without dashes.
+var byFormat = map[string][]any{
+	"bsonobjectid": {"507f1f77bcf86cd799439011"},
+	"byte":         {"YQ==", "Yg=="},
+	"cidr":         {"192.0.2.0/24", "198.51.100.0/24"},
+	"creditcard":   {"4111111111111111"},
+	"date":         {"2025-01-01", "2025-01-02"},
+	"datetime":     {"2025-01-01T00:00:00Z", "2025-01-02T00:00:00Z"},
+	"duration":     {"1h", "2h", "1m"},
+	"email":        {"a@example.com", "b@example.com"},
+	"hexcolor":     {"#ffffff", "#000000"},
+	"hostname":     {"example.com", "example.org"},
+	"ipv4":         {"192.0.2.1", "192.0.2.2"},
+	"ipv6":         {"2001:db8::1", "2001:db8::2"},
+	"isbn":         {"0321751043"},
+	"isbn10":       {"0321751043"},
+	"isbn13":       {"978-0321751041"},
+	"mac":          {"00:00:5e:00:53:01", "00:00:5e:00:53:02"},
+	"rgbcolor":     {"rgb(0,0,0)"},
+	"ssn":          {"000-00-0000"},
+	"uri":          {"https://example.com/a", "https://example.com/b"},
+	"uuid":         {"00000000-0000-4000-8000-000000000001", "00000000-0000-4000-8000-000000000002"},
+	"uuid3":        {"00000000-0000-3000-8000-000000000001"},
+	"uuid4":        {"00000000-0000-4000-8000-000000000001"},
+	"uuid5":        {"00000000-0000-5000-8000-000000000001"},
+}
+
+// words are tried before a pattern's shortest members, which are often no text that anyone would write.
+var words = []any{"a", "b", "1", "2", "1h", "2h", "A", "B", "example.com", "example.com/a", "0 9 * * *", "https://example.com"}
+
+// IsString reports whether a value of n may be a string.
+func IsString(n *model.Node) bool { return n.Schema.Type == "string" || n.Schema.XIntOrString }
+
+// IsNumber reports whether a value of n may be a number.
+func IsNumber(n *model.Node) bool {
+	return n.Schema.Type == "integer" || n.Schema.Type == "number" || n.Schema.XIntOrString
+}
+
+// Decode returns a default or an enum member as a value.
+func Decode(raw apiextv1.JSON) (value any) {
+	_ = json.Unmarshal(raw.Raw, &value) // it came out of a JSON encoder
+	return value
+}
+
+// plain returns ordinary values for a leaf, best first. They need not be valid, and there is at least one.
+func (b *Builder) plain(n *model.Node) (values []any) {
+	s := n.Schema
+	if s.Default != nil {
+		values = append(values, Decode(*s.Default))
+	}
+	for _, member := range s.Enum {
+		values = append(values, Decode(member))
+	}
+	// An empty string is the one that omitempty drops.
+	slices.SortStableFunc(values, func(a, b any) int { return rank(a == "") - rank(b == "") })
+	if values = slices.DeleteFunc(values, func(v any) bool { return v == nil }); len(s.Enum) > 0 && len(values) > 0 {
+		return values
+	}
+	if n.Go != nil {
+		values = append(values, byGoType[n.Go.Name()]...)
+	}
+	switch {
+	case s.Type == "boolean":
+		return append(values, true, false)
+	case s.Type == "string":
+		return slices.Concat(values, byFormat[strings.ReplaceAll(s.Format, "-", "")], words)
+	case IsNumber(n):
+		values = slices.Concat(values, []any{int64(1), int64(2), int64(3)}, numbersNear(n, []float64{0}))
+		if s.XIntOrString {
+			values = append(values, words...)
+		}
+		return values
+	}
+	return append(values, "a", "b")
+}
+
+func rank(last bool) int {
+	if last {
+		return 1
+	}
+	return 0
+}
+
+// numbersNear returns the numbers at and beside the given ones and the bounds of n.
+func numbersNear(n *model.Node, numbers []float64) (values []any) {
+	if !IsNumber(n) {
+		return nil
+	}
+	s, step := n.Schema, 1.0
+	numbers = slices.Clip(numbers)
+	for _, bound := range []*float64{s.Minimum, s.Maximum} {
+		if bound != nil {
+			numbers = append(numbers, *bound)
+		}
+	}
+	if s.Type == "number" && s.Minimum != nil && s.Maximum != nil {
+		numbers = append(numbers, *s.Minimum/2+*s.Maximum/2)
+	}
+	for _, x := range numbers {
+		if s.MultipleOf != nil {
+			step = *s.MultipleOf
+			x = math.Ceil(x/step) * step
+		}
+		values = append(values, Number(x), Number(x+step), Number(x-step))
+	}
+	return values
+}
+
+// Number returns x as JSON decoding would: as an int64 if it is one.
+func Number(x float64) any {
+	if x == math.Trunc(x) && x >= math.MinInt64 && x < math.MaxInt64 {
+		return int64(x)
+	}
+	return x
+}
+
+// stringsOf returns a language to draw strings for n from, with or without regard to its rules.
+func stringsOf(n *model.Node, rules bool) *automata.Language {
+	s := *n.Schema
+	if !rules {
+		s.XValidations = nil
+	}
+	return Likely(automata.OfSchema(&s))
+}
+
+// Likely returns the strings that are surely admitted, or if none is known, those that may be.
+func Likely(s automata.Strings) *automata.Language {
+	if s.Lower.Empty() {
+		return s.Upper
+	}
+	return s.Lower
+}
+
+// scalars returns up to limit valid values of a leaf.
+func (b *Builder) scalars(n *model.Node, limit int) []any {
+	valid := func(v any) bool { return b.Valid(n, v) }
+	found := firstDistinct(b.plain(n), limit, valid)
+	if len(found) < limit && IsString(n) && len(n.Schema.Enum) == 0 {
+		language := stringsOf(n, true)
+		members := language.Members(limit + 8)
+		if len(members) > 0 {
+			// Members spells each class of characters in one way only.
+			rng := rand.New(rand.NewPCG(1, 1))
+			for range 2 * limit {
+				member, _ := language.Random(rng, len(members[0])+2)
+				members = append(members, member)
+			}
+		}
+		for _, member := range members {
+			if member != "" {
+				found = append(found, member)
+			}
+		}
+		found = firstDistinct(append(found, ""), limit, valid)
+	}
+	return found
+}
+
+// numbered returns the i-th, from 1, of a run of distinct valid values of a leaf.
+func (b *Builder) numbered(n *model.Node, i int) (any, bool) {
+	var value any
+	switch first := b.Value(n).(type) {
+	case int64:
+		value = first + int64(i-1)
+	case string:
+		if value = strconv.Itoa(i) + strings.TrimPrefix(first, "1"); !strings.HasPrefix(first, "1") {
+			value = first + strconv.Itoa(i)
+		}
+	}
+	return value, value != nil && b.Valid(n, value)
+}
+
+// firstDistinct returns the first limit values that ok accepts, without repeats.
+func firstDistinct(values []any, limit int, ok func(any) bool) (found []any) {
+	for _, v := range values {
+		if len(found) == limit {
+			break
+		}
+		if !slices.ContainsFunc(found, func(f any) bool { return reflect.DeepEqual(f, v) }) && ok(v) {
+			found = append(found, v)
+		}
+	}
+	return found
+}

@@ -1,0 +1,199 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"go/token"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+	"k8s.io/apimachinery/pkg/util/version"
+
+	"github.com/crdsmith/crdsmith/gen/internal/report/diag"
+	"github.com/crdsmith/crdsmith/internal/text"
+)
+
+const maxFileSize = 1 << 20
+
+// Folder is a slash-separated path below Config.Dir. It is empty when the
+// emitter is switched off, which the file spells false.
+type Folder string
+
+// UnmarshalYAML reads a path, false for none, or true to keep the default.
+func (f *Folder) UnmarshalYAML(n *yaml.Node) error {
+	var on bool
+	if n.Style == 0 && n.Decode(&on) == nil {
+		if !on {
+			*f = ""
+		}
+		return nil
+	}
+	if n.Kind != yaml.ScalarNode || !filepath.IsLocal(n.Value) || strings.Contains(n.Value, `\`) {
+		return &yaml.TypeError{Errors: []string{"line " + strconv.Itoa(n.Line) +
+			": want a folder below this file's, written with /, or false to switch the output off"}}
+	}
+	*f = Folder(path.Clean(n.Value))
+	return nil
+}
+
+// Join returns the slash-separated path of a file in the folder.
+func (f Folder) Join(elem ...string) string { return path.Join(string(f), path.Join(elem...)) }
+
+// Load reads the file at an absolute path. A fault in it comes back as a diag.List.
+func Load(file string) (*Config, error) {
+	f, err := os.Open(file)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = f.Close() }()
+	data, err := io.ReadAll(io.LimitReader(f, maxFileSize+1))
+	if err != nil {
+		return nil, err
+	}
+	r := reader{file: file}
+	if len(data) > maxFileSize {
+		r.problems.Errorf(r.pos(nil), "the file is larger than the limit of 1 MiB")
+		return nil, r.problems
+	}
+	cfg := Default(filepath.Dir(file))
+	if r.parse(data); r.doc != nil {
+		r.checkKeys(r.doc, reflect.TypeFor[Config]())
+		r.report(r.doc.Decode(cfg))
+	}
+	if len(r.problems) == 0 {
+		r.validate(cfg)
+	}
+	if len(r.problems) > 0 {
+		return nil, r.problems
+	}
+	return cfg, nil
+}
+
+type reader struct {
+	file     string
+	doc      *yaml.Node
+	problems diag.List
+}
+
+func (r *reader) pos(n *yaml.Node) token.Position {
+	if n == nil {
+		return token.Position{Filename: r.file, Line: 1, Column: 1}
+	}
+	return token.Position{Filename: r.file, Line: n.Line, Column: n.Column}
+}
+
+func (r *reader) parse(data []byte) {
+	for dec := yaml.NewDecoder(bytes.NewReader(data)); ; {
+		var doc yaml.Node
+		if err := dec.Decode(&doc); err != nil {
+			if !errors.Is(err, io.EOF) {
+				r.report(err)
+			}
+			return
+		}
+		switch content := doc.Content[0]; {
+		case content.Tag == "!!null":
+		case r.doc != nil:
+			r.problems.Errorf(r.pos(content), "a second YAML document; the file holds one")
+		default:
+			r.doc = content
+		}
+	}
+}
+
+var yamlError = regexp.MustCompile(`^(?:yaml: )?(?:line (\d+): )?(?s:(.*))$`)
+
+// report moves the line numbers in the YAML library's messages into positions.
+func (r *reader) report(err error) {
+	if err == nil {
+		return
+	}
+	messages := []string{err.Error()}
+	if typeErr, ok := errors.AsType[*yaml.TypeError](err); ok {
+		messages = typeErr.Errors
+	}
+	for _, message := range messages {
+		pos, parts := r.pos(nil), yamlError.FindStringSubmatch(message)
+		if line, err := strconv.Atoi(parts[1]); err == nil {
+			pos.Line = line
+		}
+		r.problems.Errorf(pos, "%s", parts[2])
+	}
+}
+
+// checkKeys reports each key below n that t has no field for, with the nearest that it has.
+func (r *reader) checkKeys(n *yaml.Node, t reflect.Type) {
+	if t.Kind() == reflect.Slice && n.Kind == yaml.SequenceNode {
+		for _, item := range n.Content {
+			r.checkKeys(item, t.Elem())
+		}
+	}
+	if t.Kind() != reflect.Struct || n.Kind != yaml.MappingNode {
+		return
+	}
+	var names []string
+	fields := map[string]reflect.Type{}
+	for f := range t.Fields() {
+		if name := f.Tag.Get("yaml"); name != "-" && name != "" {
+			names, fields[name] = append(names, name), f.Type
+		}
+	}
+	for i := 0; i < len(n.Content); i += 2 {
+		key := n.Content[i]
+		if field, ok := fields[key.Value]; ok {
+			r.checkKeys(n.Content[i+1], field)
+		} else if near, ok := text.Nearest(key.Value, names); ok {
+			r.problems.Errorf(r.pos(key), "unknown key %q; did you mean %q?", key.Value, near)
+		} else if key.Tag != "!!merge" {
+			r.problems.Errorf(r.pos(key), "unknown key %q; the keys here are %s", key.Value, strings.Join(names, ", "))
+		}
+	}
+}
+
+// value returns the node under a top-level key, or nil.
+func (r *reader) value(key string) *yaml.Node {
+	for i := 0; r.doc != nil && i < len(r.doc.Content); i += 2 {
+		if r.doc.Content[i].Value == key {
+			return r.doc.Content[i+1]
+		}
+	}
+	return nil
+}
+
+func (r *reader) validate(cfg *Config) {
+	fail := func(key, format string, args ...any) {
+		r.problems.Errorf(r.pos(r.value(key)), key+": "+format, args...)
+	}
+	if cfg.Version != 1 {
+		fail("version", "this crdsmith reads format 1, not %d", cfg.Version)
+	}
+	if len(cfg.Packages) == 0 {
+		fail("packages", "name at least one API package, such as ./api/...")
+	}
+	if v, err := version.ParseGeneric(cfg.MinKubernetesVersion); err != nil || v.Major() != 1 || v.LessThan(version.MustParseGeneric(OldestKubernetes)) {
+		fail("minKubernetesVersion", "want a release from %s on, not %q", OldestKubernetes, cfg.MinKubernetesVersion)
+	}
+	if cfg.Check != CheckError && cfg.Check != CheckWarn && cfg.Check != CheckOff {
+		fail("check", "want error, warn or off, not %q", cfg.Check)
+	}
+	if strings.Trim(cfg.Year, "0123456789-, ") != "" {
+		fail("year", "want a year or a range such as 2024-2026, not %q", cfg.Year)
+	}
+	for i := range cfg.Waivers {
+		w := &cfg.Waivers[i]
+		w.Pos = r.pos(nil)
+		if list := r.value("waivers"); list != nil && i < len(list.Content) {
+			w.Pos = r.pos(list.Content[i])
+		}
+		if w.Rule == "" || w.Kind == "" || strings.TrimSpace(w.Reason) == "" {
+			r.problems.Errorf(w.Pos, "a waiver needs a rule, a kind and a reason")
+		}
+	}
+}

@@ -1,0 +1,192 @@
+package marker
+
+import (
+	"errors"
+	"go/ast"
+	"go/token"
+	"slices"
+	"sort"
+	"strings"
+
+	"sigs.k8s.io/controller-tools/pkg/loader"
+	"sigs.k8s.io/controller-tools/pkg/markers"
+
+	"github.com/crdsmith/crdsmith/gen/internal/report/diag"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
+)
+
+// Index holds the markers of one package. controller-tools' collector finds
+// the same ones, but forgets where each stands.
+type Index struct {
+	// Problems are markers that do not parse, or that stand where they have no effect.
+	Problems diag.List
+	// Misspelt are the undefined markers under +kubebuilder:, which controller-gen ignores.
+	Misspelt diag.List
+
+	fset  *token.FileSet
+	pkg   string
+	decls map[token.Pos][]model.Marker
+	used  map[*ast.Comment]bool
+}
+
+// Read indexes a package. It blanks the markers that do not parse, since one
+// of them makes controller-tools drop the whole package.
+func Read(fset *token.FileSet, pkg *loader.Package) *Index {
+	x := &Index{fset: fset, pkg: pkg.PkgPath, decls: map[token.Pos][]model.Marker{}, used: map[*ast.Comment]bool{}}
+	pkg.NeedSyntax()
+	for _, file := range pkg.Syntax {
+		x.readDecls(file)
+		x.readStrays(file)
+	}
+	return x
+}
+
+// On returns the markers of the type or field whose name, or whose whole declaration, starts at pos.
+func (x *Index) On(pos token.Pos) []model.Marker { return x.decls[pos] }
+
+// At is On for a position that went through an error message.
+func (x *Index) At(pos token.Position) []model.Marker {
+	for p, found := range x.decls {
+		if q := x.fset.Position(p); q.Line == pos.Line && q.Filename == pos.Filename {
+			return found
+		}
+	}
+	return nil
+}
+
+func (x *Index) readDecls(file *ast.File) {
+	after := file.Name.End()
+	for _, decl := range file.Decls {
+		if gen, ok := decl.(*ast.GenDecl); ok && gen.Tok == token.TYPE {
+			for i, spec := range gen.Specs {
+				spec := spec.(*ast.TypeSpec)
+				doc := gen.Doc
+				if gen.Lparen.IsValid() {
+					doc, after = spec.Doc, gen.Lparen
+					if i > 0 {
+						after = gen.Specs[i-1].End()
+					}
+				}
+				x.decls[spec.Name.Pos()] = x.read(x.above(file, after, spec.Pos(), doc), markers.DescribesType)
+				if st, ok := spec.Type.(*ast.StructType); ok {
+					x.readFields(file, st.Fields)
+				}
+			}
+		}
+		after = decl.End()
+	}
+}
+
+func (x *Index) readFields(file *ast.File, fields *ast.FieldList) {
+	after := fields.Opening
+	for _, field := range fields.List {
+		found := x.read(x.above(file, after, field.Pos(), field.Doc), markers.DescribesField)
+		for _, name := range field.Names {
+			x.decls[name.Pos()] = found
+		}
+		if field.Names == nil {
+			// go/types places an embedded field at the last identifier of its type.
+			ast.Inspect(field.Type, func(n ast.Node) bool {
+				if id, ok := n.(*ast.Ident); ok {
+					x.decls[id.Pos()] = found
+				}
+				return true
+			})
+		}
+		after = field.End()
+	}
+}
+
+// above returns the comments that controller-tools gives a declaration: its doc and one more group.
+func (x *Index) above(file *ast.File, after, decl token.Pos, doc *ast.CommentGroup) []*ast.Comment {
+	end := sort.Search(len(file.Comments), func(i int) bool { return file.Comments[i].Pos() > decl })
+	start := end - 1
+	if doc != nil {
+		start--
+	}
+	var comments []*ast.Comment
+	for _, group := range file.Comments[max(start, 0):end] {
+		if x.fset.Position(group.Pos()).Line > x.fset.Position(after).Line {
+			comments = append(comments, group.List...)
+		}
+	}
+	return comments
+}
+
+// textOf returns the marker in c, with its plus sign, and the position of that sign.
+func (x *Index) textOf(c *ast.Comment) (string, token.Position, bool) {
+	markerText := strings.TrimSpace(c.Text[2:])
+	if !strings.HasPrefix(c.Text, "//") || !strings.HasPrefix(markerText, "+") {
+		return "", token.Position{}, false
+	}
+	return markerText, x.fset.Position(c.Pos() + token.Pos(strings.IndexByte(c.Text, '+'))), true
+}
+
+func (x *Index) read(comments []*ast.Comment, target markers.TargetType) []model.Marker {
+	var found []model.Marker
+	for _, c := range comments {
+		markerText, pos, ok := x.textOf(c)
+		if !ok {
+			continue
+		}
+		if def := all().Lookup(markerText, target); def != nil {
+			x.used[c] = true
+			if m, err := x.parse(def, markerText, pos); err != nil {
+				x.reject(c, pos, err)
+			} else {
+				found = append(found, m)
+			}
+		}
+	}
+	return slices.Clip(found)
+}
+
+func (x *Index) parse(def *markers.Definition, markerText string, pos token.Position) (model.Marker, error) {
+	value, err := parse(def, markerText)
+	if at, ok := value.(At); ok {
+		aimedDef := lookup(at.Text)
+		if aimedDef == nil {
+			if message := misspelling(at.Text); message != "" {
+				return model.Marker{}, errors.New(message)
+			}
+			return model.Marker{}, errors.New("unknown marker " + at.Text)
+		}
+		var aimed model.Marker
+		aimed, err = x.parse(aimedDef, at.Text, pos)
+		at.Marker = &aimed
+		value = at
+	}
+	return model.Marker{Name: def.Name, Value: value, Pos: pos, Package: x.pkg}, err
+}
+
+func (x *Index) reject(c *ast.Comment, pos token.Position, err error) {
+	x.Problems.Errorf(pos, "%v", err)
+	c.Text = "//+" + strings.Repeat("-", len(c.Text)-3)
+}
+
+// readStrays looks at the markers that no type or field took.
+func (x *Index) readStrays(file *ast.File) {
+	for _, group := range file.Comments {
+		for _, c := range group.List {
+			markerText, pos, ok := x.textOf(c)
+			if !ok || x.used[c] {
+				continue
+			}
+			ours := strings.HasPrefix(markerText, "+"+Prefix)
+			if def := all().Lookup(markerText, markers.DescribesPackage); def != nil {
+				if _, err := parse(def, markerText); err != nil {
+					x.reject(c, pos, err)
+				}
+			} else if def := lookup(markerText); def != nil {
+				if ours || strings.HasPrefix(def.Name, "kubebuilder:") {
+					x.Problems = append(x.Problems, diag.Diagnostic{Pos: pos, Warning: !ours,
+						Message: "+" + def.Name + " has no effect here; it belongs above a " + def.Target.String()})
+				}
+			} else if message := misspelling(markerText); message != "" && ours {
+				x.Problems.Errorf(pos, "%s", message)
+			} else if message != "" {
+				x.Misspelt.Errorf(pos, "%s", message)
+			}
+		}
+	}
+}

@@ -1,0 +1,72 @@
+package standalone
+
+import (
+	"context"
+	"os"
+	"sync/atomic"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/crdsmith/crdsmith/overlay"
+	"github.com/crdsmith/crdsmith/overlay/catalog"
+	"github.com/crdsmith/crdsmith/overlay/controller"
+)
+
+// pollInterval is how often the file is looked at. Polling also sees the
+// symlink swap by which a kubelet updates a mounted ConfigMap.
+const pollInterval = time.Second
+
+// catalogFile serves the last good content of a catalog file.
+type catalogFile struct {
+	path  string
+	seen  os.FileInfo
+	index atomic.Pointer[catalog.Index]
+}
+
+func (f *catalogFile) types(_ context.Context, pool controller.Pool) ([]*overlay.Type, error) {
+	return f.index.Load().Types(pool.Name), nil
+}
+
+// reload reads the file if it differs from the one last tried, and reports whether the catalog changed.
+func (f *catalogFile) reload() (bool, error) {
+	info, err := os.Stat(f.path)
+	if err != nil {
+		return false, err
+	}
+	if old := f.seen; old != nil && os.SameFile(old, info) && old.Size() == info.Size() && old.ModTime().Equal(info.ModTime()) {
+		return false, nil
+	}
+	f.seen = info
+	file, err := catalog.ReadFile(f.path)
+	if err != nil {
+		return false, err
+	}
+	f.index.Store(file.Index())
+	return true, nil
+}
+
+// follow calls changed after each good reload, until ctx ends.
+func (f *catalogFile) follow(ctx context.Context, changed func()) {
+	if !f.seen.Mode().IsRegular() {
+		return // a pipe can be read only once
+	}
+	logger := log.Log.WithValues("catalog", f.path)
+	var failure string
+	for ticks := time.Tick(pollInterval); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticks:
+		}
+		reloaded, err := f.reload()
+		if reloaded {
+			failure = ""
+			logger.Info("Read the catalog again")
+			changed()
+		} else if err != nil && err.Error() != failure {
+			failure = err.Error()
+			logger.Error(err, "Keeping the last good catalog")
+		}
+	}
+}
