@@ -3,11 +3,12 @@ package catalog
 import (
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 
 	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/crdsmith/crdsmith/internal/quantity"
 )
 
 func (d *decoder) file(root *yaml.Node) *File {
@@ -105,9 +106,6 @@ func (d *decoder) labels(n *yaml.Node) Labels {
 	return labels
 }
 
-// hugeQuantity matches text on which ParseQuantity might not return.
-var hugeQuantity = regexp.MustCompile(`[eE][+-]?\d{3}|.{65}`)
-
 func (d *decoder) capacity(n *yaml.Node) map[string]string {
 	capacity := make(map[string]string, len(n.Content)/2)
 	d.mapping(n, "capacity", func(key, value *yaml.Node) {
@@ -120,7 +118,7 @@ func (d *decoder) capacity(n *yaml.Node) map[string]string {
 }
 
 func isAmount(s string) bool {
-	if hugeQuantity.MatchString(s) {
+	if quantity.TooCostly(s) {
 		return false
 	}
 	q, err := resource.ParseQuantity(s)
