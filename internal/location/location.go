@@ -32,6 +32,12 @@ func (l Location) Key(key string) Location {
 // Index returns l followed by a list index.
 func (l Location) Index(i int) Location { return l.Key(strconv.Itoa(i)) }
 
+// HasPrefix reports whether l is prefix or lies below it. A field and a key of the same name are the same step.
+func (l Location) HasPrefix(prefix Location) bool {
+	sameName := func(a, b Step) bool { return a.Name == b.Name }
+	return len(l) >= len(prefix) && slices.EqualFunc(l[:len(prefix)], prefix, sameName)
+}
+
 // String is the inverse of Parse.
 func (l Location) String() string {
 	var b strings.Builder

@@ -1,0 +1,71 @@
+// Package release is the one table of what differs between Kubernetes releases.
+//
+// The libraries that crdsmith links are those of a single release, so they cannot say what another does. Each
+// row is therefore held by a test that a real server judges: the one in $KUBEBUILDER_ASSETS.
+package release
+
+import (
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/util/version"
+)
+
+// Release is a Kubernetes minor version: 30 stands for 1.30.
+type Release int
+
+const (
+	// Oldest is the first release that crdsmith supports.
+	Oldest Release = 30
+	// Newest is the release of the linked libraries. Later ones are taken to behave as it does.
+	Newest Release = 37
+)
+
+// Feature is something that the apiserver does from some release on.
+type Feature int
+
+// The features. A new one also needs a row in since, and one in the test's table.
+const (
+	// StatusErrorPaths means that a refused status write names the field as status.phase, and not as phase.
+	StatusErrorPaths Feature = iota
+	// ReservedWordFields means that a new rule may read a field such as namespace without writing __namespace__.
+	ReservedWordFields
+	// StatusRatcheting means that a status write is admitted although the stored spec breaks a rule.
+	StatusRatcheting
+	// IntOrStringCost means that the maxLength of an int-or-string bounds the estimated cost of its rules.
+	IntOrStringCost
+	// NameFormats means that the formats k8s-short-name and k8s-long-name are enforced.
+	NameFormats
+	// NumberFormats means that the formats int32 and float are enforced.
+	NumberFormats
+)
+
+var since = [...]Release{
+	StatusErrorPaths:   31,
+	ReservedWordFields: 32,
+	StatusRatcheting:   33,
+	IntOrStringCost:    34,
+	NameFormats:        35,
+	NumberFormats:      36,
+}
+
+// Since returns the first release that has the feature.
+func (f Feature) Since() Release { return since[f] }
+
+// Has reports whether the release has a feature.
+func (r Release) Has(f Feature) bool { return r >= f.Since() }
+
+// Parse reads a supported release from a version such as 1.30 or v1.33.4.
+func Parse(text string) (Release, error) {
+	v, err := version.ParseGeneric(text)
+	if err != nil || v.Major() != 1 || Release(v.Minor()) < Oldest {
+		return 0, fmt.Errorf("want a release from %s on, not %q", Oldest, text)
+	}
+	return Release(v.Minor()), nil
+}
+
+// String returns the release as people write it, such as 1.30.
+func (r Release) String() string { return fmt.Sprintf("1.%d", int(r)) }
+
+// CompatibilityVersion returns the version whose CEL libraries and string formats a server of this release offers.
+// That is the release before it, so that a cluster can be rolled back.
+func (r Release) CompatibilityVersion() *version.Version { return version.MajorMinor(1, uint(r-1)) }
