@@ -1,6 +1,3 @@
-// Package celexpr runs single CEL rules for searches, and lists what they read.
-// It skips type checking and cost estimation, which is what makes it quick, so
-// its answers guide a search and package admit has the last word.
 package celexpr
 
 import (
@@ -16,7 +13,7 @@ import (
 	"github.com/google/cel-go/common/types/traits"
 	"k8s.io/apiserver/pkg/cel/environment"
 
-	"github.com/crdsmith/crdsmith/gen/internal/schema/automata"
+	"github.com/crdsmith/crdsmith/internal/memo"
 )
 
 // Verdict is what a rule says about a value.
@@ -46,16 +43,16 @@ var (
 	env = sync.OnceValue(func() *cel.Env {
 		return environment.MustBaseEnvSet(environment.DefaultCompatibilityVersion()).StoredExpressionsEnv()
 	})
-	compiled sync.Map // text to func() (*Rule, error)
+	compiled memo.Fallible[string, *Rule]
 )
 
 // Compile parses and plans a rule.
 func Compile(text string) (*Rule, error) {
-	once, _ := compiled.LoadOrStore(text, sync.OnceValues(func() (*Rule, error) { return compile(text) }))
-	return once.(func() (*Rule, error))()
+	return compiled.Get(text, func() (*Rule, error) { return compile(text) })
 }
 
 func compile(text string) (*Rule, error) {
+	// The tree from Parse will not do: a program needs its macros expanded.
 	tree, issues := env().Parse(text)
 	if err := issues.Err(); err != nil {
 		return nil, err
@@ -64,15 +61,15 @@ func compile(text string) (*Rule, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Rule{plain: program, traced: sync.OnceValues(func() (cel.Program, error) {
+	r := &Rule{Transition: IsTransition(text), plain: program}
+	r.traced = sync.OnceValues(func() (cel.Program, error) {
 		return env().Program(tree, cel.EvalOptions(cel.OptTrackState))
-	})}
-	ast.PreOrderVisit(tree.NativeRep().Expr(), ast.NewExprVisitor(func(e ast.Expr) {
-		r.Transition = r.Transition || e.AsIdent() == "oldSelf"
+	})
+	for e := range All(tree.NativeRep().Expr()) {
 		if kind := e.Kind(); kind == ast.CallKind || kind == ast.SelectKind || kind == ast.ComprehensionKind {
 			r.watched = append(r.watched, e)
 		}
-	}))
+	}
 	return r, nil
 }
 
@@ -114,6 +111,7 @@ func (r *Rule) Trace(self, oldSelf ref.Val) (Verdict, string) {
 	return verdict, string(marks)
 }
 
+// mark sums up the value of one expression for a trace.
 func mark(valueOf func(id int64) (ref.Val, bool), e ast.Expr) string {
 	value, _ := valueOf(e.ID())
 	switch v := value.(type) {
@@ -124,7 +122,7 @@ func mark(valueOf func(id int64) (ref.Val, bool), e ast.Expr) string {
 	case *types.Optional:
 		return strconv.FormatBool(v.HasValue())
 	case types.Bool:
-		return strconv.FormatBool(bool(v)) + operands(valueOf, e, bool(v))
+		return strconv.FormatBool(bool(v)) + margin(valueOf, e, bool(v))
 	case traits.Lister:
 		size, _ := v.Size().(types.Int)
 		return strconv.Itoa(int(min(size, 2)))
@@ -132,10 +130,10 @@ func mark(valueOf func(id int64) (ref.Val, bool), e ast.Expr) string {
 	return "."
 }
 
-// operands tells apart the ways in which a condition can have one outcome:
+// margin tells apart the ways in which a condition can have one outcome:
 // below, at or above a bound, or by which member of a list.
-func operands(valueOf func(id int64) (ref.Val, bool), e ast.Expr, outcome bool) string {
-	name, args := automata.Call(e)
+func margin(valueOf func(id int64) (ref.Val, bool), e ast.Expr, outcome bool) string {
+	name, args := Call(e)
 	if len(args) != 2 {
 		return ""
 	}
@@ -147,16 +145,17 @@ func operands(valueOf func(id int64) (ref.Val, bool), e ast.Expr, outcome bool) 
 		}
 		return ""
 	}
-	if _, ok := automata.Mirrored[name]; !ok || right == nil {
+	if _, ok := Mirrored[name]; !ok || right == nil {
 		return ""
 	}
-	if a, ok := left.(types.Int); ok {
-		if b, ok := right.(types.Int); ok {
-			if a == b-1 || a == b+1 {
-				return strconv.Itoa(int(a - b))
-			}
-			return strconv.Itoa(2 * cmp.Compare(a, b))
+	a, leftIsInt := left.(types.Int)
+	b, rightIsInt := right.(types.Int)
+	if leftIsInt && rightIsInt {
+		// Integers next to the bound are marked -1 and 1, and those further off -2 and 2.
+		if a == b-1 || a == b+1 {
+			return strconv.Itoa(int(a - b))
 		}
+		return strconv.Itoa(2 * cmp.Compare(a, b))
 	}
 	if ordered, ok := left.(traits.Comparer); ok {
 		if order, ok := ordered.Compare(right).(types.Int); ok {
