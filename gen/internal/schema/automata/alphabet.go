@@ -48,10 +48,12 @@ func partition[K comparable](cuts []rune, signature func(rune) K) (alphabet, []K
 			signatures = append(signatures, key)
 		}
 		if n := len(a.class); n == 0 || a.class[n-1] != id {
-			a.starts, a.class = append(a.starts, r), append(a.class, id)
+			a.starts = append(a.starts, r)
+			a.class = append(a.class, id)
 		}
 	}
-	a.classes, a.ascii = len(signatures), new([utf8.RuneSelf]int32)
+	a.classes = len(signatures)
+	a.ascii = new([utf8.RuneSelf]int32)
 	for r := range a.ascii {
 		a.ascii[r] = int32(a.search(rune(r)))
 	}
@@ -96,7 +98,7 @@ const (
 // letter is a class with the code points that stand for it.
 type letter struct {
 	class     int
-	nice      rune
+	nice      rune // the one that comes first in typeable
 	low, high rune // the extremes among its typeable code points, digits before others
 }
 

@@ -2,8 +2,9 @@ package automata
 
 import (
 	"slices"
-	"sync"
 	"sync/atomic"
+
+	"github.com/crdsmith/crdsmith/internal/memo"
 )
 
 // dfa is a complete deterministic automaton that starts in state 0.
@@ -14,7 +15,7 @@ type dfa struct {
 
 	opposite atomic.Pointer[dfa]
 	walkers  [runeSets]lazyWalker
-	products sync.Map // productKey to productResult: an API repeats a few patterns on many fields
+	products memo.Fallible[productKey, *dfa] // an API repeats a few patterns on many fields
 }
 
 var (
@@ -75,11 +76,7 @@ type productKey struct {
 	op    operator
 }
 
-type productResult struct {
-	*dfa
-	err error
-}
-
+// product returns the automaton that runs a and b side by side, and combines their answers by op.
 func product(a, b *dfa, op operator) (*dfa, error) {
 	switch {
 	case len(a.accept) == 1:
@@ -89,19 +86,14 @@ func product(a, b *dfa, op operator) (*dfa, error) {
 	case a == b:
 		return a.mapped(op.apply(false, false), op.apply(true, true)), nil
 	}
-	key := productKey{b, op}
-	if known, ok := a.products.Load(key); ok {
-		result := known.(productResult)
-		return result.dfa, result.err
-	}
-	letters, pairs := a.refine(b.alphabet)
-	d, err := explore(letters, [2]int32{},
-		func(s [2]int32) bool { return op.apply(a.accept[s[0]], b.accept[s[1]]) },
-		func(s [2]int32, class int) [2]int32 {
-			return [2]int32{a.step(s[0], pairs[class][0]), b.step(s[1], pairs[class][1])}
-		})
-	a.products.Store(key, productResult{d, err})
-	return d, err
+	return a.products.Get(productKey{b, op}, func() (*dfa, error) {
+		letters, pairs := a.refine(b.alphabet)
+		return explore(letters, [2]int32{},
+			func(s [2]int32) bool { return op.apply(a.accept[s[0]], b.accept[s[1]]) },
+			func(s [2]int32, class int) [2]int32 {
+				return [2]int32{a.step(s[0], pairs[class][0]), b.step(s[1], pairs[class][1])}
+			})
+	})
 }
 
 // mapped returns the automaton that answers refused where d refuses and accepted where d accepts.

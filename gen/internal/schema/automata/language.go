@@ -1,9 +1,3 @@
-// Package automata decides questions about regular languages of strings: what a pattern or a
-// string schema admits, whether one language includes another, and which members show it.
-//
-// Languages are immutable and safe for concurrent use. Lengths count code points, as minLength,
-// maxLength and CEL's size do. Length bounds are kept beside the automaton and not inside it, so a
-// maxLength of a million costs no states.
 package automata
 
 import (
@@ -134,7 +128,9 @@ func (l *Language) combine(other *Language, op operator) (*Language, error) {
 
 // FromMachine returns the language of a state machine that reads the code points in letters.
 // A string is refused at any other code point, or where step reports false.
-func FromMachine[S comparable](letters string, start S, step func(S, rune) (S, bool), accept func(S) bool) (*Language, error) {
+func FromMachine[S comparable](
+	letters string, start S, step func(S, rune) (S, bool), accept func(S) bool,
+) (*Language, error) {
 	var cuts []rune
 	for _, r := range letters {
 		cuts = append(cuts, r, r+1)

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 	"unicode/utf8"
+
+	"github.com/onsi/gomega"
 )
 
 func pick[T any](rng *rand.Rand, options ...T) T { return options[rng.IntN(len(options))] }
@@ -100,37 +102,46 @@ func TestLanguagesAgreeWithRegexp(t *testing.T) {
 }
 
 func TestInclusionAndEquality(t *testing.T) {
-	old, fixed := MustRegexp(`^(([0-9]+(s|m|h))+)|(Never)$`), MustRegexp(`^(([0-9]+(s|m|h))+|Never)$`)
-	if !must(fixed.SubsetOf(old)) || must(old.SubsetOf(fixed)) || must(old.Equal(fixed)) {
-		t.Error("the anchored pattern should be strictly within the other")
-	}
-	if !must(MustRegexp(`^a{2,4}$`).Equal(must(MustRegexp(`^a*$`).Intersect(Length(2, 4))))) {
-		t.Error("a counted repeat should equal a length bound")
-	}
-	if !must(MustRegexp(`^(aa)*$`).Intersect(Length(1_000_001, 1_000_001))).Empty() {
-		t.Error("no even string has an odd length")
-	}
+	g := gomega.NewWithT(t)
+	loose, anchored := MustRegexp(`^(([0-9]+(s|m|h))+)|(Never)$`), MustRegexp(`^(([0-9]+(s|m|h))+|Never)$`)
+	g.Expect(anchored.SubsetOf(loose)).To(gomega.BeTrue())
+	g.Expect(loose.SubsetOf(anchored)).To(gomega.BeFalse())
+	g.Expect(loose.Equal(anchored)).To(gomega.BeFalse())
+
+	g.Expect(MustRegexp(`^a{2,4}$`).Equal(must(MustRegexp(`^a*$`).Intersect(Length(2, 4))))).To(gomega.BeTrue())
+	evenAndOdd := must(MustRegexp(`^(aa)*$`).Intersect(Length(1_000_001, 1_000_001)))
+	g.Expect(evenAndOdd.Empty()).To(gomega.BeTrue())
 }
 
 func TestMembersLookHuman(t *testing.T) {
+	g := gomega.NewWithT(t)
 	hours := MustRegexp(`^[0-9]{1,3}h$`)
-	for _, c := range []struct{ got, want []string }{
-		{hours.Members(1), []string{"1h"}},
-		{hours.Boundary(100), []string{"0h", "9h", "000h", "999h"}},
-		{MustRegexp(`^(on|off|[0-9]+%)$`).Members(9), []string{"on", "1%", "off", "11%"}},
-		{MustRegexp(`^([0-9]{1,2}h)+$`).Pumped(3, 2), []string{"99h", "99h99h99h"}},
-	} {
-		if !slices.Equal(c.got, c.want) {
-			t.Errorf("got %q, want %q", c.got, c.want)
-		}
-	}
+	g.Expect(hours.Members(1)).To(gomega.HaveExactElements("1h"))
+	g.Expect(hours.Boundary(100)).To(gomega.HaveExactElements("0h", "9h", "000h", "999h"))
+	g.Expect(MustRegexp(`^(on|off|[0-9]+%)$`).Members(9)).To(gomega.HaveExactElements("on", "1%", "off", "11%"))
+	g.Expect(MustRegexp(`^([0-9]{1,2}h)+$`).Pumped(3, 2)).To(gomega.HaveExactElements("99h", "99h99h99h"))
 }
 
 func TestSizeLimit(t *testing.T) {
-	if _, err := Regexp(`a[ab]{20}$`); !errors.Is(err, ErrTooLarge) {
-		t.Errorf("got %v, want ErrTooLarge", err)
-	}
-	if members := Spell(`^[ab]*a[ab]{20}$`, 10); len(members) != 10 || members[0][len(members[0])-21] != 'a' {
-		t.Errorf("spelt %q", members)
-	}
+	g := gomega.NewWithT(t)
+	_, err := Regexp(`a[ab]{20}$`)
+	g.Expect(err).To(gomega.MatchError(ErrTooLarge))
+	const pattern = `^[ab]*a[ab]{20}$`
+	g.Expect(Spell(pattern, 10)).To(gomega.And(gomega.HaveLen(10), gomega.HaveEach(gomega.MatchRegexp(pattern))))
+}
+
+func FuzzRegexp(f *testing.F) {
+	f.Add(`^(a|b)*\bc{2}$`, "ab cc")
+	f.Add(`(?im)^k$`, "a\n\u212a")
+	f.Add(`[^\x00-\x{10FFFF}]|(`, "")
+	f.Fuzz(func(t *testing.T, pattern, text string) {
+		l, err := Regexp(pattern)
+		if errors.Is(err, ErrTooLarge) || !utf8.ValidString(text) {
+			return
+		}
+		g := gomega.NewWithT(t)
+		matched, wantErr := regexp.MatchString(pattern, text)
+		g.Expect(err == nil).To(gomega.Equal(wantErr == nil))
+		g.Expect(err == nil && l.Contains(text)).To(gomega.Equal(matched))
+	})
 }

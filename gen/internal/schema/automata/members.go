@@ -124,7 +124,7 @@ func (v view) edges() iter.Seq[edge] {
 // Members returns up to limit short members, shortest first. Given room, they take every
 // transition of the automaton, and so every branch of a pattern.
 func (l *Language) Members(limit int) []string {
-	found := newSample(limit)
+	found := newMemberSet(limit)
 	if member, ok := l.Shortest(); ok {
 		found.add(member)
 	}
@@ -133,7 +133,8 @@ func (l *Language) Members(limit int) []string {
 			if found.full() {
 				return found.sorted()
 			}
-			if member, ok := v.complete(append(slices.Clone(e.prefix), e.letter.nice), v.step(e.from, e.letter.class)); ok {
+			prefix := append(slices.Clone(e.prefix), e.letter.nice)
+			if member, ok := v.complete(prefix, v.step(e.from, e.letter.class)); ok {
 				found.add(member)
 			}
 		}
@@ -144,11 +145,12 @@ func (l *Language) Members(limit int) []string {
 // Pumped returns up to limit members, shortest first, in which a character or a whole member is
 // repeated as often as the language allows, up to times. These are the ones that overflow a parser.
 func (l *Language) Pumped(times, limit int) []string {
-	found := newSample(limit)
+	found := newMemberSet(limit)
 	for v := range l.views() {
 		tried := 0
 		for e := range v.edges() {
-			if tried++; found.full() || tried > 16*limit {
+			tried++
+			if found.full() || tried > 16*limit {
 				break
 			}
 			member, ok := v.pump(e, times)
@@ -167,6 +169,7 @@ func (l *Language) Pumped(times, limit int) []string {
 	return found.sorted()
 }
 
+// pump returns a member that takes e and then repeats its letter, up to times in all.
 func (v view) pump(e edge, times int) (string, bool) {
 	word, state := slices.Clone(e.prefix), e.from
 	for range times {
@@ -174,7 +177,8 @@ func (v view) pump(e edge, times int) (string, bool) {
 		if _, ok := v.distance(to, v.min-len(word)-1, v.max-len(word)-1); !ok {
 			break
 		}
-		word, state = append(word, e.letter.high), to
+		word = append(word, e.letter.high)
+		state = to
 	}
 	if len(word) < len(e.prefix)+2 {
 		return "", false
@@ -201,25 +205,25 @@ func (l *Language) Random(rng *rand.Rand, limit int) (string, bool) {
 	})
 }
 
-// sample collects distinct members up to a limit.
-type sample struct {
+// memberSet collects distinct members up to a limit.
+type memberSet struct {
 	members []string
 	seen    map[string]bool
 	limit   int
 }
 
-func newSample(limit int) *sample { return &sample{seen: map[string]bool{}, limit: limit} }
+func newMemberSet(limit int) *memberSet { return &memberSet{seen: map[string]bool{}, limit: limit} }
 
-func (s *sample) full() bool { return len(s.members) >= s.limit }
+func (s *memberSet) full() bool { return len(s.members) >= s.limit }
 
-func (s *sample) add(member string) {
+func (s *memberSet) add(member string) {
 	if !s.full() && !s.seen[member] {
 		s.seen[member] = true
 		s.members = append(s.members, member)
 	}
 }
 
-func (s *sample) sorted() []string {
+func (s *memberSet) sorted() []string {
 	slices.SortStableFunc(s.members, func(a, b string) int {
 		return cmp.Compare(utf8.RuneCountInString(a), utf8.RuneCountInString(b))
 	})

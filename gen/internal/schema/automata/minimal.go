@@ -100,11 +100,13 @@ type span struct{ from, marked, to int32 }
 func newBlocks(n int) *blocks {
 	p := &blocks{blockOf: make([]int32, n), spans: []span{{to: int32(n)}}}
 	for i := range int32(n) {
-		p.states, p.index = append(p.states, i), append(p.index, i)
+		p.states = append(p.states, i)
+		p.index = append(p.index, i)
 	}
 	return p
 }
 
+// mark moves a state to the front of its block, among the marked ones.
 func (p *blocks) mark(state int32) {
 	s := &p.spans[p.blockOf[state]]
 	if s.marked == s.from {
@@ -116,6 +118,7 @@ func (p *blocks) mark(state int32) {
 	s.marked++
 }
 
+// split parts the marked states of each block from the others, and clears the marks.
 func (p *blocks) split() {
 	for _, block := range p.touched {
 		s := p.spans[block]

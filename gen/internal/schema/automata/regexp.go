@@ -6,20 +6,17 @@ import (
 	"regexp/syntax"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
+
+	"github.com/crdsmith/crdsmith/internal/memo"
 )
 
-var compiled sync.Map // pattern to func() (*Language, error)
+var compiled memo.Fallible[string, *Language]
 
 // Regexp returns the strings in which Go's regexp finds a match of pattern. As in a schema's
 // pattern and CEL's matches, the search is unanchored.
 func Regexp(pattern string) (*Language, error) {
-	build, ok := compiled.Load(pattern)
-	if !ok {
-		build, _ = compiled.LoadOrStore(pattern, sync.OnceValues(func() (*Language, error) { return compile(pattern) }))
-	}
-	return build.(func() (*Language, error))()
+	return compiled.Get(pattern, func() (*Language, error) { return compile(pattern) })
 }
 
 // MustRegexp is Regexp for a pattern that is a constant of the program.
@@ -79,10 +76,10 @@ func compile(pattern string) (*Language, error) {
 		return nil, err
 	}
 	s := &subsets{prog: prog, visited: make([]int, len(prog.Inst))}
-	letters, samples := s.alphabet()
+	letters, runeOfClass := s.alphabet()
 	d, err := explore(letters, threads{previous: -1},
 		func(t threads) bool { return t.matched || s.close(t, -1) },
-		func(t threads, class int) threads { return s.step(t, samples[class]) })
+		func(t threads, class int) threads { return s.step(t, runeOfClass[class]) })
 	if s.work > maxWork {
 		return nil, ErrTooLarge
 	}
@@ -120,7 +117,7 @@ func (s *subsets) alphabet() (alphabet, []rune) {
 			cuts = append(cuts, pair[0], pair[1]+1)
 		}
 	}
-	sample := map[string]rune{}
+	runeOfSignature := map[string]rune{}
 	letters, signatures := partition(cuts, func(r rune) string {
 		signature := []byte{byte(s.standIn(r))}
 		for i, inst := range readers {
@@ -128,14 +125,14 @@ func (s *subsets) alphabet() (alphabet, []rune) {
 				signature = binary.AppendUvarint(signature, uint64(i))
 			}
 		}
-		sample[string(signature)] = r
+		runeOfSignature[string(signature)] = r
 		return string(signature)
 	})
-	samples := make([]rune, len(signatures))
+	runeOfClass := make([]rune, len(signatures))
 	for class, signature := range signatures {
-		samples[class] = sample[signature]
+		runeOfClass[class] = runeOfSignature[signature]
 	}
-	return letters, samples
+	return letters, runeOfClass
 }
 
 // standIn maps the code points that the program's assertions treat alike to one of them.
@@ -175,12 +172,15 @@ func (s *subsets) close(t threads, upcoming rune) bool {
 		return s.matches
 	}
 	s.closures++
-	s.from, s.context, s.readers, s.matches = t, context, s.readers[:0], false
+	s.from, s.context = t, context
+	s.readers = s.readers[:0]
+	s.matches = false
 
 	stack := []uint32{uint32(s.prog.Start)}
 	for rest := []byte(t.waiting); len(rest) > 0; {
 		pc, n := binary.Uvarint(rest)
-		stack, rest = append(stack, uint32(pc)), rest[n:]
+		stack = append(stack, uint32(pc))
+		rest = rest[n:]
 	}
 	for len(stack) > 0 {
 		pc := stack[len(stack)-1]

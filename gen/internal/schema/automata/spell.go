@@ -15,11 +15,13 @@ func Spell(pattern string, limit int) []string {
 		return nil
 	}
 	matcher := regexp.MustCompile(pattern)
-	found, rng := newSample(limit), rand.New(rand.NewPCG(0, 0))
+	found := newMemberSet(limit)
+	rng := rand.New(rand.NewPCG(0, 0))
 	for i := range 4 * limit {
 		s := speller{rng: rng, repeats: []int{1, 3, 8, 24}[i%4]}
+		s.write(tree)
 		// Assertions are passed over, so a spelling may be no match.
-		if s.write(tree); matcher.MatchString(s.String()) {
+		if matcher.MatchString(s.String()) {
 			found.add(s.String())
 		}
 	}

@@ -16,7 +16,7 @@ type walker struct {
 	rows    []stateSet
 	rowAt   map[stateSet]int
 	period  int
-	sources [][]int32
+	sources [][]int32 // for each state, those that lead to it
 }
 
 // stateSet has a bit for each state.
@@ -39,12 +39,14 @@ func (d *dfa) walker(set runeSet) *walker {
 				first[state/8] |= 1 << (state % 8)
 			}
 			for _, l := range w.usable {
-				if from := &w.sources[d.step(state, l.class)]; len(*from) == 0 || (*from)[len(*from)-1] != state {
-					*from = append(*from, state)
+				to := d.step(state, l.class)
+				if from := w.sources[to]; len(from) == 0 || from[len(from)-1] != state {
+					w.sources[to] = append(from, state)
 				}
 			}
 		}
-		w.rows, w.rowAt = []stateSet{stateSet(first)}, map[stateSet]int{stateSet(first): 0}
+		w.rows = []stateSet{stateSet(first)}
+		w.rowAt = map[stateSet]int{stateSet(first): 0}
 		lazy.walker = w
 	})
 	return lazy.walker
@@ -90,7 +92,8 @@ func (w *walker) distance(state int32, lo, hi int) (int, bool) {
 			return k, true
 		}
 		if period > 0 {
-			if repeated++; repeated >= period {
+			repeated++
+			if repeated >= period {
 				break
 			}
 		}
@@ -133,7 +136,8 @@ func (w *walker) finish(word []rune, state int32, k int, choose chooser) string 
 			}
 		}
 		l, r := choose(options)
-		word, state = append(word, r), w.step(state, l.class)
+		word = append(word, r)
+		state = w.step(state, l.class)
 	}
 	return string(word)
 }
