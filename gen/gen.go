@@ -4,18 +4,22 @@ package gen
 
 import (
 	"context"
+	"fmt"
 	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/crdsmith/crdsmith/gen/internal/cli"
+	"github.com/crdsmith/crdsmith/internal/process/interrupt"
 )
 
 // Main runs the crdsmith command with the process's arguments, and returns its exit code.
+// The caller must exit with it at once: after a signal, the command may still be running.
 func Main() int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	// A second signal ends the process at once.
-	context.AfterFunc(ctx, stop)
-	return cli.Run(ctx, os.Args[1:], os.Stdout, os.Stderr)
+	code, err := interrupt.Run(func(ctx context.Context) int {
+		return cli.Run(ctx, os.Args[1:], os.Stdout, os.Stderr)
+	})
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "crdsmith:", err)
+		return cli.ExitStopped
+	}
+	return code
 }

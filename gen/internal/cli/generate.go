@@ -31,7 +31,7 @@ writes every output. After an error, nothing on disk has changed.`,
 			}
 			line := progress.Start(cmd.ErrOrStderr())
 			opts.Progress = line.Set
-			report, err := generate.Run(cfg, opts)
+			report, err := generate.Run(cmd.Context(), cfg, opts)
 			line.Stop()
 			if err != nil {
 				return err

@@ -24,7 +24,7 @@ and overwrites nothing.`,
 			if err != nil {
 				return err
 			}
-			cfg, warnings, err := adopt.Init(dir)
+			cfg, warnings, err := adopt.Init(cmd.Context(), dir)
 			if err != nil {
 				return err
 			}

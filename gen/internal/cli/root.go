@@ -19,13 +19,16 @@ const (
 	exitClean     = 0
 	exitFindings  = 1
 	exitCannotRun = 2
+	// ExitStopped is the code of a command that was stopped before it had finished.
+	ExitStopped = exitCannotRun
 )
 
 // errReported ends a command that has printed its own findings, with exit code 1.
 var errReported = errors.New("findings were reported")
 
 // Run runs one command in the working directory and returns its exit code.
-// Results and diagnostics go to stdout, and progress to stderr.
+// Results and diagnostics go to stdout, and progress to stderr. Once ctx is
+// cancelled no result is printed, since a part of the work may read as a clean whole.
 func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	root := &cobra.Command{
 		Use:           "crdsmith",
@@ -44,10 +47,13 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		scanCommand(),
 	)
 	root.SetArgs(append([]string{}, args...))
-	root.SetOut(stdout)
+	root.SetOut(untilDone{stdout, ctx.Err})
 	root.SetErr(stderr)
 
 	err := root.ExecuteContext(ctx)
+	if ctx.Err() != nil {
+		return ExitStopped
+	}
 	if list, ok := errors.AsType[diag.List](err); ok {
 		list.Print(stdout)
 		return exitFindings
@@ -60,4 +66,17 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	}
 	_, _ = fmt.Fprintln(stderr, "crdsmith:", text.Block(err.Error()))
 	return exitCannotRun
+}
+
+// untilDone is a writer that fails once done returns an error.
+type untilDone struct {
+	out  io.Writer
+	done func() error
+}
+
+func (w untilDone) Write(p []byte) (int, error) {
+	if err := w.done(); err != nil {
+		return 0, err
+	}
+	return w.out.Write(p)
 }

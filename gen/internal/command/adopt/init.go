@@ -4,6 +4,7 @@ package adopt
 
 import (
 	"bytes"
+	"context"
 	_ "embed"
 	"errors"
 	"fmt"
@@ -22,6 +23,7 @@ import (
 
 	"github.com/crdsmith/crdsmith/gen/internal/report/diag"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
+	"github.com/crdsmith/crdsmith/internal/process/interrupt"
 )
 
 //go:embed crdsmith.yaml.tmpl
@@ -35,7 +37,7 @@ const (
 
 // Init writes the crdsmith.yaml of the project in the absolute folder dir,
 // unless there is one, and returns what it wrote with any warnings.
-func Init(dir string) (*config.Config, diag.List, error) {
+func Init(ctx context.Context, dir string) (*config.Config, diag.List, error) {
 	cfg := config.Default(dir)
 	var problems diag.List
 	if _, err := os.Lstat(cfg.Path()); err == nil {
@@ -73,7 +75,7 @@ func Init(dir string) (*config.Config, diag.List, error) {
 	// Something else installs from a folder that the project already has, and may read all its files.
 	own := cfg.Output.CRDs == config.Default(dir).Output.CRDs && !exists(dir, string(cfg.Output.CRDs))
 	cfg.Output.Kustomization, cfg.Output.Embed = own, own
-	return cfg, problems, write(cfg)
+	return cfg, problems, interrupt.Shield(ctx, func() error { return write(cfg) })
 }
 
 func exists(dir, name string) bool {

@@ -64,7 +64,7 @@ func run(t *testing.T, dir string, opts generate.Options) (*generate.Report, err
 	if err != nil {
 		t.Fatal(err)
 	}
-	return generate.Run(cfg, opts)
+	return generate.Run(t.Context(), cfg, opts)
 }
 
 func TestCache(t *testing.T) {

@@ -15,7 +15,9 @@ import (
 
 // runCheck holds the API to its Go types as they will be once files are written. The warnings of
 // the install stage pass through it, so that they can be waived. Faults are all findings, waived or not.
-func runCheck(api *emit.Context, files output.Files, warnings []install.Problem, progress func(string)) (problems diag.List, faults []report.Finding, err error) {
+func runCheck(
+	ctx context.Context, api *emit.Context, files output.Files, warnings []install.Problem, progress func(string),
+) (problems diag.List, faults []report.Finding, err error) {
 	cfg := api.Config
 	if cfg.Check == config.CheckOff {
 		for _, p := range warnings {
@@ -23,7 +25,7 @@ func runCheck(api *emit.Context, files output.Files, warnings []install.Problem,
 		}
 		return problems, nil, nil
 	}
-	r, err := rules.Run(context.Background(), rules.Input{
+	r, err := rules.Run(ctx, rules.Input{
 		API: api.API, Program: api.Program, Config: cfg, Generated: true, Files: files, Install: warnings, Progress: progress,
 	})
 	if err != nil && cfg.Check == config.CheckWarn {

@@ -3,6 +3,7 @@
 package generate
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"go/token"
@@ -39,11 +40,13 @@ var emitters = []emitter{
 // Render returns every generated file, and the warnings. If the specs are at
 // fault, the error is a diag.List of every problem, warnings included.
 func Render(cfg *config.Config) (output.Files, diag.List, error) {
-	return render(cfg, new(emit.Context), nil)
+	return render(context.Background(), cfg, new(emit.Context), nil)
 }
 
 // render leaves in used what the emitters were given.
-func render(cfg *config.Config, used *emit.Context, progress func(string)) (output.Files, diag.List, error) {
+func render(
+	ctx context.Context, cfg *config.Config, used *emit.Context, progress func(string),
+) (output.Files, diag.List, error) {
 	prog, err := load.Packages(cfg.Dir, cfg.Packages...)
 	if err != nil {
 		return nil, nil, err
@@ -73,15 +76,15 @@ func render(cfg *config.Config, used *emit.Context, progress func(string)) (outp
 		return nil, nil, problems
 	}
 
-	ctx, err := emit.NewContext(cfg, prog, api)
+	input, err := emit.NewContext(cfg, prog, api)
 	if err != nil {
 		return nil, nil, err
 	}
-	*used = *ctx
-	waitForCases := suite.Start(ctx)
+	*used = *input
+	waitForCases := suite.Start(input)
 	files := output.Files{}
 	for _, run := range emitters {
-		emitted, err := run(ctx)
+		emitted, err := run(input)
 		if list, ok := errors.AsType[diag.List](err); ok {
 			problems = slices.Concat(problems, list)
 		} else if err != nil {
@@ -95,7 +98,7 @@ func render(cfg *config.Config, used *emit.Context, progress func(string)) (outp
 		}
 	}
 	// After an emitter's error the files may not compile, and that error is the one to read.
-	findings, faults, err := runCheck(ctx, files, installWarnings, progress)
+	findings, faults, err := runCheck(ctx, input, files, installWarnings, progress)
 	cases, caseProblems := waitForCases()
 	if problems = append(problems, caseProblems...); err != nil && !problems.HasErrors() {
 		return nil, nil, err

@@ -1,6 +1,7 @@
 package generate
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -15,6 +16,7 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/report/diag"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/marker"
+	"github.com/crdsmith/crdsmith/internal/process/interrupt"
 )
 
 // Options are the flags of generate. Verify and NoCache keep Run from reading or writing the cache.
@@ -34,7 +36,7 @@ type Report struct {
 }
 
 // Run brings the generated files up to date or, with Verify, returns their drift as a diag.List.
-func Run(cfg *config.Config, opts Options) (*Report, error) {
+func Run(ctx context.Context, cfg *config.Config, opts Options) (*Report, error) {
 	var last *cache.Cache
 	if !opts.Verify && !opts.NoCache {
 		// With no folder for a cache, every run is a whole one.
@@ -45,7 +47,7 @@ func Run(cfg *config.Config, opts Options) (*Report, error) {
 	}
 
 	var used emit.Context
-	files, warnings, err := render(cfg, &used, opts.Progress)
+	files, warnings, err := render(ctx, cfg, &used, opts.Progress)
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +64,7 @@ func Run(cfg *config.Config, opts Options) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := plan.Apply(); err != nil {
+	if err := interrupt.Shield(ctx, plan.Apply); err != nil {
 		return nil, err
 	}
 	result := cache.Result{Outputs: files.Paths(), Warnings: warnings, Advice: adopt.Advice(module, files)}

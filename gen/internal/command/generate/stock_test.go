@@ -74,7 +74,7 @@ func takeOver(t *testing.T, tools stockgen.Tools, project stockgen.Project, adju
 	cfg.Packages, cfg.Header, cfg.Harden, cfg.Check = project.Packages, project.Header, false, config.CheckWarn
 	cfg.Output = config.Output{CRDs: stockCRDs, DeepCopy: true}
 	adjust(cfg)
-	_, err := generate.Run(cfg, generate.Options{NoCache: true})
+	_, err := generate.Run(t.Context(), cfg, generate.Options{NoCache: true})
 	g.Expect(err).To(gomega.Succeed())
 	ours := crdsAndDeepCopy(t, project.Dir)
 	g.Expect(slices.Sorted(maps.Keys(ours))).To(gomega.Equal(slices.Sorted(maps.Keys(theirs))))

@@ -144,6 +144,9 @@ func (k *kindScan) object(ctx context.Context, u *unstructured.Unstructured) (fi
 		}
 	}
 	findings = append(findings, k.judge.judge(ctx, object, stuck)...)
+	if err := ctx.Err(); err != nil {
+		return nil, err // The judge gave up, so the object is not known to be clean.
+	}
 	for i := range findings {
 		f := &findings[i]
 		f.Severity, f.Kind, f.Version, f.Namespace, f.Name = "error", k.kind.Name, k.kind.Version, u.GetNamespace(), u.GetName()

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
+
+	"github.com/crdsmith/crdsmith/internal/process/interrupt"
 )
 
 // keptBinaries is how many probes the cache holds.
@@ -28,6 +30,7 @@ func borrow(key string) (binary, cached string, err error) {
 	}
 	cached = filepath.Join(dir, fmt.Sprintf("%.8x.bin", sha256.Sum256([]byte(key))))
 	binary = filepath.Join(dir, rand.Text()+".exe")
+	interrupt.RemoveAtExit(binary)
 	_ = os.Link(cached, binary) // without it the probe is linked afresh
 	return binary, cached, nil
 }
