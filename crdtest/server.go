@@ -5,6 +5,7 @@ package crdtest
 import (
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
 	"github.com/crdsmith/crdsmith/internal/apiserver/controlplane"
+	"github.com/crdsmith/crdsmith/internal/process/watchdog"
 )
 
 // Server is a running kube-apiserver with its etcd.
@@ -20,12 +22,19 @@ type Server struct {
 	Config *rest.Config
 	// Env is the underlying environment, for adding users.
 	Env *envtest.Environment
+
+	watchdog *watchdog.Watchdog
 }
 
 // Start starts an apiserver and installs the CRDs in the given files and
 // folders. It fails if there is no control plane, and says how to get one.
+// The server and its data go with the calling process, even if that is killed.
 func Start(crdPaths ...string) (*Server, error) {
 	dir, err := controlplane.Find()
+	if err != nil {
+		return nil, err
+	}
+	guard, err := watchdog.Start()
 	if err != nil {
 		return nil, err
 	}
@@ -39,14 +48,36 @@ func Start(crdPaths ...string) (*Server, error) {
 		ControlPlaneStopTimeout:  time.Minute,
 	}
 	env.ControlPlane.GetAPIServer().Path = filepath.Join(dir, "kube-apiserver")
-	env.ControlPlane.Etcd = &envtest.Etcd{Path: filepath.Join(dir, "etcd")}
+	env.ControlPlane.GetAPIServer().CertDir = filepath.Join(guard.Dir, "apiserver")
+	env.ControlPlane.Etcd = &envtest.Etcd{Path: filepath.Join(dir, "etcd"), DataDir: filepath.Join(guard.Dir, "etcd")}
+	if err := os.Mkdir(env.ControlPlane.GetAPIServer().CertDir, 0o700); err != nil {
+		return nil, errors.Join(err, guard.Stop())
+	}
 	cfg, err := env.Start()
+	err = errors.Join(err, moveWebhookCertificates(&env.WebhookInstallOptions, guard.Dir))
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("starting the apiserver in %s: %w", dir, err), env.ControlPlane.Stop())
+		err = fmt.Errorf("starting the apiserver in %s: %w", dir, err)
+		return nil, errors.Join(err, env.ControlPlane.Stop(), guard.Stop())
 	}
 	cfg.QPS = -1
-	return &Server{Config: cfg, Env: env}, nil
+	return &Server{Config: cfg, Env: env, watchdog: guard}, nil
+}
+
+// moveWebhookCertificates brings the one folder whose place envtest does not let us choose into dir.
+func moveWebhookCertificates(webhooks *envtest.WebhookInstallOptions, dir string) error {
+	chosen := webhooks.LocalServingCertDir
+	if chosen == "" {
+		return nil
+	}
+	webhooks.LocalServingCertDir = filepath.Join(dir, "webhooks")
+	return os.Rename(chosen, webhooks.LocalServingCertDir)
 }
 
 // Stop ends the apiserver and etcd, and removes their data.
-func (s *Server) Stop() error { return s.Env.Stop() }
+func (s *Server) Stop() error {
+	err := s.Env.Stop()
+	if s.watchdog == nil { // The caller has made s from an environment of its own.
+		return err
+	}
+	return errors.Join(err, s.watchdog.Stop())
+}
