@@ -4,10 +4,7 @@ package crds
 import (
 	"bytes"
 	"encoding/json"
-	"strconv"
-	"strings"
 
-	"github.com/dave/jennifer/jen"
 	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"sigs.k8s.io/yaml"
 
@@ -50,9 +47,12 @@ func Emit(ctx *emit.Context) (output.Files, error) {
 	if !out.Embed {
 		return files, nil
 	}
-	var err error
-	files[out.CRDs.Join("zz_generated.embed.go")], err = ctx.Render(embedFile(ctx, names))
-	return files, err
+	embed, err := embedFile(ctx, names)
+	if err != nil {
+		return nil, err
+	}
+	files[out.CRDs.Join("zz_generated.embed.go")] = embed
+	return files, nil
 }
 
 // Manifest returns a CRD as stamped YAML, without the fields that the server fills in.
@@ -68,34 +68,4 @@ func Manifest(crd *apiextv1.CustomResourceDefinition) ([]byte, error) {
 	delete(fields, "status")
 	body, err := yaml.Marshal(fields)
 	return bytes.Join([][]byte{[]byte(output.YAMLStamp), body}, []byte("---\n")), err
-}
-
-func embedFile(ctx *emit.Context, names []string) *jen.File {
-	pkg := emit.PackageName(ctx.Config.Output.CRDs)
-	f := jen.NewFile(pkg)
-	f.PackageComment("Package " + pkg + " embeds the CustomResourceDefinitions as YAML.")
-	quoted := make([]string, len(names))
-	for i, name := range names {
-		quoted[i] = strconv.Quote(name)
-	}
-	f.Comment("FS holds one manifest for each kind, named GROUP_PLURAL.yaml.")
-	f.Comment("//")
-	f.Comment("//go:embed " + strings.Join(quoted, " "))
-	f.Var().Id("FS").Qual("embed", "FS")
-
-	uses := map[string]int{"FS": 1}
-	for _, crd := range ctx.API.CRDs {
-		uses[crd.Spec.Names.Kind]++
-	}
-	for i, crd := range ctx.API.CRDs {
-		id := crd.Spec.Names.Kind
-		if uses[id] > 1 {
-			id += "_" + strings.NewReplacer(".", "_", "-", "_").Replace(crd.Spec.Group)
-		}
-		f.Line().Comment(id + " is the manifest of " + crd.Name + ".")
-		f.Comment("//")
-		f.Comment("//go:embed " + quoted[i])
-		f.Var().Id(id).Index().Byte()
-	}
-	return f
 }

@@ -3,15 +3,12 @@ package suite
 import (
 	"errors"
 	"go/ast"
-	"go/parser"
 	"go/token"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/crdsmith/crdsmith/gen/internal/emit/output"
+	"github.com/crdsmith/crdsmith/gen/internal/emit"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 	"github.com/crdsmith/crdsmith/internal/suiterun/sourceline"
 )
@@ -69,28 +66,13 @@ type neighbours struct {
 
 func readNeighbours(dir string) (neighbours, error) {
 	n := neighbours{pkg: "validation_test"}
-	entries, err := os.ReadDir(dir)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return n, err
-	}
-	for _, entry := range entries {
-		if entry.IsDir() || filepath.Ext(entry.Name()) != ".go" {
-			continue
-		}
-		source, err := os.ReadFile(filepath.Join(dir, entry.Name()))
-		if err != nil {
-			return n, err
-		}
-		// A file that is being edited still tells what it can; go test reports the rest.
-		file, _ := parser.ParseFile(token.NewFileSet(), entry.Name(), source, parser.SkipObjectResolution)
-		if output.Stamped(source) || file == nil || file.Name.Name == "" {
-			continue
-		}
+	files, err := emit.Neighbours(token.NewFileSet(), dir)
+	for _, file := range files {
 		n.pkg = strings.TrimSuffix(file.Name.Name, "_test") + "_test"
 		n.hasTestMain = n.hasTestMain || slices.ContainsFunc(file.Decls, func(d ast.Decl) bool {
 			f, ok := d.(*ast.FuncDecl)
 			return ok && f.Recv == nil && f.Name.Name == "TestMain"
 		})
 	}
-	return n, nil
+	return n, err
 }
