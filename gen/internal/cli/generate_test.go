@@ -140,9 +140,10 @@ func TestGenerateOwnsItsFilesAndNoOthers(t *testing.T) {
 
 	fixture.Write(t, dir, crd, clean[crd]+"# edited\n")
 	fixture.Write(t, dir, leftover, output.GoStamp+"\npackage old\n")
+	fixture.Write(t, dir, output.ListName, clean[output.ListName]+leftover+"\n")
 	expect(exitFindings, crd+":1:1: generated file is out of date", "--verify")
 	expect(exitFindings, leftover+":1:1: generated file is left over", "--verify")
-	expect(exitClean, "1 written, 1 removed")
+	expect(exitClean, "removed "+leftover+"\ngenerated files: 2 written, 1 removed")
 	g.Expect(snapshot(t, dir)).To(gomega.Equal(clean))
 	g.Expect("old").NotTo(gomega.BeADirectory())
 

@@ -104,7 +104,7 @@ func TestCache(t *testing.T) {
 		{"header", edit("header.txt", "First", "Other"), "api/v1/zz_generated.deepcopy.go", "Other header"},
 		{"edited output", edit(crd, "maximum: 22", "maximum: 99"), crd, "maximum: 22"},
 		{"deleted output", func() { g.Expect(os.Remove(filepath.Join(dir, crd))).To(gomega.Succeed()) }, crd, "maximum: 22"},
-		{"leftover", add("elsewhere/old.yaml", output.YAMLStamp), "", ""},
+		{"leftover", add("crds/.kustomization.yaml.99999999.tmp", output.YAMLStamp), "", ""},
 		{"expansion", add("generated/listers/api/v1/widget_expansion.go", "package v1\n"), "", ""},
 	} {
 		step.change()
@@ -126,11 +126,9 @@ func TestCache(t *testing.T) {
 
 	// An entry that vouches for a wrong file fools a plain run, and no other.
 	edit(crd, "maximum: 22", "maximum: 99")()
-	leftovers, err := output.Leftovers(dir, nil)
-	g.Expect(err).To(gomega.Succeed())
 	lie, err := cache.Open(dir)
 	g.Expect(err).To(gomega.Succeed())
-	g.Expect(lie.Store(cache.Inputs{}, cache.Result{Outputs: leftovers})).To(gomega.Succeed())
+	g.Expect(lie.Store(cache.Inputs{}, cache.Result{Outputs: []string{output.ListName}})).To(gomega.Succeed())
 	g.Expect(run(t, dir, generate.Options{})).To(gomega.HaveField("Cached", true))
 	_, err = run(t, dir, generate.Options{Verify: true})
 	g.Expect(err).To(gomega.MatchError(gomega.ContainSubstring(crd + ":1:1: generated file is out of date")))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -67,8 +68,8 @@ func Run(ctx context.Context, cfg *config.Config, opts Options) (*Report, error)
 	if err := interrupt.Shield(ctx, plan.Apply); err != nil {
 		return nil, err
 	}
-	result := cache.Result{Outputs: files.Paths(), Warnings: warnings, Advice: adopt.Advice(module, files)}
-	report := &Report{Warnings: warnings, Progress: append([]string{"generated files: " + plan.String()}, result.Advice...)}
+	result := cache.Result{Outputs: plan.Outputs(), Warnings: warnings, Advice: adopt.Advice(module, files)}
+	report := &Report{Warnings: warnings, Progress: append(plan.Summary(), result.Advice...)}
 	// A warning about no place in the sources is about the run: a stage failed, and may work next time.
 	if last != nil && !slices.ContainsFunc(warnings, func(d diag.Diagnostic) bool { return d.Pos.Filename == "" }) {
 		in, err := inputs(&used)
@@ -91,12 +92,17 @@ func repeat(cfg *config.Config, last *cache.Cache) *Report {
 	if !ok {
 		return nil
 	}
-	// A leftover can turn up in any folder, after a merge for instance.
+	// No content has changed, but a link may lead elsewhere, or a killed run may have left files.
 	files := output.Files{}
 	for _, name := range result.Outputs {
-		files[name] = nil
+		content, err := os.ReadFile(filepath.Join(cfg.Dir, name))
+		if err != nil {
+			return nil
+		}
+		files[name] = content
 	}
-	if leftovers, err := output.Leftovers(cfg.Dir, files); err != nil || len(leftovers) > 0 {
+	plan, err := output.Compare(cfg.Dir, files)
+	if err != nil || len(plan.Drift()) > 0 {
 		return nil
 	}
 	summary := fmt.Sprintf("generated files: %d unchanged (cached)", len(files))

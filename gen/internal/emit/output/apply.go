@@ -1,47 +1,85 @@
 package output
 
 import (
+	"errors"
+	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
-	"strconv"
 )
 
 // Apply carries the plan out. It writes every file aside before it moves any
 // into place, so a full disk or a read-only folder leaves the old output whole.
 func (p *Plan) Apply() error {
 	names := slices.Concat(p.Create, p.Update)
-	staged := make([]string, 0, len(names))
+	others := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == ListName })
+	var list []string
+	if len(others) < len(names) {
+		list = []string{ListName}
+	}
 	defer func() {
-		for _, tmp := range staged {
-			_ = os.Remove(tmp)
+		for _, name := range names {
+			_ = os.Remove(p.staged(name))
 		}
 	}()
-	for _, name := range names {
-		dir, base := filepath.Split(p.abs(name))
-		if err := os.MkdirAll(dir, 0o755); err != nil {
-			return err
-		}
-		tmp := filepath.Join(dir, "."+base+"."+strconv.Itoa(os.Getpid())+".tmp")
-		staged = append(staged, tmp)
-		if err := os.WriteFile(tmp, p.files[name], 0o644); err != nil {
+
+	// The list is staged first and moved last. If this run is killed, the old list and the staged
+	// one between them tell the next run of every file that is ours.
+	for _, name := range slices.Concat(list, others) {
+		if err := p.stage(name); err != nil {
 			return err
 		}
 	}
-	for i, name := range names {
-		if err := os.Rename(staged[i], p.abs(name)); err != nil {
-			return err
-		}
+	if err := p.moveIntoPlace(others); err != nil {
+		return err
 	}
-	staged = nil
 	for _, name := range p.Remove {
-		if err := os.Remove(p.abs(name)); err != nil {
+		if err := p.remove(p.located(name)); err != nil {
 			return err
 		}
-		// Remove refuses a folder that still holds something, which ends the climb.
-		for dir := path.Dir(name); dir != "." && os.Remove(p.abs(dir)) == nil; {
-			dir = path.Dir(dir)
+	}
+	return p.moveIntoPlace(list)
+}
+
+func (p *Plan) staged(name string) string { return stagedPath(p.targets[name], os.Getpid()) }
+
+func (p *Plan) stage(name string) error {
+	staged := p.staged(name)
+	if err := os.MkdirAll(filepath.Dir(staged), 0o755); err != nil {
+		return err
+	}
+	// What a killed run with our process ID left may be read-only.
+	_ = os.Remove(staged)
+	if err := os.WriteFile(staged, p.files[name], 0o644); err != nil {
+		return err
+	}
+	if old := p.existing[name]; old != nil {
+		return os.Chmod(staged, old.Mode().Perm())
+	}
+	return nil
+}
+
+func (p *Plan) moveIntoPlace(names []string) error {
+	for _, name := range names {
+		if err := os.Rename(p.staged(name), p.targets[name]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// remove removes a file, and the folders of the project that this leaves empty.
+func (p *Plan) remove(file string) error {
+	if file == p.staged(ListName) && slices.Contains(slices.Concat(p.Create, p.Update), ListName) {
+		return nil // A killed run with our process ID left it, and our own list has replaced it.
+	}
+	if err := os.Remove(file); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	for _, dir := range p.ownFolders(file) {
+		// Remove refuses a folder that still holds something.
+		if !within(dir, p.realRoot) || os.Remove(dir) != nil {
+			break
 		}
 	}
 	return nil

@@ -1,5 +1,6 @@
 // Package output holds generated files in memory, and brings a tree in line
-// with them. A file is ours if it carries the stamp; no other is ever removed.
+// with them. It removes a file only if an earlier run listed that path, and the
+// file there still carries the stamp.
 package output
 
 import (

@@ -6,49 +6,100 @@ import (
 	"fmt"
 	"go/token"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/crdsmith/crdsmith/gen/internal/report/diag"
 )
 
-// Plan is what must change for a tree to hold exactly the generated files.
+// Plan is what must change for a tree to hold exactly the generated files and their list.
 // Paths are as in Files.
 type Plan struct {
 	Create, Update, Remove []string
+	// Kept are stamped files that are not generated, and that only the user can tell to be of no use.
+	Kept []string
 
-	root  string
-	files Files
+	// realRoot is root without links.
+	root, realRoot string
+	files          Files
+	// targets say where each file's path leads, and existing what is there.
+	targets  map[string]string
+	existing map[string]os.FileInfo
 }
 
-// Compare plans the changes to the tree at root. A file of someone else's
+// Compare plans the changes to the tree at the absolute path root. A file of someone else's
 // that stands in the way comes back as a diag.List.
 func Compare(root string, files Files) (*Plan, error) {
-	p := &Plan{root: root, files: files}
+	realRoot, err := filepath.EvalSymlinks(root)
+	if err != nil {
+		return nil, err
+	}
+	p := &Plan{
+		root: root, realRoot: realRoot, files: Files{ListName: listOf(files)},
+		targets: map[string]string{}, existing: map[string]os.FileInfo{},
+	}
+	maps.Copy(p.files, files)
+
 	var problems diag.List
-	for _, name := range files.Paths() {
-		old, err := os.ReadFile(p.abs(name))
-		switch {
-		case errors.Is(err, fs.ErrNotExist):
-			p.Create = append(p.Create, name)
-		case err != nil:
+	writerOf := map[string]string{}
+	for _, name := range p.files.Paths() {
+		target, err := resolve(p.abs(name))
+		if err != nil {
 			return nil, err
-		case bytes.Equal(unixLines(old), unixLines(files[name])):
-		case Stamped(old) || fromStockGenerator(old) || len(old) == 0:
-			p.Update = append(p.Update, name)
+		}
+		other, taken := writerOf[target]
+		p.targets[name], writerOf[target] = target, name
+		switch {
+		case taken:
+			problems.Errorf(p.pos(name), "a link makes this the same file as %s, and both are generated", other)
+		case p.vendored(target):
+			problems.Errorf(p.pos(name), "this file is in a vendor folder, where crdsmith writes nothing; "+
+				"change output in crdsmith.yaml")
 		default:
-			problems.Errorf(p.pos(name), "crdsmith did not write this file and will not overwrite it; move it, or change output in crdsmith.yaml")
+			err = p.planWrite(name)
+		}
+		if errors.Is(err, errNotOurs) {
+			problems.Errorf(p.pos(name), "%v; move it, or change output in crdsmith.yaml", err)
+		} else if err != nil {
+			return nil, err
 		}
 	}
 	if len(problems) > 0 {
 		return nil, problems
 	}
-	var err error
-	p.Remove, err = Leftovers(root, files)
-	return p, err
+	return p, p.findLeftovers()
 }
+
+var errNotOurs = errors.New("crdsmith did not write this file and will not overwrite it")
+
+func (p *Plan) planWrite(name string) error {
+	info, err := os.Stat(p.targets[name])
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		p.Create = append(p.Create, name)
+		return nil
+	case err != nil:
+		return err
+	case !info.Mode().IsRegular():
+		return errNotOurs
+	}
+	p.existing[name] = info
+	old, err := os.ReadFile(p.targets[name])
+	switch {
+	case err != nil:
+		return err
+	case bytes.Equal(old, p.files[name]) || bytes.Equal(unixLines(old), unixLines(p.files[name])):
+		return nil
+	case Stamped(old) || fromStockGenerator(old) || len(old) == 0:
+		p.Update = append(p.Update, name)
+		return nil
+	}
+	return errNotOurs
+}
+
+// Outputs returns the paths of the generated files, their list among them.
+func (p *Plan) Outputs() []string { return p.files.Paths() }
 
 // unixLines undoes the CRLF conversion of a Git checkout on Windows.
 func unixLines(b []byte) []byte { return bytes.ReplaceAll(b, []byte("\r\n"), []byte("\n")) }
@@ -63,44 +114,6 @@ func fromStockGenerator(content []byte) bool {
 	return bytes.Contains(content, []byte("\n    controller-gen.kubebuilder.io/version: "))
 }
 
-// Leftovers lists the stamped files below root that are not among files. It
-// looks beyond today's output folders, since the configuration may have moved
-// them, but not into other projects or the folders that the go command ignores.
-func Leftovers(root string, files Files) ([]string, error) {
-	var found []string
-	tree := os.DirFS(root)
-	err := fs.WalkDir(tree, ".", func(name string, d fs.DirEntry, err error) error {
-		switch {
-		case errors.Is(err, fs.ErrPermission):
-			return fs.SkipDir
-		case err != nil:
-			return err
-		case d.IsDir() && name != "." && foreignFolder(filepath.Join(root, name)):
-			return fs.SkipDir
-		}
-		if _, wanted := files[name]; wanted || !d.Type().IsRegular() || !slices.Contains([]string{".go", ".yaml", ".md"}, filepath.Ext(name)) {
-			return nil
-		}
-		content, err := fs.ReadFile(tree, name)
-		if err == nil && Stamped(content) {
-			found = append(found, name)
-		}
-		return err
-	})
-	return found, err
-}
-
-func foreignFolder(dir string) bool {
-	name := filepath.Base(dir)
-	if strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") || slices.Contains([]string{"vendor", "testdata", "node_modules"}, name) {
-		return true
-	}
-	return slices.ContainsFunc([]string{"go.mod", "crdsmith.yaml"}, func(marker string) bool {
-		_, err := os.Stat(filepath.Join(dir, marker))
-		return err == nil
-	})
-}
-
 // Drift describes each planned change as an error.
 func (p *Plan) Drift() diag.List {
 	var drift diag.List
@@ -112,10 +125,17 @@ func (p *Plan) Drift() diag.List {
 	return drift
 }
 
-// String summarises the plan as done.
-func (p *Plan) String() string {
+// Summary describes the plan as done. It names each file that was removed.
+func (p *Plan) Summary() (lines []string) {
+	for _, name := range p.Remove {
+		lines = append(lines, "removed "+name)
+	}
+	for _, name := range p.Kept {
+		lines = append(lines, "kept "+name+", which has crdsmith's stamp but is no output; remove it if it is of no use")
+	}
 	written := len(p.Create) + len(p.Update)
-	return fmt.Sprintf("%d written, %d removed, %d unchanged", written, len(p.Remove), len(p.files)-written)
+	return append(lines, fmt.Sprintf("generated files: %d written, %d removed, %d unchanged",
+		written, len(p.Remove), len(p.files)-written))
 }
 
 func (p *Plan) abs(name string) string { return filepath.Join(p.root, filepath.FromSlash(name)) }
