@@ -2,6 +2,7 @@ package generate
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/crdsmith/crdsmith/gen/internal/emit"
@@ -28,10 +29,8 @@ func runCheck(
 	r, err := rules.Run(ctx, rules.Input{
 		API: api.API, Program: api.Program, Config: cfg, Generated: true, Files: files, Install: warnings, Progress: progress,
 	})
-	if err != nil && cfg.Check == config.CheckWarn {
-		return diag.List{{Message: "the check did not run: " + err.Error(), Warning: true}}, nil, nil
-	} else if err != nil {
-		return nil, nil, err
+	if err != nil {
+		return nil, nil, fmt.Errorf("the check did not run: %w", err)
 	}
 	faults = slices.Concat(r.Findings, r.Waived)
 	// Nearly every quantity and time is respelt: that is for `crdsmith check` to list, not for each build.

@@ -71,7 +71,7 @@ func takeOver(t *testing.T, tools stockgen.Tools, project stockgen.Project, adju
 	g.Expect(theirs).To(gomega.And(gomega.HaveKey(gomega.HaveSuffix(".yaml")), gomega.HaveKey(gomega.HaveSuffix(".go"))))
 
 	cfg := config.Default(project.Dir)
-	cfg.Packages, cfg.Header, cfg.Harden, cfg.Check = project.Packages, project.Header, false, config.CheckWarn
+	cfg.Packages, cfg.Header, cfg.Harden, cfg.Check = project.Packages, project.Header, false, config.CheckOff
 	cfg.Output = config.Output{CRDs: stockCRDs, DeepCopy: true}
 	adjust(cfg)
 	_, err := generate.Run(t.Context(), cfg, generate.Options{NoCache: true})
