@@ -3,6 +3,7 @@ package generate_test
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -35,18 +36,12 @@ import (
 type More struct {
 	Size  shared.Size   ´json:"size"´
 	Level replaced.Level ´json:"level"´
-	// +crdsmith:parser=example.com/fixture/parse.Name
-	Name string ´json:"name"´
 }
 -- shared/shared.go --
 package shared
 
 // +kubebuilder:validation:Maximum=11
 type Size int32
--- parse/parse.go --
-package parse
-
-func Name(string) error { return nil }
 -- replaced/go.mod --
 module example.com/replaced
 -- replaced/level.go --
@@ -67,10 +62,53 @@ func run(t *testing.T, dir string, opts generate.Options) (*generate.Report, err
 	return generate.Run(t.Context(), cfg, opts)
 }
 
-func TestCache(t *testing.T) {
+func useEmptyCache(t *testing.T) {
+	t.Helper()
 	// The go command keeps its own cache where it was.
 	t.Setenv("GOCACHE", strings.TrimSpace(fixture.Go(t, ".", "env", "GOCACHE")))
 	t.Setenv("XDG_CACHE_HOME", t.TempDir())
+}
+
+func TestWhatAParserEmbedsIsAnInput(t *testing.T) {
+	useEmptyCache(t)
+	g := gomega.NewWithT(t)
+	dir := fixture.Module(t, fixture.Widget(`
+	// +kubebuilder:validation:Enum=north
+	// +crdsmith:parser=example.com/fixture/parse.Zone
+	Zone string ´json:"zone"´`, "")+`-- crdsmith.yaml --
+packages: [./api/...]
+check: warn
+output: {clients: false, tests: false}
+-- parse/parse.go --
+package parse
+
+import "example.com/fixture/zones"
+
+func Zone(name string) (string, bool) { return name, name+"\n" == zones.Known }
+-- zones/zones.go --
+package zones
+
+import _ "embed"
+
+//go:embed known.txt
+var Known string
+-- zones/known.txt --
+north
+`)
+	g.Expect(run(t, dir, generate.Options{})).To(gomega.HaveField("Warnings", gomega.BeEmpty()))
+	g.Expect(run(t, dir, generate.Options{})).To(gomega.HaveField("Cached", true))
+	fixture.Write(t, dir, "zones/known.txt", "south\n")
+	g.Expect(run(t, dir, generate.Options{})).
+		To(gomega.HaveField("Warnings", gomega.MatchError(gomega.ContainSubstring("[unparsable]"))))
+
+	// Even under check: warn, a check that cannot run is no pass.
+	fixture.Write(t, dir, "api/v1/broken.go", "package v1\n\nfunc broken() { undefined() }\n")
+	_, err := run(t, dir, generate.Options{})
+	g.Expect(err).To(gomega.MatchError(gomega.ContainSubstring("the check did not run")))
+}
+
+func TestCache(t *testing.T) {
+	useEmptyCache(t)
 	dir := fixture.Module(t, strings.ReplaceAll(cachedProject, "´", "`")+fixture.Widget("More More ´json:\"more\"´", ""))
 	fixture.Go(t, dir, "mod", "edit", "-require=example.com/replaced@v0.0.0", "-replace=example.com/replaced=./replaced")
 	g := gomega.NewWithT(t)
@@ -97,7 +135,6 @@ func TestCache(t *testing.T) {
 		{"new package", add("api/v2/doc.go", "// +kubebuilder:object:generate=true\npackage v2\ntype T struct{}\n"), "api/v2/zz_generated.deepcopy.go", "*T"},
 		{"dependency in the module", edit("shared/shared.go", "=11", "=22"), crd, "maximum: 22"},
 		{"replaced dependency", edit("replaced/level.go", "=33", "=44"), crd, "maximum: 44"},
-		{"parser", edit("parse/parse.go", "return nil", "panic(1)"), "", ""},
 		{"requirements", edit("go.mod", "replaced v0.0.0", "replaced v0.0.1"), "", ""},
 		{"build flags", func() { t.Setenv("GOFLAGS", "-buildvcs=false -p=2") }, "", ""},
 		{"configuration", edit("crdsmith.yaml", "tests: false", "tests: false, docs: manual"), "", ""},
@@ -126,9 +163,12 @@ func TestCache(t *testing.T) {
 
 	// An entry that vouches for a wrong file fools a plain run, and no other.
 	edit(crd, "maximum: 22", "maximum: 99")()
-	lie, err := cache.Open(dir)
+	outputs := slices.DeleteFunc(strings.Split(fixture.Read(t, dir, output.ListName), "\n"), func(line string) bool {
+		return line == "" || line[0] == '#'
+	})
+	lie, err := cache.Open(t.Context(), dir)
 	g.Expect(err).To(gomega.Succeed())
-	g.Expect(lie.Store(cache.Inputs{}, cache.Result{Outputs: []string{output.ListName}})).To(gomega.Succeed())
+	g.Expect(lie.Store(cache.Sources{}, cache.Result{Outputs: outputs})).To(gomega.Succeed())
 	g.Expect(run(t, dir, generate.Options{})).To(gomega.HaveField("Cached", true))
 	_, err = run(t, dir, generate.Options{Verify: true})
 	g.Expect(err).To(gomega.MatchError(gomega.ContainSubstring(crd + ":1:1: generated file is out of date")))

@@ -6,9 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
-
-	"golang.org/x/tools/go/packages"
 
 	"github.com/crdsmith/crdsmith/gen/internal/command/adopt"
 	"github.com/crdsmith/crdsmith/gen/internal/command/generate/cache"
@@ -16,7 +13,6 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/emit/output"
 	"github.com/crdsmith/crdsmith/gen/internal/report/diag"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
-	"github.com/crdsmith/crdsmith/gen/internal/spec/marker"
 	"github.com/crdsmith/crdsmith/internal/process/interrupt"
 )
 
@@ -41,7 +37,7 @@ func Run(ctx context.Context, cfg *config.Config, opts Options) (*Report, error)
 	var last *cache.Cache
 	if !opts.Verify && !opts.NoCache {
 		// With no folder for a cache, every run is a whole one.
-		last, _ = cache.Open(cfg.Dir)
+		last, _ = cache.Open(ctx, cfg.Dir)
 	}
 	if report := repeat(cfg, last); report != nil {
 		return report, nil
@@ -70,11 +66,10 @@ func Run(ctx context.Context, cfg *config.Config, opts Options) (*Report, error)
 	}
 	result := cache.Result{Outputs: plan.Outputs(), Warnings: warnings, Advice: adopt.Advice(module, files)}
 	report := &Report{Warnings: warnings, Progress: append(plan.Summary(), result.Advice...)}
-	// A warning about no place in the sources is about the run: a stage failed, and may work next time.
-	if last != nil && !slices.ContainsFunc(warnings, func(d diag.Diagnostic) bool { return d.Pos.Filename == "" }) {
-		in, err := inputs(&used)
+	if last != nil {
+		read, err := sources(ctx, &used)
 		if err == nil {
-			err = last.Store(in, result)
+			err = last.Store(read, result)
 		}
 		if err != nil {
 			report.Progress = append(report.Progress, "This run is not cached: "+err.Error())
@@ -107,40 +102,4 @@ func repeat(cfg *config.Config, last *cache.Cache) *Report {
 	}
 	summary := fmt.Sprintf("generated files: %d unchanged (cached)", len(files))
 	return &Report{Warnings: result.Warnings, Progress: append([]string{summary}, result.Advice...), Cached: true}
-}
-
-// inputs lists what a run has read.
-func inputs(ctx *emit.Context) (cache.Inputs, error) {
-	cfg := ctx.Config
-	in := cache.Inputs{Files: []string{cfg.Path()}}
-	if cfg.Header != "" {
-		in.Files = append(in.Files, filepath.Join(cfg.Dir, cfg.Header))
-	}
-	in.AddPatterns(cfg.Dir, ctx.ImportPath(""), cfg.Packages)
-
-	var read []*packages.Package
-	for _, root := range ctx.Program.Roots {
-		read = append(read, root.Package)
-	}
-	// The checker also runs the parsers that markers name, which the API need not import.
-	var parsers []string
-	for _, kind := range ctx.API.Kinds {
-		for node := range kind.Root.All() {
-			for parser, m := range marker.Parsers(node) {
-				if pkg, _ := parser.Resolve(m); ctx.Program.Package(pkg) == nil && !slices.Contains(parsers, pkg) {
-					parsers = append(parsers, pkg)
-				}
-			}
-		}
-	}
-	if len(parsers) > 0 {
-		mode := packages.NeedName | packages.NeedFiles | packages.NeedImports | packages.NeedModule
-		more, err := packages.Load(&packages.Config{Dir: cfg.Dir, Mode: mode}, parsers...)
-		if err != nil {
-			return in, err
-		}
-		read = append(read, more...)
-	}
-	in.AddPackages(read)
-	return in, nil
 }

@@ -73,11 +73,13 @@ func Build(ctx context.Context, opts Options) (*Probe, error) {
 	return p, nil
 }
 
+// hostPlatform makes the probe run here, whatever the project cross-compiles for.
+var hostPlatform = []string{"GOOS=" + runtime.GOOS, "GOARCH=" + runtime.GOARCH}
+
 func goCommand(ctx context.Context, dir string, args ...string) ([]byte, error) {
 	cmd := exec.CommandContext(ctx, "go", args...)
-	// The probe runs here, whatever the project cross-compiles for.
 	cmd.Dir = dir
-	cmd.Env = append(cmd.Environ(), "GOOS="+runtime.GOOS, "GOARCH="+runtime.GOARCH)
+	cmd.Env = append(cmd.Environ(), hostPlatform...)
 	out, err := cmd.Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && len(exit.Stderr) > 0 {
 		err = errors.New(strings.TrimSpace(string(exit.Stderr)))

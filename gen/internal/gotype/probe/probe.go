@@ -8,6 +8,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"os"
 	"strings"
 	"sync"
 )
@@ -114,6 +115,11 @@ func (p *Probe) ask(ctx context.Context, target Symbol, req request) (Result, er
 	defer p.mu.Unlock()
 	if p.process == nil {
 		if p.process, err = start(ctx, p.binary); err != nil {
+			if ctx.Err() == nil {
+				// The go command reads only a binary's build ID, and would take a damaged one for good.
+				_ = os.Remove(p.cached)
+				p.cached = ""
+			}
 			return Result{}, err
 		}
 	}

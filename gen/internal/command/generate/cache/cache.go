@@ -1,17 +1,21 @@
 // Package cache lets generate return at once when a run would change nothing.
 //
-// It stores no output. After a run it records which files mattered, and one
-// digest of their content; the next run repeats the digest without starting
-// the go command. A cache that cannot be read or written only costs time.
+// It stores no output. After a run it records which files mattered, as the go
+// command reports them, and one digest of their content and of `go env`. The next
+// run repeats the digest without listing packages. A cache that cannot be read or
+// written only costs time.
 package cache
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
+	"sync"
 	"time"
 
 	"github.com/crdsmith/crdsmith/gen/internal/report/diag"
@@ -27,7 +31,7 @@ type Result struct {
 }
 
 type entry struct {
-	Inputs Inputs
+	Inputs inputs
 	Digest string
 	Result Result
 }
@@ -37,11 +41,13 @@ type Cache struct {
 	dir, file string
 	opened    time.Time
 	tool      string
+	// goEnv waits for the go command, which runs while the files are read.
+	goEnv func() (goEnv, error)
 }
 
 // Open returns the cache of the project in the absolute folder dir. Call it
 // before reading any source, so that Store can tell what changed meanwhile.
-func Open(dir string) (*Cache, error) {
+func Open(ctx context.Context, dir string) (*Cache, error) {
 	store, storeErr := os.UserCacheDir()
 	tool, toolErr := os.Executable()
 	if err := errors.Join(storeErr, toolErr); err != nil {
@@ -49,7 +55,10 @@ func Open(dir string) (*Cache, error) {
 	}
 	name := sha256.Sum256([]byte(dir))
 	file := filepath.Join(store, "crdsmith", "generate", hex.EncodeToString(name[:16])+".json")
-	return &Cache{dir: dir, file: file, opened: time.Now(), tool: tool}, nil
+	c := &Cache{dir: dir, file: file, opened: time.Now(), tool: tool}
+	c.goEnv = sync.OnceValues(func() (goEnv, error) { return readGoEnv(ctx, dir) })
+	go func() { _, _ = c.goEnv() }()
+	return c, nil
 }
 
 // Lookup returns the last run's result, if its inputs and outputs are as it left them.
@@ -59,7 +68,7 @@ func (c *Cache) Lookup() (Result, bool) {
 	if err != nil || json.Unmarshal(data, &e) != nil {
 		return Result{}, false
 	}
-	digest, err := c.digest(c.files(e.Inputs, e.Result.Outputs))
+	digest, err := c.digest(c.contentsOf(e.Inputs, e.Result.Outputs))
 	return e.Result, err == nil && digest == e.Digest
 }
 
@@ -67,13 +76,21 @@ func (c *Cache) Lookup() (Result, bool) {
 var ErrEdited = errors.New("an input changed while generate ran")
 
 // Store records a run whose outputs are now on disk.
-func (c *Cache) Store(in Inputs, result Result) error {
-	files := c.files(in, result.Outputs)
-	digest, err := c.digest(files)
+func (c *Cache) Store(sources Sources, result Result) error {
+	env, err := c.goEnv()
 	if err != nil {
 		return err
 	}
-	if c.edited(in, files, result.Outputs) {
+	in, err := c.inputsOf(sources, env)
+	if err != nil {
+		return err
+	}
+	found := c.contentsOf(in, result.Outputs)
+	digest, err := c.digest(found)
+	if err != nil {
+		return err
+	}
+	if c.edited(in, found.files, result.Outputs) {
 		return ErrEdited
 	}
 	data, err := json.Marshal(entry{Inputs: in, Digest: digest, Result: result})
@@ -88,23 +105,30 @@ func (c *Cache) Store(in Inputs, result Result) error {
 }
 
 // edited is the only use of modification times: they can withhold an entry, but never vouch for one.
-func (c *Cache) edited(in Inputs, files, outputs []string) bool {
-	written := map[string]bool{}
+func (c *Cache) edited(in inputs, files, outputs []string) bool {
+	// An output may be an input too, and by another name, through a link.
+	var written []os.FileInfo
 	for _, name := range outputs {
-		written[c.abs(name)] = true
+		info, err := os.Stat(c.abs(name))
+		if err != nil {
+			return true
+		}
+		written = append(written, info)
 	}
 	now := time.Now()
 	for _, name := range append(files, c.tool) {
-		if info, err := os.Stat(name); err == nil && !written[name] && info.ModTime().After(c.opened) && !info.ModTime().After(now) {
+		info, err := os.Stat(name)
+		if err != nil || !info.ModTime().After(c.opened) || info.ModTime().After(now) {
+			continue
+		}
+		if !slices.ContainsFunc(written, func(output os.FileInfo) bool { return os.SameFile(info, output) }) {
 			return true
 		}
 	}
-	for _, name := range in.loaded {
-		if _, err := os.Stat(name); err != nil {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(in.loaded, func(name string) bool {
+		_, err := os.Stat(name)
+		return err != nil
+	})
 }
 
 func (c *Cache) abs(output string) string { return filepath.Join(c.dir, filepath.FromSlash(output)) }

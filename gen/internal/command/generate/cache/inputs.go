@@ -1,7 +1,8 @@
 package cache
 
 import (
-	"os"
+	"fmt"
+	"go/build"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -9,84 +10,112 @@ import (
 	"golang.org/x/tools/go/packages"
 )
 
-// Inputs are the absolute paths whose content decides what generate does.
-type Inputs struct {
+// Sources are what a run has read.
+type Sources struct {
+	// Files are absolute paths.
+	Files []string
+	// Patterns are the go list patterns that chose the API packages.
+	Patterns []string
+	// Packages count with all that they import. They need their files and modules, and those that
+	// were compiled their embedded files too.
+	Packages []*packages.Package
+}
+
+// inputs are the absolute paths whose content decides what generate does.
+type inputs struct {
 	// Files need not exist: one that appears is a change too.
 	Files []string
-	// Folders count with all their Go files, and Trees with those of their subfolders as well.
+	// Folders count with their Go files and the names of all others, and Trees with their subfolders as well.
 	Folders, Trees []string
+	// Embeds are the patterns of go:embed lines. They count with all that they match.
+	Embeds []string
 
-	// loaded are the sources that the run read.
+	// loaded are the files that the go command reported.
 	loaded []string
 }
 
-// AddPackages adds packages, loaded with their modules, and all that they
-// import. A downloaded module never changes, so go.mod and go.sum stand for it,
-// and the Go version stands for the standard library.
-func (in *Inputs) AddPackages(roots []*packages.Package) {
-	for pkg := range packages.Postorder(roots) {
-		module := pkg.Module
-		if module != nil && module.Replace != nil {
-			module = module.Replace
+func (c *Cache) inputsOf(sources Sources, env goEnv) (inputs, error) {
+	in := inputs{Files: slices.Clone(sources.Files)}
+	modules, err := env.localModules()
+	if err != nil {
+		return in, err
+	}
+	vendor := filepath.Join(filepath.Dir(env.root()), "vendor")
+	in.Files = append(in.Files, env.root(), env.root()+".sum", filepath.Join(vendor, "modules.txt"))
+	for dir := range modules {
+		in.Files = append(in.Files, filepath.Join(dir, "go.mod"), filepath.Join(dir, "go.sum"))
+	}
+	// vendor holds each package at its import path, as a module with an empty path would.
+	modules[vendor] = ""
+	for _, pattern := range sources.Patterns {
+		in.Trees = append(in.Trees, treesOf(pattern, c.dir, modules)...)
+	}
+	for pkg := range packages.Postorder(sources.Packages) {
+		// Nothing says where a missing package might turn up.
+		if pkg.Dir == "" && pkg.PkgPath != "unsafe" {
+			return in, fmt.Errorf("the go command does not find the package %s", pkg.ID)
 		}
-		switch {
-		case module == nil:
-			if pkg.PkgPath == "runtime" {
-				in.Files = append(in.Files, filepath.Join(pkg.Dir, "..", "..", "VERSION"))
-			}
-		case module.Version == "" || pkg.Module.Dir == "": // Local, or vendored.
-			in.Folders = append(in.Folders, pkg.Dir)
-			in.loaded = append(in.loaded, pkg.GoFiles...)
-			if module.GoMod != "" && !slices.Contains(in.Files, module.GoMod) {
-				in.Files = append(in.Files, module.GoMod)
-			}
+		if editable(pkg.Module) {
+			in.addPackage(pkg)
 		}
+	}
+	for _, paths := range []*[]string{&in.Files, &in.Folders, &in.Trees, &in.Embeds} {
+		slices.Sort(*paths)
+		*paths = slices.Compact(*paths)
+	}
+	return in, nil
+}
+
+// editable reports whether a module is local or vendored. A downloaded module never changes, so
+// go.mod and go.sum stand for it, and the Go version stands for the standard library.
+func editable(module *packages.Module) bool {
+	if module == nil {
+		return false
+	}
+	replacedByFolder := module.Replace != nil && module.Replace.Version == ""
+	vendored := module.Dir == ""
+	return module.Main || replacedByFolder || vendored
+}
+
+func (in *inputs) addPackage(pkg *packages.Package) {
+	reported := slices.Concat(pkg.GoFiles, pkg.OtherFiles, pkg.IgnoredFiles, pkg.EmbedFiles)
+	in.Files = append(in.Files, reported...)
+	in.loaded = append(in.loaded, reported...)
+	in.Folders = append(in.Folders, pkg.Dir)
+	// A go.mod that appears on the way up takes the package out of its module.
+	for dir := pkg.Dir; pkg.Module.Dir != "" && len(dir) > len(pkg.Module.Dir); dir = filepath.Dir(dir) {
+		in.Files = append(in.Files, filepath.Join(dir, "go.mod"))
+	}
+	for _, pattern := range pkg.EmbedPatterns {
+		pattern = strings.TrimPrefix(pattern, pkg.Dir+string(filepath.Separator))
+		in.Embeds = append(in.Embeds, filepath.Join(globQuoter.Replace(pkg.Dir), strings.TrimPrefix(pattern, "all:")))
 	}
 }
 
-// AddPatterns adds the folders in which a new package would match one of the
-// patterns. They are relative to dir, whose import path is importPath.
-func (in *Inputs) AddPatterns(dir, importPath string, patterns []string) {
-	for _, pattern := range patterns {
-		prefix, _, wildcard := strings.Cut(pattern, "...")
-		if !wildcard {
-			continue
-		}
-		// A wildcard may complete a name, as in ./api/v1...
-		prefix = prefix[:strings.LastIndex(prefix, "/")+1]
-		if rest, ok := strings.CutPrefix(prefix, importPath+"/"); ok {
-			prefix = "./" + rest
-		}
-		switch {
-		case filepath.IsAbs(prefix):
-			in.Trees = append(in.Trees, prefix)
-		case strings.HasPrefix(prefix, "."):
-			in.Trees = append(in.Trees, filepath.Join(dir, prefix))
-		default:
-			// Where another module's packages might appear, the go command alone knows.
-			in.Trees = append(in.Trees, dir)
-		}
-	}
-}
+var globQuoter = strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]")
 
-// goFiles lists the files that configure the go command for a project in dir.
-func goFiles(dir string) []string {
-	var files []string
-	if name := os.Getenv("GOENV"); filepath.IsAbs(name) {
-		files = append(files, name)
-	} else if home, err := os.UserConfigDir(); err == nil {
-		files = append(files, filepath.Join(home, "go", "env"))
+// treesOf returns the folders below which a new package would match a pattern that is given in dir.
+// modules maps folders to the import paths that they provide.
+func treesOf(pattern, dir string, modules map[string]string) (trees []string) {
+	if pattern == "all" || pattern == "work" {
+		pattern = "..."
 	}
-	if name := os.Getenv("GOWORK"); filepath.IsAbs(name) {
-		files = append(files, name)
+	prefix, _, wildcard := strings.Cut(filepath.ToSlash(pattern), "...")
+	if !wildcard {
+		return nil
 	}
-	for {
-		for _, name := range []string{"go.mod", "go.sum", "go.work", filepath.Join("vendor", "modules.txt")} {
-			files = append(files, filepath.Join(dir, name))
+	// A wildcard may complete a name, as in ./api/v1...
+	prefix = prefix[:strings.LastIndex(prefix, "/")+1]
+	if build.IsLocalImport(prefix) || filepath.IsAbs(prefix) {
+		return []string{absolute(dir, prefix)}
+	}
+	for folder, path := range modules {
+		path = strings.TrimPrefix(path+"/", "/")
+		if rest, inModule := strings.CutPrefix(prefix, path); inModule {
+			trees = append(trees, filepath.Join(folder, rest))
+		} else if strings.HasPrefix(path, prefix) {
+			trees = append(trees, folder)
 		}
-		if dir == filepath.Dir(dir) {
-			return files
-		}
-		dir = filepath.Dir(dir)
 	}
+	return trees
 }

@@ -1,0 +1,45 @@
+package generate
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+
+	"github.com/crdsmith/crdsmith/gen/internal/command/generate/cache"
+	"github.com/crdsmith/crdsmith/gen/internal/emit"
+	"github.com/crdsmith/crdsmith/gen/internal/gotype/probe"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/marker"
+)
+
+// sources lists what a run has read. Its outputs must be on disk.
+func sources(ctx context.Context, used *emit.Context) (cache.Sources, error) {
+	cfg := used.Config
+	read := cache.Sources{Files: []string{cfg.Path()}, Patterns: cfg.Packages}
+	if cfg.Header != "" {
+		read.Files = append(read.Files, filepath.Join(cfg.Dir, cfg.Header))
+	}
+	var compiled []string
+	for _, root := range used.Program.Roots {
+		read.Packages = append(read.Packages, root.Package)
+		compiled = append(compiled, root.PkgPath)
+	}
+	if cfg.Check == config.CheckOff {
+		return read, nil
+	}
+
+	// The check compiles the packages under other build tags than the loader reads them with. It
+	// also runs the parsers that markers name, which the API need not import.
+	for _, kind := range used.API.Kinds {
+		for node := range kind.Root.All() {
+			for parser, m := range marker.Parsers(node) {
+				path, _ := parser.Resolve(m)
+				compiled = append(compiled, path)
+			}
+		}
+	}
+	slices.Sort(compiled)
+	probed, err := probe.Packages(ctx, cfg.Dir, slices.Compact(compiled))
+	read.Packages = append(read.Packages, probed...)
+	return read, err
+}
