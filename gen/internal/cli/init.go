@@ -7,31 +7,83 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/crdsmith/crdsmith/gen/internal/command/adopt"
+	"github.com/crdsmith/crdsmith/gen/internal/report/progress"
+	"github.com/crdsmith/crdsmith/gen/internal/rules"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
 	"github.com/crdsmith/crdsmith/internal/text"
 )
 
 func initCommand() *cobra.Command {
-	return &cobra.Command{
+	var onlyWaivers bool
+	cmd := &cobra.Command{
 		Use:   "init",
 		Short: "Find the API packages and write crdsmith.yaml",
 		Long: `Init writes crdsmith.yaml for the API packages in this folder and below it. It
 follows kubebuilder's layout and the options that a Makefile gives controller-gen,
-and overwrites nothing.`,
+and overwrites nothing. It records each error that check finds today as a waiver,
+so that generate passes until there is a new one.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			dir, err := os.Getwd()
-			if err != nil {
-				return err
+			if onlyWaivers {
+				return printWaivers(cmd)
 			}
-			cfg, warnings, err := adopt.Init(cmd.Context(), dir)
-			if err != nil {
-				return err
-			}
-			warnings.Print(cmd.OutOrStdout())
-			cmd.PrintErrf("Wrote %s for %s. Look it over, then run `crdsmith generate`.\n",
-				config.FileName, text.Line(strings.Join(cfg.Packages, " ")))
-			return nil
+			return runInit(cmd)
 		},
 	}
+	cmd.Flags().BoolVar(&onlyWaivers, "print-waivers", false,
+		"write nothing; print waivers for today's errors, to add to an existing crdsmith.yaml")
+	return cmd
+}
+
+func runInit(cmd *cobra.Command) error {
+	dir, err := os.Getwd()
+	if err != nil {
+		return err
+	}
+	cfg, warnings, err := adopt.Propose(dir)
+	if err != nil {
+		return err
+	}
+	// The file is written even if the check cannot run, since the remedy may be one of its keys.
+	// With no waivers, it lets nothing pass.
+	var checkErr error
+	cfg.Waivers, checkErr = baseline(cmd, cfg)
+	if err := adopt.Write(cmd.Context(), cfg); err != nil {
+		return err
+	}
+	warnings.Print(cmd.OutOrStdout())
+	next := "Look it over, then run `crdsmith generate`."
+	if checkErr != nil {
+		cmd.PrintErrln(text.Block(checkErr.Error()))
+		next = "The check could not run, so it has no waivers. Mend the above; " +
+			"`crdsmith init --print-waivers` then prints them."
+	} else if len(cfg.Waivers) > 0 {
+		next = "It waives " + text.Count(len(cfg.Waivers), "error") + " that the API has today. " + next
+	}
+	cmd.PrintErrf("Wrote %s for %s. %s\n", config.FileName, text.Line(strings.Join(cfg.Packages, " ")), next)
+	return nil
+}
+
+func printWaivers(cmd *cobra.Command) error {
+	cfg, err := config.Find(".")
+	if err != nil {
+		return err
+	}
+	waivers, err := baseline(cmd, cfg)
+	if err != nil {
+		return err
+	}
+	formatted, err := adopt.FormatWaivers(waivers)
+	if err != nil {
+		return err
+	}
+	_, err = cmd.OutOrStdout().Write(formatted)
+	return err
+}
+
+func baseline(cmd *cobra.Command, cfg *config.Config) ([]config.Waiver, error) {
+	line := progress.Start(cmd.ErrOrStderr())
+	defer line.Stop()
+	line.Set("loading packages")
+	return rules.Baseline(cmd.Context(), cfg, line.Set)
 }

@@ -172,25 +172,38 @@ func severity(warning bool) report.Severity {
 	return report.Error
 }
 
+// markerFinding is a problem of a marker as far as a waiver looks at it.
+func markerFinding(d diag.Diagnostic) finding {
+	return finding{Finding: report.Finding{
+		Rule: report.Install, Severity: severity(d.Warning), Position: report.Position(d.Pos),
+		Message: d.Message, Cause: d.Message,
+	}}
+}
+
+// installFinding is a problem of a CRD as far as a waiver looks at it.
+func installFinding(p install.Problem) finding {
+	cause := p.Keyword + ": " + p.Message
+	if p.Warning && p.Keyword == "" {
+		cause = "a CRD too large for client-side apply"
+	}
+	return finding{node: p.Node, Finding: report.Finding{
+		Rule: report.Install, Severity: severity(p.Warning), Place: placeOf(p.Kind, p.Node),
+		Message: p.Message, Cause: cause,
+	}}
+}
+
 func (c *checker) installFindings() (found []finding) {
 	for _, d := range c.Markers.Sorted() {
-		found = append(found, finding{Finding: report.Finding{
-			Rule: report.Install, Severity: severity(d.Warning), Position: report.Position(d.Pos),
-			Message: d.Message, Cause: d.Message, Remedy: fix.Marker(d),
-		}})
+		f := markerFinding(d)
+		f.Remedy = fix.Marker(d)
+		found = append(found, f)
 	}
 	for _, p := range c.Install {
 		if p.Kind.Package == nil {
 			continue
 		}
-		cause := p.Keyword + ": " + p.Message
-		if p.Warning && p.Keyword == "" {
-			cause = "a CRD too large for client-side apply"
-		}
-		f := report.Finding{
-			Rule: report.Install, Severity: severity(p.Warning), Place: placeOf(p.Kind, p.Node),
-			Position: c.project.At(p.Node).Origin(p.Keyword), Message: p.Message, Cause: cause, Remedy: c.project.Install(p),
-		}
+		f := installFinding(p).Finding
+		f.Position, f.Remedy = c.project.At(p.Node).Origin(p.Keyword), c.project.Install(p)
 		c.locate(&f, p.Kind, p.Node, p.Keyword)
 		if p.Keyword == "" && c.owns(p.Pos) {
 			f.Position = report.Position(p.Pos)

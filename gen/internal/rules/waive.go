@@ -18,7 +18,7 @@ import (
 func (c *checker) waive(found []finding) (open, waived []report.Finding) {
 	used := map[token.Position]bool{}
 	for _, f := range found {
-		for _, w := range c.waiversFor(f) {
+		for _, w := range waiversFor(c.Config, f) {
 			used[w.Pos], f.Reason = true, w.Reason
 		}
 		if f.Reason == "" {
@@ -38,16 +38,28 @@ func (c *checker) waive(found []finding) (open, waived []report.Finding) {
 	return open, waived
 }
 
-// waiversFor returns the waivers that cover f. One for a list or a map covers its elements too.
-func (c *checker) waiversFor(f finding) (matching []config.Waiver) {
+// waiversFor returns the waivers that cover f. One for a list or a map covers its elements too,
+// unless it names a cause, and so one finding.
+func waiversFor(cfg *config.Config, f finding) (matching []config.Waiver) {
+	var candidates []config.Waiver
+	for _, w := range cfg.Waivers {
+		sameKind := w.Kind == f.Kind && (w.Version == "" || w.Version == f.Version)
+		if w.Rule == string(f.Rule) && sameKind && (w.Cause == "" || w.Cause == f.Cause) {
+			candidates = append(candidates, w)
+		}
+	}
+	if f.node == nil && len(candidates) > 0 {
+		source := sourceOf(cfg, token.Position(f.Position))
+		return slices.DeleteFunc(candidates, func(w config.Waiver) bool { return w.Source != source })
+	}
 	for n := f.node; n != nil; n = n.Parent {
 		for w, m := range model.Markers[marker.Waive](n) {
 			if w.Rule == string(f.Rule) {
 				matching = append(matching, config.Waiver{Reason: w.Reason, Pos: m.Pos})
 			}
 		}
-		for _, w := range c.Config.Waivers {
-			if w.Rule == string(f.Rule) && w.Kind == f.Kind && (w.Version == "" || w.Version == f.Version) && covers(w.Path, n.Path) {
+		for _, w := range candidates {
+			if covers(w.Path, n.Path) && (w.Cause == "" || n == f.node) {
 				matching = append(matching, w)
 			}
 		}

@@ -73,11 +73,11 @@ func TestInit(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			g, dir := gomega.NewWithT(t), project(t, c.archive)
-			_, warnings, err := Init(t.Context(), dir)
+			cfg, warnings, err := Propose(dir)
 			g.Expect(err).To(gomega.Succeed())
+			g.Expect(Write(t.Context(), cfg)).To(gomega.Succeed())
 			g.Expect(warnings).To(gomega.BeEmpty())
 			want := config.Default(dir)
-			want.Check = config.CheckWarn
 			c.want(want)
 			g.Expect(config.Find(dir)).To(gomega.Equal(want))
 		})
@@ -95,7 +95,7 @@ func TestInitRefuses(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			g, dir := gomega.NewWithT(t), project(t, c.archive)
 			before, _ := os.ReadFile(filepath.Join(dir, config.FileName))
-			_, _, err := Init(t.Context(), dir)
+			_, _, err := Propose(dir)
 			g.Expect(err).To(gomega.MatchError(gomega.ContainSubstring(c.want)))
 			after, _ := os.ReadFile(filepath.Join(dir, config.FileName))
 			g.Expect(after).To(gomega.Equal(before))

@@ -35,9 +35,9 @@ const (
 	kubebuilderHeader = "hack/boilerplate.go.txt"
 )
 
-// Init writes the crdsmith.yaml of the project in the absolute folder dir,
-// unless there is one, and returns what it wrote with any warnings.
-func Init(ctx context.Context, dir string) (*config.Config, diag.List, error) {
+// Propose returns the configuration of the project in the absolute folder dir,
+// unless it has a crdsmith.yaml, with any warnings.
+func Propose(dir string) (*config.Config, diag.List, error) {
 	cfg := config.Default(dir)
 	var problems diag.List
 	if _, err := os.Lstat(cfg.Path()); err == nil {
@@ -56,7 +56,6 @@ func Init(ctx context.Context, dir string) (*config.Config, diag.List, error) {
 	}
 
 	cfg.Packages = s.patterns()
-	cfg.Check = config.CheckWarn
 	if s.clients != "" {
 		cfg.Output.Clients = config.Folder(s.clients)
 	}
@@ -75,7 +74,7 @@ func Init(ctx context.Context, dir string) (*config.Config, diag.List, error) {
 	// Something else installs from a folder that the project already has, and may read all its files.
 	own := cfg.Output.CRDs == config.Default(dir).Output.CRDs && !exists(dir, string(cfg.Output.CRDs))
 	cfg.Output.Kustomization, cfg.Output.Embed = own, own
-	return cfg, problems, interrupt.Shield(ctx, func() error { return write(cfg) })
+	return cfg, problems, nil
 }
 
 func exists(dir, name string) bool {
@@ -143,18 +142,28 @@ func readMakefile(cfg *config.Config) error {
 	return nil
 }
 
-func write(cfg *config.Config) error {
+// Write creates the crdsmith.yaml of a proposed configuration.
+func Write(ctx context.Context, cfg *config.Config) error {
 	var text bytes.Buffer
 	if err := template.Must(template.New(config.FileName).Parse(configText)).Execute(&text, cfg); err != nil {
 		return fmt.Errorf("rendering %s: %w", config.FileName, err)
 	}
-	f, err := os.OpenFile(cfg.Path(), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	waivers, err := FormatWaivers(cfg.Waivers)
 	if err != nil {
 		return err
 	}
-	_, err = text.WriteTo(f)
+	text.Write(waivers)
+	return interrupt.Shield(ctx, func() error { return create(cfg.Path(), text.Bytes()) })
+}
+
+func create(name string, content []byte) error {
+	f, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(content)
 	if err = errors.Join(err, f.Close()); err != nil {
-		return errors.Join(err, os.Remove(cfg.Path()))
+		return errors.Join(err, os.Remove(name))
 	}
 	return nil
 }

@@ -14,27 +14,34 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
 )
 
-// runCheck holds the API to its Go types as they will be once files are written. The warnings of
-// the install stage pass through it, so that they can be waived. Faults are all findings, waived or not.
+// runCheck holds the API to its Go types as they will be once files are written. The tolerated
+// problems of the install stage pass through it, to be waived. Faults are all findings, waived or not.
 func runCheck(
-	ctx context.Context, api *emit.Context, files output.Files, warnings []install.Problem, progress func(string),
+	ctx context.Context, api *emit.Context, files output.Files, tolerated []install.Problem, progress func(string),
 ) (problems diag.List, faults []report.Finding, err error) {
 	cfg := api.Config
 	if cfg.Check == config.CheckOff {
-		for _, p := range warnings {
+		for _, p := range tolerated {
+			p.Warning = true
 			problems = append(problems, p.Diagnostic())
 		}
 		return problems, nil, nil
 	}
 	r, err := rules.Run(ctx, rules.Input{
-		API: api.API, Program: api.Program, Config: cfg, Generated: true, Files: files, Install: warnings, Progress: progress,
+		API: api.API, Program: api.Program, Config: cfg, Generated: true, Files: files,
+		Markers: api.Program.Misspelt(), Install: tolerated, Progress: progress,
 	})
 	if err != nil {
 		return nil, nil, fmt.Errorf("the check did not run: %w", err)
 	}
 	faults = slices.Concat(r.Findings, r.Waived)
-	// Nearly every quantity and time is respelt: that is for `crdsmith check` to list, not for each build.
-	findings := slices.DeleteFunc(r.Findings, func(f report.Finding) bool { return f.Rule == report.RoundTrip && f.Severity == report.Warning })
+	findings := slices.DeleteFunc(r.Findings, func(f report.Finding) bool {
+		// Nearly every quantity and time is respelt: that is for `crdsmith check` to list, not for each build.
+		respelt := f.Rule == report.RoundTrip && f.Severity == report.Warning
+		// These are reported already. The check sees them so as to know that their waivers are in use.
+		misspelt := f.Rule == report.Install && f.Kind == ""
+		return respelt || misspelt
+	})
 	if cfg.Check == config.CheckWarn {
 		for i := range findings {
 			findings[i].Severity = report.Warning

@@ -20,6 +20,7 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/emit/overlayglue"
 	"github.com/crdsmith/crdsmith/gen/internal/emit/suite"
 	"github.com/crdsmith/crdsmith/gen/internal/report/diag"
+	"github.com/crdsmith/crdsmith/gen/internal/rules"
 	"github.com/crdsmith/crdsmith/gen/internal/rules/install"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/load"
@@ -57,20 +58,22 @@ func render(
 			"the packages hold no kind: no struct there embeds both metav1.TypeMeta and metav1.ObjectMeta")
 	}
 	// Later stages need schemas that install. A misspelt marker does not stand in their way.
-	var installWarnings []install.Problem
+	var tolerated []install.Problem
 	for _, p := range install.Check(api, cfg.MinVersion()) {
 		// In controller-gen's place, the CRDs may be patched before they are installed.
-		p.Warning = p.Warning || !cfg.Harden && cfg.Check != config.CheckError
-		if p.Warning {
-			installWarnings = append(installWarnings, p)
+		mayBePatched := !cfg.Harden && cfg.Check != config.CheckError
+		if p.Warning || mayBePatched || rules.WaivesInstall(cfg, p) {
+			tolerated = append(tolerated, p)
 		} else {
 			problems = append(problems, p.Diagnostic())
 		}
 	}
 	broken := problems.HasErrors()
 	for _, d := range prog.Misspelt() {
-		d.Warning = cfg.Check != config.CheckError
-		problems = append(problems, d)
+		if !rules.WaivesMarker(cfg, d) {
+			d.Warning = cfg.Check != config.CheckError
+			problems = append(problems, d)
+		}
 	}
 	if broken {
 		return nil, nil, problems
@@ -98,7 +101,7 @@ func render(
 		}
 	}
 	// After an emitter's error the files may not compile, and that error is the one to read.
-	findings, faults, err := runCheck(ctx, input, files, installWarnings, progress)
+	findings, faults, err := runCheck(ctx, input, files, tolerated, progress)
 	cases, caseProblems := waitForCases()
 	if problems = append(problems, caseProblems...); err != nil && !problems.HasErrors() {
 		return nil, nil, err

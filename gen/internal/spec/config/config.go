@@ -73,10 +73,15 @@ type Output struct {
 // Waiver silences one finding of the checker.
 type Waiver struct {
 	Rule    string `yaml:"rule"`
-	Kind    string `yaml:"kind"`
-	Version string `yaml:"version"`
-	Path    string `yaml:"path"`
-	Reason  string `yaml:"reason"`
+	Kind    string `yaml:"kind,omitempty"`
+	Version string `yaml:"version,omitempty"`
+	Path    string `yaml:"path,omitempty"`
+	// Source takes the place of the three above for a misspelt marker, which belongs to no kind.
+	// It reads FILE#DECLARATION.
+	Source string `yaml:"source,omitempty"`
+	// Cause, if set, narrows the waiver to the finding with that cause.
+	Cause  string `yaml:"cause,omitempty"`
+	Reason string `yaml:"reason"`
 
 	Pos token.Position `yaml:"-"`
 }

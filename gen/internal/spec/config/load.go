@@ -141,7 +141,7 @@ func (r *reader) checkKeys(n *yaml.Node, t reflect.Type) {
 	var names []string
 	fields := map[string]reflect.Type{}
 	for f := range t.Fields() {
-		if name := f.Tag.Get("yaml"); name != "-" && name != "" {
+		if name, _, _ := strings.Cut(f.Tag.Get("yaml"), ","); name != "-" && name != "" {
 			names, fields[name] = append(names, name), f.Type
 		}
 	}
@@ -192,7 +192,10 @@ func (r *reader) validate(cfg *Config) {
 		if list := r.value("waivers"); list != nil && i < len(list.Content) {
 			w.Pos = r.pos(list.Content[i])
 		}
-		if w.Rule == "" || w.Kind == "" || strings.TrimSpace(w.Reason) == "" {
+		if w.Source != "" && w.Kind+w.Version+w.Path != "" {
+			r.problems.Errorf(w.Pos, "a waiver with a source is for a marker, and takes no kind, version or path")
+		}
+		if w.Rule == "" || w.Kind+w.Source == "" || strings.TrimSpace(w.Reason) == "" {
 			r.problems.Errorf(w.Pos, "a waiver needs a rule, a kind and a reason")
 		}
 	}
