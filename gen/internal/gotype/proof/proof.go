@@ -26,7 +26,7 @@ func Compare(a Admitted, d *known.Decoder) Result {
 	}
 	var r Result
 	covered, tooLarge := true, a.Strings.TooLarge
-	suspect := func(outside bool, values ...safe.Value) {
+	suspect := func(outside bool, values ...known.Value) {
 		if outside {
 			covered, r.Suspects = false, append(r.Suspects, values...)
 		}
