@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"fmt"
 	"go/token"
 	"strconv"
 	"strings"
@@ -79,8 +80,8 @@ func (o Object) Repeats() []*Error {
 				walk(child)
 				continue
 			}
-			if first := seen[child.Value]; first != nil && child.Tag != "!!merge" {
-				message := strconv.Quote(child.Value) + " repeats the key on line " + strconv.Itoa(o.doc.pos(first).Line)
+			if first := seen[child.Value]; first != nil && child.Tag != mergeTag {
+				message := fmt.Sprintf("%q repeats the key on line %d", child.Value, o.doc.pos(first).Line)
 				repeats = append(repeats, &Error{o.doc.pos(child), message})
 			}
 			seen[child.Value] = child
@@ -97,19 +98,13 @@ func (d *document) pos(n *yaml.Node) token.Position {
 
 // find follows path as far as it leads. at is the last key or item on the way.
 func (d *document) find(path string) (at, value *yaml.Node, exact bool) {
-	d.once.Do(func() {
-		var file yaml.Node
-		// Text that only kubectl's parser takes has no positions but its first line.
-		if yaml.Unmarshal(d.text, &file) == nil && len(file.Content) == 1 {
-			d.root = *file.Content[0]
-		}
-	})
-	at, value = &d.root, &d.root
+	at, value = d.tree(), d.tree()
 	for {
 		if value.Alias != nil {
 			value = value.Alias
 		}
-		if path = strings.TrimPrefix(path, "."); path == "" {
+		path = strings.TrimPrefix(path, ".")
+		if path == "" {
 			return at, value, true
 		}
 		key, child, rest := step(value, path)
@@ -120,6 +115,7 @@ func (d *document) find(path string) (at, value *yaml.Node, exact bool) {
 	}
 }
 
+// step follows the first key or index of path from n. child is nil if n has none such.
 func step(n *yaml.Node, path string) (key, child *yaml.Node, rest string) {
 	if n.Kind == yaml.SequenceNode {
 		index, rest, _ := strings.Cut(strings.TrimPrefix(path, "["), "]")
@@ -135,7 +131,8 @@ func step(n *yaml.Node, path string) (key, child *yaml.Node, rest string) {
 		if !ok {
 			after, ok = strings.CutPrefix(path, k.Value)
 		}
-		if ok && len(after) < len(path) && (after == "" || after[0] == '.' || after[0] == '[') && (child == nil || len(after) <= len(rest)) {
+		fits := ok && len(after) < len(path) && (after == "" || after[0] == '.' || after[0] == '[')
+		if fits && (child == nil || len(after) <= len(rest)) {
 			key, child, rest = k, n.Content[i+1], after
 		}
 	}

@@ -35,6 +35,7 @@ func Parse(file string, data []byte) ([]Object, error) {
 	var (
 		objects []Object
 		errs    []error
+		aliases aliasMeter
 	)
 	// The reader can lose a last line that has no line break.
 	reader := utilyaml.NewYAMLReader(bufio.NewReader(io.MultiReader(bytes.NewReader(data), strings.NewReader("\n"))))
@@ -50,16 +51,18 @@ func Parse(file string, data []byte) ([]Object, error) {
 			}
 			return objects, errors.Join(append(errs, &Error{pos, err.Error()})...)
 		}
-		found, err := parseChunk(&document{file: file, line: line, text: chunk})
-		objects, errs = append(objects, found...), append(errs, err)
+		doc := &document{file: file, line: line, text: chunk}
+		if err := aliases.checkText(doc); err != nil {
+			return objects, errors.Join(append(errs, err)...)
+		}
+		found, err := parseChunk(doc)
+		objects = append(objects, found...)
+		errs = append(errs, err)
 		line += lineBreaks(chunk) + 1
 	}
 }
 
-var (
-	badSeparator = regexp.MustCompile(`(?m)^---[ \t]*[^#\s]`)
-	yamlLine     = regexp.MustCompile(`(?s)line (\d+): (.*)`)
-)
+var badSeparator = regexp.MustCompile(`(?m)^---[ \t]*[^#\s]`)
 
 func lineBreaks(text []byte) int { return bytes.Count(text, []byte("\n")) }
 
@@ -79,7 +82,8 @@ func parseChunk(chunk *document) ([]Object, error) {
 		}
 		if isBareList(raw) {
 			pos := token.Position{Filename: chunk.file, Line: line}
-			return objects, &Error{pos, "kubectl does not read a bare list of objects: put them under items in a List, or in documents of their own"}
+			return objects, &Error{pos, "kubectl does not read a bare list of objects: " +
+				"put them under items in a List, or in documents of their own"}
 		}
 		if !bytes.HasPrefix(raw, []byte("{")) {
 			continue
@@ -88,7 +92,8 @@ func parseChunk(chunk *document) ([]Object, error) {
 		if start := bytes.TrimSpace(rest); bytes.HasPrefix(start, raw) {
 			line += lineBreaks(rest[:bytes.IndexByte(rest, '{')])
 			doc = &document{file: chunk.file, line: line, text: raw}
-			rest, line = start[len(raw):], line+lineBreaks(raw)
+			rest = start[len(raw):]
+			line += lineBreaks(raw)
 		}
 		var content map[string]any
 		if err := utiljson.Unmarshal(raw, &content); err != nil {
@@ -101,25 +106,23 @@ func parseChunk(chunk *document) ([]Object, error) {
 // isBareList tells an array of manifests, as `jq .items` writes, from others such as a JSON patch.
 func isBareList(raw json.RawMessage) bool {
 	var items []metav1.TypeMeta
-	return bytes.HasPrefix(raw, []byte("[")) && utiljson.Unmarshal(raw, &items) == nil &&
-		slices.ContainsFunc(items, func(item metav1.TypeMeta) bool { return item.APIVersion != "" && item.Kind != "" })
+	isManifest := func(item metav1.TypeMeta) bool { return item.APIVersion != "" && item.Kind != "" }
+	isArray := bytes.HasPrefix(raw, []byte("[")) && utiljson.Unmarshal(raw, &items) == nil
+	return isArray && slices.ContainsFunc(items, isManifest)
 }
 
 // syntaxError moves the decoder's position, which counts from the start of d, into the file.
 func (d *document) syntaxError(err error) error {
-	e := &Error{token.Position{Filename: d.file, Line: d.line}, strings.TrimPrefix(err.Error(), "error converting YAML to JSON: ")}
-	if syntax, ok := errors.AsType[utilyaml.JSONSyntaxError](err); ok {
-		e.Pos.Line += lineBreaks(d.text[:min(int(syntax.Offset), len(d.text))])
-		e.Message = "invalid JSON: " + syntax.Err.Error()
-	} else if errors.Is(err, io.ErrUnexpectedEOF) {
-		e.Pos.Line += lineBreaks(bytes.TrimRight(d.text, "\n"))
-		e.Message = "invalid JSON: the text ends inside a value"
-	} else if m := yamlLine.FindStringSubmatch(e.Message); m != nil {
-		n, _ := strconv.Atoi(m[1])
-		e.Pos.Line += n - 1
-		e.Message = "invalid YAML: " + m[2]
+	after := func(text []byte) token.Position {
+		return token.Position{Filename: d.file, Line: d.line + lineBreaks(text)}
 	}
-	return e
+	if syntax, ok := errors.AsType[utilyaml.JSONSyntaxError](err); ok {
+		return &Error{after(d.text[:min(int(syntax.Offset), len(d.text))]), "invalid JSON: " + syntax.Err.Error()}
+	}
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return &Error{after(bytes.TrimRight(d.text, "\n")), "invalid JSON: the text ends inside a value"}
+	}
+	return d.yamlError(err)
 }
 
 // flatten appends o, or the items of o if it is a list.
@@ -135,10 +138,13 @@ func flatten(objects []Object, o Object) []Object {
 			continue
 		}
 		// The items of a typed list, such as NodeList, leave out their kind.
-		if kind := strings.TrimSuffix(o.Kind(), "List"); content["kind"] == nil && kind != "" {
-			content["kind"], content["apiVersion"] = kind, o.APIVersion()
+		kind := strings.TrimSuffix(o.Kind(), "List")
+		if content["kind"] == nil && kind != "" {
+			content["kind"] = kind
+			content["apiVersion"] = o.APIVersion()
 		}
-		objects = flatten(objects, Object{Content: content, doc: o.doc, prefix: o.prefix + "items[" + strconv.Itoa(i) + "]."})
+		prefix := o.prefix + "items[" + strconv.Itoa(i) + "]."
+		objects = flatten(objects, Object{Content: content, doc: o.doc, prefix: prefix})
 	}
 	return objects
 }

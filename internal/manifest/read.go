@@ -1,7 +1,9 @@
 package manifest
 
 import (
+	"bufio"
 	"bytes"
+	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
@@ -24,11 +26,9 @@ var ErrTooLarge = errors.New("input is too large")
 // ReadText returns the input called name as UTF-8, decoded as kubectl decodes
 // a file. A regular file of more than limit bytes is refused unread.
 func ReadText(name string, r io.Reader, limit int64) ([]byte, error) {
-	tooLarge := fmt.Errorf("%s: %w: the limit is %d MiB", name, ErrTooLarge, limit/MiB)
-	if f, ok := r.(fs.File); ok {
-		if info, err := f.Stat(); err == nil && info.Mode().IsRegular() && info.Size() > limit {
-			return nil, tooLarge
-		}
+	tooLarge := fmt.Errorf("%s: %w: the limit is %s", name, ErrTooLarge, sizeText(limit))
+	if fileSize(r) > limit {
+		return nil, tooLarge
 	}
 	limited := &io.LimitedReader{R: r, N: limit + 1}
 	data, err := io.ReadAll(transform.NewReader(limited, unicode.BOMOverride(unicode.UTF8.NewDecoder())))
@@ -39,7 +39,46 @@ func ReadText(name string, r io.Reader, limit int64) ([]byte, error) {
 		return nil, tooLarge
 	}
 	// YAML takes a lone CR for a line break, but the splitter of documents does not, and would lose all but the first.
-	return bytes.ReplaceAll(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n")), nil
+	data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
+	return bytes.ReplaceAll(data, []byte("\r"), []byte("\n")), nil
+}
+
+// ReadUnpacked is ReadText for an input that may be gzipped. The limit holds for what it unpacks to.
+func ReadUnpacked(name string, r io.Reader, limit int64) ([]byte, error) {
+	const gzipMagic = "\x1f\x8b"
+	buffered := bufio.NewReader(r)
+	start, err := buffered.Peek(len(gzipMagic))
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, fmt.Errorf("reading %s: %w", name, err)
+	}
+	if string(start) != gzipMagic {
+		return ReadText(name, buffered, limit)
+	}
+	unpacked, err := gzip.NewReader(buffered)
+	if err != nil {
+		return nil, fmt.Errorf("reading %s, unpacked: %w", name, err)
+	}
+	return ReadText(name+", unpacked", unpacked, limit)
+}
+
+// fileSize returns the size of r if it is a regular file, and otherwise 0.
+func fileSize(r io.Reader) int64 {
+	f, isFile := r.(fs.File)
+	if !isFile {
+		return 0
+	}
+	info, err := f.Stat()
+	if err != nil || !info.Mode().IsRegular() {
+		return 0
+	}
+	return info.Size()
+}
+
+func sizeText(size int64) string {
+	if size < MiB {
+		return fmt.Sprintf("%d KiB", size>>10)
+	}
+	return fmt.Sprintf("%d MiB", size/MiB)
 }
 
 // ReadFile returns the objects in a file of at most MaxSize bytes.

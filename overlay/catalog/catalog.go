@@ -1,5 +1,5 @@
 // Package catalog reads and writes catalog files: a provider's instance types,
-// with their labels, capacity and prices, as JSON or YAML.
+// with their labels, capacity and prices, as JSON or YAML, gzipped or not.
 //
 //	instanceTypes:
 //	  - name: small
@@ -14,9 +14,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"slices"
 
-	"github.com/crdsmith/crdsmith/internal/intern"
 	"github.com/crdsmith/crdsmith/overlay"
 )
 
@@ -29,6 +27,10 @@ type File struct {
 type InstanceType struct {
 	Name   string `json:"name"`
 	Labels Labels `json:"labels,omitempty"`
+	// OpenLabels describes the labels that cannot list their values.
+	OpenLabels []Requirement `json:"openLabels,omitempty"`
+	// UnknownLabels has the keys that the type or its offerings may have, with values that the catalog does not know.
+	UnknownLabels []string `json:"unknownLabels,omitempty"`
 	// Capacity maps a resource's name to a Kubernetes quantity.
 	Capacity map[string]string `json:"capacity,omitempty"`
 	// NodePools, if set, limits the type to the pools with these names.
@@ -39,6 +41,8 @@ type InstanceType struct {
 // Offering is one way to buy a type.
 type Offering struct {
 	Labels Labels `json:"labels,omitempty"`
+	// OpenLabels describes the labels that cannot list their values.
+	OpenLabels []Requirement `json:"openLabels,omitempty"`
 	// Price is in the provider's unit, usually US dollars an hour.
 	Price float64 `json:"price"`
 	// Available is true where a file leaves it out.
@@ -50,6 +54,13 @@ func (o *Offering) UnmarshalJSON(data []byte) error {
 	type plain Offering
 	*o = Offering{Available: true}
 	return json.Unmarshal(data, (*plain)(o))
+}
+
+// Requirement is one condition on an open label, which takes any value that meets all the conditions on its key.
+type Requirement struct {
+	Key      string           `json:"key"`
+	Operator overlay.Operator `json:"operator"`
+	Values   []string         `json:"values,omitempty"`
 }
 
 // Labels maps a key to its values. An empty list declares the key absent.
@@ -81,10 +92,11 @@ func (v *Values) UnmarshalJSON(data []byte) error {
 func (f *File) Write(w io.Writer) error {
 	lines := make([][]byte, len(f.InstanceTypes))
 	for i, t := range f.InstanceTypes {
-		var err error
-		if lines[i], err = json.Marshal(t); err != nil {
+		line, err := json.Marshal(t)
+		if err != nil {
 			return fmt.Errorf("instance type %q: %w", t.Name, err)
 		}
+		lines[i] = line
 	}
 	// A bufio.Writer keeps its first error for Flush.
 	out, separator := bufio.NewWriter(w), ""
@@ -96,47 +108,3 @@ func (f *File) Write(w io.Writer) error {
 	_, _ = out.WriteString("\n]}\n")
 	return out.Flush()
 }
-
-// Index is a catalog in the engine's form.
-type Index struct {
-	types   []*overlay.Type
-	entries map[*overlay.Type]*InstanceType
-	limited bool
-}
-
-// Index converts the catalog, which must not change afterwards.
-func (f *File) Index() *Index {
-	ix := &Index{entries: make(map[*overlay.Type]*InstanceType, len(f.InstanceTypes))}
-	var table intern.Table
-	convert := func(labels Labels) overlay.Labels {
-		set := make(overlay.Labels, 0, len(labels))
-		for key, values := range labels {
-			set = append(set, table.Label(key, values))
-		}
-		return table.Set(set)
-	}
-	for i := range f.InstanceTypes {
-		entry := &f.InstanceTypes[i]
-		t := &overlay.Type{Name: entry.Name, Labels: convert(entry.Labels), Offerings: make([]overlay.Labels, len(entry.Offerings))}
-		for o, offering := range entry.Offerings {
-			t.Offerings[o] = convert(offering.Labels)
-		}
-		ix.types, ix.entries[t] = append(ix.types, t), entry
-		ix.limited = ix.limited || len(entry.NodePools) > 0
-	}
-	return ix
-}
-
-// Types returns the types that a pool gets, in the file's order. The caller must not change them.
-func (ix *Index) Types(pool string) []*overlay.Type {
-	if !ix.limited {
-		return ix.types
-	}
-	return slices.DeleteFunc(slices.Clone(ix.types), func(t *overlay.Type) bool {
-		pools := ix.entries[t].NodePools
-		return len(pools) > 0 && !slices.Contains(pools, pool)
-	})
-}
-
-// Entry returns the file's entry for one of the index's types. Their offerings are in the same order.
-func (ix *Index) Entry(t *overlay.Type) *InstanceType { return ix.entries[t] }

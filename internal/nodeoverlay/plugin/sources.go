@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/api/validate/content"
 
+	"github.com/crdsmith/crdsmith/internal/nodeoverlay/catalogindex"
 	"github.com/crdsmith/crdsmith/internal/nodeoverlay/karpenterrules"
 	"github.com/crdsmith/crdsmith/internal/nodeoverlay/plugin/input"
 	"github.com/crdsmith/crdsmith/internal/nodeoverlay/plugin/preview"
@@ -64,7 +65,7 @@ func (s *sources) report(cmd *cobra.Command) (*preview.Report, error) {
 		return nil, errors.New("-f and --catalog cannot both read standard input")
 	}
 	var (
-		index      *catalog.Index
+		index      *catalogindex.Index
 		catalogErr error
 		reading    sync.WaitGroup
 	)
@@ -73,7 +74,7 @@ func (s *sources) report(cmd *cobra.Command) (*preview.Report, error) {
 		reading.Go(func() {
 			var file *catalog.File
 			if file, catalogErr = s.readCatalog(cmd); catalogErr == nil {
-				index = file.Index()
+				index = catalogindex.New(file)
 			}
 		})
 	}

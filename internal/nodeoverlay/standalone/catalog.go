@@ -8,6 +8,7 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/crdsmith/crdsmith/internal/nodeoverlay/catalogindex"
 	"github.com/crdsmith/crdsmith/overlay"
 	"github.com/crdsmith/crdsmith/overlay/catalog"
 	"github.com/crdsmith/crdsmith/overlay/controller"
@@ -21,7 +22,7 @@ const pollInterval = time.Second
 type catalogFile struct {
 	path  string
 	seen  os.FileInfo
-	index atomic.Pointer[catalog.Index]
+	index atomic.Pointer[catalogindex.Index]
 }
 
 func (f *catalogFile) types(_ context.Context, pool controller.Pool) ([]*overlay.Type, error) {
@@ -42,7 +43,7 @@ func (f *catalogFile) reload() (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	f.index.Store(file.Index())
+	f.index.Store(catalogindex.New(file))
 	return true, nil
 }
 

@@ -28,6 +28,7 @@ func (o *options) run(ctx context.Context) error {
 			return err
 		}
 		settings.Source = file.types
+		settings.Rules = file.index.Load().Rules(settings.Rules)
 	}
 	mgr, err := o.newManager()
 	if err != nil {

@@ -9,7 +9,6 @@ import (
 	"path"
 	"path/filepath"
 	"reflect"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -17,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/crdsmith/crdsmith/gen/internal/report/diag"
+	"github.com/crdsmith/crdsmith/internal/manifest"
 	"github.com/crdsmith/crdsmith/internal/text"
 )
 
@@ -108,8 +108,6 @@ func (r *reader) parse(data []byte) {
 	}
 }
 
-var yamlError = regexp.MustCompile(`^(?:yaml: )?(?:line (\d+): )?(?s:(.*))$`)
-
 // report moves the line numbers in the YAML library's messages into positions.
 func (r *reader) report(err error) {
 	if err == nil {
@@ -120,11 +118,8 @@ func (r *reader) report(err error) {
 		messages = typeErr.Errors
 	}
 	for _, message := range messages {
-		pos, parts := r.pos(nil), yamlError.FindStringSubmatch(message)
-		if line, err := strconv.Atoi(parts[1]); err == nil {
-			pos.Line = line
-		}
-		r.problems.Errorf(pos, "%s", parts[2])
+		line, cause := manifest.YAMLLine(message)
+		r.problems.Errorf(token.Position{Filename: r.file, Line: line, Column: 1}, "%s", cause)
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/crdsmith/crdsmith/generated/overlay/nodeoverlay"
+	"github.com/crdsmith/crdsmith/internal/nodeoverlay/catalogindex"
 	"github.com/crdsmith/crdsmith/internal/nodeoverlay/karpenterrules"
 	"github.com/crdsmith/crdsmith/overlay"
 	"github.com/crdsmith/crdsmith/overlay/catalog"
@@ -56,7 +57,7 @@ func (r *Report) Offerings() iter.Seq[Offering] {
 // poolViews has the winners in one pool.
 type poolViews struct {
 	pool     overlay.Pool
-	index    *catalog.Index
+	index    *catalogindex.Index
 	proposed nodeoverlay.View
 	current  *nodeoverlay.View
 }

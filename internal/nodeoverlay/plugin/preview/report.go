@@ -8,10 +8,10 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/crdsmith/crdsmith/internal/nodeoverlay/catalogindex"
 	"github.com/crdsmith/crdsmith/internal/nodeoverlay/plugin/input"
 	"github.com/crdsmith/crdsmith/internal/text"
 	"github.com/crdsmith/crdsmith/overlay"
-	"github.com/crdsmith/crdsmith/overlay/catalog"
 )
 
 // Report is one preview. Offerings are not held in it, but computed as they are read.
@@ -24,7 +24,7 @@ type Report struct {
 	Changes          *Changes
 	Warnings, Errors []string
 
-	index             *catalog.Index
+	index             *catalogindex.Index
 	proposed, current *evaluation
 	shown             []overlay.Pool
 }
@@ -75,7 +75,7 @@ const (
 type Options struct {
 	Rules overlay.Rules
 	// Catalog may be nil.
-	Catalog *catalog.Index
+	Catalog *catalogindex.Index
 	// Pool, if set, limits the offerings that are reported. Status always covers every pool.
 	Pool string
 }
