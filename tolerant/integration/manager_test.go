@@ -1,4 +1,4 @@
-package tolerant_test
+package integration
 
 import (
 	"context"

@@ -1,4 +1,6 @@
-package tolerant_test
+// Package integration tests tolerant on a real apiserver. It lies apart so that
+// the workers of the fuzz test, which run TestMain too, start no servers.
+package integration
 
 import (
 	"errors"
