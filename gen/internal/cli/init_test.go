@@ -69,6 +69,12 @@ func TestInitWaivesPresentFaultsAndNoNewOnes(t *testing.T) {
 		gomega.Not(gomega.ContainSubstring("spec.level"))))
 	g.Expect(strings.Count(out, "did you mean +kubebuilder:validation:Maximum?")).To(gomega.Equal(1), out)
 
+	// A CRD that only hardening keeps from installing is not a fault that the project had.
+	fixture.Write(t, dir, "api/v1/types.go", strings.Replace(source, "// more fields",
+		"// +kubebuilder:default=soon\nAfter *metav1.Duration `json:\"after,omitempty\"`", 1))
+	g.Expect(crdsmith(exitClean, "init", "--print-waivers")).NotTo(gomega.ContainSubstring("rule: install"))
+	g.Expect(crdsmith(exitFindings, "generate", "--no-cache")).To(gomega.ContainSubstring("spec.after: default"))
+
 	// A project that does not compile gets a file that lets nothing pass.
 	fixture.Write(t, dir, "api/v1/broken.go", "package v1\n\nfunc broken() { undefined() }\n")
 	g.Expect(os.Remove(config.FileName)).To(gomega.Succeed())

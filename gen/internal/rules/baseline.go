@@ -27,6 +27,10 @@ func Baseline(ctx context.Context, cfg *config.Config, progress func(string)) ([
 	if unwaivable.HasErrors() {
 		return nil, unwaivable
 	}
+	in.Install, err = withoutHardeningFaults(cfg, in.Install)
+	if err != nil {
+		return nil, err
+	}
 	in.Progress = progress
 	r, err := runWithDeepCopy(ctx, in)
 	if err != nil {
@@ -50,6 +54,26 @@ func Baseline(ctx context.Context, cfg *config.Config, progress func(string)) ([
 		}
 	}
 	return waivers, nil
+}
+
+// withoutHardeningFaults drops the problems of CRDs that would install if they were not hardened.
+// With a waiver for one, generate would replace a CRD that works by one that does not.
+func withoutHardeningFaults(cfg *config.Config, problems []install.Problem) ([]install.Problem, error) {
+	isError := func(p install.Problem) bool { return !p.Warning }
+	if !cfg.Harden || !slices.ContainsFunc(problems, isError) {
+		return problems, nil
+	}
+	unhardened := *cfg
+	unhardened.Harden = false
+	before, err := generated(&unhardened, nil)
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(problems, func(p install.Problem) bool {
+		return !slices.ContainsFunc(before.Install, func(old install.Problem) bool {
+			return isError(old) && old.Keyword == p.Keyword && placeOf(old.Kind, old.Node) == placeOf(p.Kind, p.Node)
+		})
+	}), nil
 }
 
 // sourceOf names the declaration below a marker, as in api/v1/types.go#Spec.Replicas. Unlike a line
