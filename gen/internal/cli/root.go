@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/crdsmith/crdsmith/gen/internal/report/diag"
+	"github.com/crdsmith/crdsmith/internal/process/interrupt"
 	"github.com/crdsmith/crdsmith/internal/text"
 	"github.com/crdsmith/crdsmith/internal/version"
 )
@@ -47,11 +48,12 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		scanCommand(),
 	)
 	root.SetArgs(append([]string{}, args...))
-	root.SetOut(untilDone{stdout, ctx.Err})
+	stopped := func() error { return interrupt.Err(ctx) }
+	root.SetOut(untilDone{stdout, stopped})
 	root.SetErr(stderr)
 
 	err := root.ExecuteContext(ctx)
-	if ctx.Err() != nil {
+	if stopped() != nil {
 		return ExitStopped
 	}
 	if list, ok := errors.AsType[diag.List](err); ok {

@@ -12,6 +12,8 @@ import (
 	"runtime"
 	"strings"
 	"time"
+
+	"github.com/crdsmith/crdsmith/internal/process/interrupt"
 )
 
 // The module that pins Kubernetes and etcd. A nested module would be absent
@@ -58,6 +60,7 @@ func Build(ctx context.Context, progress io.Writer) (dir string, err error) {
 	if err != nil {
 		return "", err
 	}
+	interrupt.RemoveAtExit(work)
 	defer func() { err = errors.Join(err, os.RemoveAll(work)) }()
 	for name, data := range map[string][]byte{"go.mod": goMod, "go.sum": goSum} {
 		if err := os.WriteFile(filepath.Join(work, name), data, 0o644); err != nil {

@@ -21,10 +21,22 @@ import (
 var ErrSignal = errors.New("stopped by a signal")
 
 // grace is how long a cancelled command has to run its deferred calls.
-const grace = 200 * time.Millisecond
+const grace = 100 * time.Millisecond
 
 // shielded is held for reading by each call of Shield.
 var shielded sync.RWMutex
+
+// received is never read from, so it is full from the first signal on.
+var received = make(chan os.Signal, 1)
+
+// Err returns an error if a signal has come or ctx is cancelled. It knows sooner than ctx does:
+// Ctrl-C also kills the children, and the command may see one die before it is cancelled.
+func Err(ctx context.Context) error {
+	if len(received) > 0 {
+		return ErrSignal
+	}
+	return ctx.Err()
+}
 
 // Run returns the exit code of command, or ErrSignal. In that case command may still be running,
 // with its context cancelled, and the caller must exit.
@@ -32,6 +44,7 @@ func Run(command func(context.Context) int) (int, error) {
 	// Signals after the first change nothing: `go tool` passes on the one that the terminal has sent already.
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	signal.Notify(received, os.Interrupt, syscall.SIGTERM)
 	confineTemporaryFiles()
 	defer removeTemporaryFiles()
 
@@ -41,11 +54,11 @@ func Run(command func(context.Context) int) (int, error) {
 	go func() { finished <- command(ctx) }()
 	select {
 	case code := <-finished:
-		return code, nil
+		return code, Err(ctx)
 	case <-signals:
 	}
 
-	// The command must learn of the signal before it sees a child die, which it might report as a result.
+	// Cancelling kills some children, so their own children must be found before that.
 	children := process.SuspendDescendants()
 	cancel()
 	kill(children)
@@ -65,12 +78,12 @@ func kill(pids []int) {
 	}
 }
 
-// Shield runs a short piece of work wholly or not at all: it does not start once ctx is
-// cancelled, and a signal that comes later waits for it.
+// Shield runs a short piece of work wholly or not at all: it does not start once Err
+// reports an error, and a signal that comes later waits for it.
 func Shield(ctx context.Context, work func() error) error {
 	shielded.RLock()
 	defer shielded.RUnlock()
-	if err := ctx.Err(); err != nil {
+	if err := Err(ctx); err != nil {
 		return err
 	}
 	return work()
