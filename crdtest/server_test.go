@@ -43,7 +43,8 @@ func TestServersEndWithAKilledTestBinary(t *testing.T) {
 	g.Expect(err).To(gomega.Succeed())
 	g.Expect(victim.Start()).To(gomega.Succeed())
 	g.Expect(bufio.NewReader(stdout).ReadString('\n')).To(gomega.Equal("started\n"))
-	g.Expect(servers()).To(gomega.ConsistOf(gomega.ContainSubstring("--data-dir"), gomega.ContainSubstring("--cert-dir")))
+	g.Expect(servers()).To(gomega.ConsistOf(
+		gomega.ContainSubstring("--data-dir"), gomega.ContainSubstring("--cert-dir")))
 
 	g.Expect(victim.Process.Kill()).To(gomega.Succeed())
 	g.Expect(victim.Wait()).To(gomega.HaveOccurred())

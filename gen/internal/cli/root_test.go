@@ -29,7 +29,8 @@ func TestCancelledCommandsPrintAndWriteNothing(t *testing.T) {
 	// With the check off, nothing before the write looks at the context. Nothing in diff does.
 	fixture.Write(t, dir, "crdsmith.yaml", "packages: [./api/...]\ncheck: \"off\"\noutput: {clients: false}\n")
 	expectStopped("generate", "--no-cache")
-	expectStopped("diff", fixture.Root()+"/examples/operator/config/crd", fixture.Root()+"/examples/operator/config/crd")
+	crds := fixture.Root() + "/examples/operator/config/crd"
+	expectStopped("diff", crds, crds)
 	g.Expect(os.Remove("crdsmith.yaml")).To(gomega.Succeed())
 	expectStopped("init")
 }

@@ -32,7 +32,8 @@ var FS int
 
 	fixture.Write(t, dir, "crds/mine.go", "package manifests\n\nvar FS int\n")
 	_, err := run(t, dir, generate.Options{NoCache: true})
-	g.Expect(err).To(gomega.MatchError(gomega.ContainSubstring("mine.go:3:5: the file that embeds the CRDs needs the name FS")))
+	g.Expect(err).To(gomega.MatchError(
+		gomega.ContainSubstring("mine.go:3:5: the file that embeds the CRDs needs the name FS")))
 }
 
 func TestVendoredPackagesAreLeftAlone(t *testing.T) {

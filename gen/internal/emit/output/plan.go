@@ -131,7 +131,7 @@ func (p *Plan) Summary() (lines []string) {
 		lines = append(lines, "removed "+name)
 	}
 	for _, name := range p.Kept {
-		lines = append(lines, "kept "+name+", which has crdsmith's stamp but is no output; remove it if it is of no use")
+		lines = append(lines, "kept "+name+", which has the stamp but is no output; remove it if unused")
 	}
 	written := len(p.Create) + len(p.Update)
 	return append(lines, fmt.Sprintf("generated files: %d written, %d removed, %d unchanged",
