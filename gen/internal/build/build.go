@@ -25,9 +25,16 @@ func API(prog *load.Program, cfg *config.Config) (*model.API, diag.List) {
 		if cfg.Harden {
 			for node := range kind.Root.All() {
 				harden(kind, node)
+				guardFormat(node)
 			}
+			guardIntegers(kind.Root, 1)
 		}
 		store(kind.Root)
+		for _, v := range kind.CRD.Spec.Versions {
+			if v.Name == kind.Version && v.Schema != nil {
+				v.Schema.OpenAPIV3Schema = kind.Root.GuardedSchema()
+			}
+		}
 	}
 	return api, b.allProblems()
 }

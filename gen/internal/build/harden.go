@@ -14,7 +14,11 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 )
 
-const apimachinery = "k8s.io/apimachinery/pkg/"
+const (
+	apimachinery  = "k8s.io/apimachinery/pkg/"
+	timeType      = apimachinery + "apis/meta/v1.Time"
+	microTimeType = apimachinery + "apis/meta/v1.MicroTime"
+)
 
 var integerRanges = map[types.BasicKind][2]float64{
 	types.Int8:   {math.MinInt8, math.MaxInt8},
@@ -52,9 +56,9 @@ func harden(kind *model.Kind, n *model.Node) {
 		} else {
 			_ = format.Duration().Apply(s)
 		}
-	case apimachinery + "apis/meta/v1.Time":
+	case timeType:
 		_ = format.Time().Apply(s)
-	case apimachinery + "apis/meta/v1.MicroTime":
+	case microTimeType:
 		_ = format.MicroTime().Apply(s)
 	case apimachinery + "api/resource.Quantity":
 		if s.XIntOrString {

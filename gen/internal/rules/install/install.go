@@ -160,8 +160,8 @@ func locate(kinds []*model.Kind, err *field.Error) Problem {
 	if m == nil {
 		return problemAt(kind, node, "", "%s", err.ErrorBody())
 	}
-	if i, convErr := strconv.Atoi(m[2]); convErr == nil && m[1] == "x-kubernetes-validations" && i < len(node.Schema.XValidations) {
-		return problemAt(kind, node, node.Schema.XValidations[i].Rule, "%s: %s", strings.TrimPrefix(rest[len(m[0]):], "."), err.Detail)
+	if i, convErr := strconv.Atoi(m[2]); convErr == nil && m[1] == "x-kubernetes-validations" && i < len(node.AllRules()) {
+		return problemAt(kind, node, node.AllRules()[i].Rule, "%s: %s", strings.TrimPrefix(rest[len(m[0]):], "."), err.Detail)
 	}
 	if m[1] == "type" && isRecursive(node) {
 		p := problemAt(kind, node, "", "%s contains itself, which a CRD's schema cannot express", types.TypeString(node.Go.Base(), (*types.Package).Name))

@@ -41,7 +41,7 @@ func checkRules(kind *model.Kind, release *version.Version) []Problem {
 	var costliest func() Problem
 	for node := range kind.Root.All() {
 		for i, result := range c.compile(node, nil) {
-			rule := node.Schema.XValidations[i].Rule
+			rule := node.AllRules()[i].Rule
 			overBudget := func(what string, factor float64) Problem {
 				advice, fix, culprit := c.blame(node, i)
 				p := problemAt(kind, node, rule, "%s is %.3g times the cost budget of Kubernetes %s; %s", what, factor, release, advice)
@@ -81,10 +81,12 @@ func reservedWordHint(compileError string) string {
 // compile compiles node's rules as if the nodes in bounded held one element at
 // most. It returns nothing for a schema that the server refuses for other reasons.
 func (c compiler) compile(node *model.Node, bounded []*model.Node) []compiled {
-	if len(node.Schema.XValidations) == 0 {
+	if len(node.AllRules()) == 0 {
 		return nil
 	}
-	s, err := admit.Structural(node.Schema)
+	schema := *node.Schema
+	schema.XValidations = node.AllRules()
+	s, err := admit.Structural(&schema)
 	if err != nil {
 		return nil
 	}
@@ -152,7 +154,7 @@ func (c compiler) blame(node *model.Node, rule int) (advice, fix string, culprit
 		}
 	}
 	for n := range node.All() {
-		named := n == node || n.Name == model.Each || strings.Contains(node.Schema.XValidations[rule].Rule, n.Name)
+		named := n == node || n.Name == model.Each || strings.Contains(node.AllRules()[rule].Rule, n.Name)
 		if named && (n.Elem != nil || n.Schema.XIntOrString || n.Schema.Type == "string" && len(n.Schema.Enum) == 0) {
 			suspects = append(suspects, n)
 		}

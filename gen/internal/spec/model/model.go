@@ -65,7 +65,7 @@ func FromCRDs(crds ...*apiextv1.CustomResourceDefinition) *API {
 			}
 			root := &apiextv1.JSONSchemaProps{}
 			if v.Schema != nil && v.Schema.OpenAPIV3Schema != nil {
-				root = v.Schema.OpenAPIV3Schema
+				root = v.Schema.OpenAPIV3Schema.DeepCopy()
 			}
 			kind.Root = newNode(nil, "", nil, root)
 			api.Kinds = append(api.Kinds, kind)

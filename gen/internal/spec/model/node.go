@@ -16,8 +16,9 @@ type Node struct {
 	Name   string
 	Path   Path
 	Parent *Node
-	// Schema is the node's schema, subtree included.
+	// Schema is the node's schema, subtree included, without any guard.
 	Schema   *apiextv1.JSONSchemaProps
+	Guards   Guards
 	Required bool
 
 	// Fields are an object's properties, sorted by name.
@@ -91,12 +92,14 @@ func Markers[T any](n *Node) iter.Seq2[T, Marker] {
 	}
 }
 
+// newNode builds the tree of s, and moves the guards out of s into its nodes.
 func newNode(parent *Node, name string, path Path, s *apiextv1.JSONSchemaProps) *Node {
-	n := &Node{Name: name, Path: path, Parent: parent, Schema: s}
+	n := &Node{Name: name, Path: path, Parent: parent, Schema: s, Guards: takeGuards(s)}
 	for _, field := range slices.Sorted(maps.Keys(s.Properties)) {
 		child := newNode(n, field, path.Child(field), new(s.Properties[field]))
 		child.Required = slices.Contains(s.Required, field)
 		n.Fields = append(n.Fields, child)
+		s.Properties[field] = *child.Schema
 	}
 	switch {
 	case s.Items != nil && s.Items.Schema != nil:

@@ -77,6 +77,10 @@ spec:
                 maximum: 365
                 minimum: 1
                 type: integer
+                x-kubernetes-validations:
+                - message: an integer must be written without a decimal point or an
+                    exponent
+                  rule: self == self
               quota:
                 allOf:
                 - pattern: ^[+-]?(\d{0,2}([^-+\d]|$)|\d{0,29}(\d|\.\d*)(n|[eE]-(0?9|[1-9]\d))$|\d{0,26}(\d|\.\d*)(u|[eE]-0?[6-8])$|\d{0,23}(\d|\.\d*)(m|[eE]-0?[3-5])$|\d{0,20}(\d|\.\d*)(|[KMGTPE]i|[eE](-0?[0-2]|\+?00?))$|\d{0,17}(\d|\.\d*)(k|[eE]\+?0?[1-3])$|\d{0,14}(\d|\.\d*)(M|[eE]\+?0?[4-6])$|\d{0,11}(\d|\.\d*)(G|[eE]\+?0?[7-9])$|\d{0,8}(\d|\.\d*)(T|[eE]\+?1[0-2])$|\d{0,5}(\d|\.\d*)(P|[eE]\+?1[3-5])$|\d{0,2}(\d|\.\d*)(E|([eE])\+?1[6-8])$)
@@ -87,6 +91,10 @@ spec:
                 maxLength: 64
                 pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE](-\d\d?|\+?(0?\d|1[0-8])))?$
                 x-kubernetes-int-or-string: true
+                x-kubernetes-validations:
+                - message: an integer must be written without a decimal point or an
+                    exponent
+                  rule: self != false
             required:
             - claim
             type: object
@@ -104,6 +112,8 @@ spec:
                         lastTransitionTime is the last time the condition transitioned from one status to another.
                         This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
                       format: date-time
+                      maxItems: 0
+                      minItems: 1
                       pattern: ^((0999|[1-9]\d{3})-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z|[1-8]\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?[+-]([01]\d|2[0-3]):[0-5]\d)$
                       type: string
                     message:
@@ -154,9 +164,15 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+                x-kubernetes-validations:
+                - message: an integer must be written without a decimal point or an
+                    exponent, and no two list items may have the same key
+                  rule: self == self
               lastCopyTime:
                 description: LastCopyTime is when the newest copy was finished.
                 format: date-time
+                maxItems: 0
+                minItems: 1
                 pattern: ^((0999|[1-9]\d{3})-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z|[1-8]\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
             type: object
