@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega"
 
 	"github.com/crdsmith/crdsmith/gen/internal/spec/crdfile"
 	"github.com/crdsmith/crdsmith/internal/apiserver/admit"
@@ -45,19 +45,19 @@ func ruled(schema string, rules ...string) string {
 
 func read(t testing.TB, manifest string) *crdfile.Set {
 	path := filepath.Join(t.TempDir(), "crd.yaml")
-	g := NewWithT(t)
-	g.Expect(os.WriteFile(path, []byte(manifest), 0o600)).To(Succeed())
+	g := gomega.NewWithT(t)
+	g.Expect(os.WriteFile(path, []byte(manifest), 0o600)).To(gomega.Succeed())
 	set, err := crdfile.Read(path)
-	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(err).NotTo(gomega.HaveOccurred())
 	return set
 }
 
 // compare returns "severity cause path" for each finding, once it has replayed the finding's witness.
 func compare(t testing.TB, old, next string) (summaries []string, findings []Finding) {
-	g := NewWithT(t)
+	g := gomega.NewWithT(t)
 	before, after := read(t, old), read(t, next)
 	findings, err := Compare(before, after)
-	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(err).NotTo(gomega.HaveOccurred())
 	for _, f := range findings {
 		summaries = append(summaries, strings.TrimSpace(fmt.Sprintf("%s %s %s", f.Severity, f.Cause, f.Path)))
 		if f.Refusal == "" {
@@ -65,12 +65,12 @@ func compare(t testing.TB, old, next string) (summaries []string, findings []Fin
 		}
 		for set, want := range map[*crdfile.Set]bool{before: true, after: false} {
 			v, err := admit.New(set.CRDs[0], f.Version)
-			g.Expect(err).NotTo(HaveOccurred())
+			g.Expect(err).NotTo(gomega.HaveOccurred())
 			result := v.Create(f.Object)
 			if f.OldObject != nil {
 				result = v.Update(f.OldObject, f.Object)
 			}
-			g.Expect(result.Admitted()).To(Equal(want), "%s: %v", f.Message, f.Object)
+			g.Expect(result.Admitted()).To(gomega.Equal(want), "%s: %v", f.Message, f.Object)
 		}
 	}
 	return summaries, findings
@@ -120,13 +120,13 @@ func TestNarrowingsHaveWitnesses(t *testing.T) {
 		{open, "{type: object, x-kubernetes-preserve-unknown-fields: true, properties: {a: {type: integer}}}", "type spec.x.a", ""},
 	} {
 		t.Run(test.next, func(t *testing.T) {
-			g := NewWithT(t)
+			g := gomega.NewWithT(t)
 			summaries, findings := compare(t, widget(leaf(test.old)), widget(leaf(test.next)))
-			g.Expect(summaries).To(ConsistOf("error " + test.want))
-			g.Expect(findings[0].Refusal).To(HavePrefix("spec.x"))
-			g.Expect(findings[0].Position.Line).To(Equal(16))
+			g.Expect(summaries).To(gomega.ConsistOf("error " + test.want))
+			g.Expect(findings[0].Refusal).To(gomega.HavePrefix("spec.x"))
+			g.Expect(findings[0].Position.Line).To(gomega.Equal(16))
 			if test.value != "" {
-				g.Expect(findings[0].Value).To(Equal(test.value))
+				g.Expect(findings[0].Value).To(gomega.Equal(test.value))
 			}
 		})
 	}
@@ -135,7 +135,7 @@ func TestNarrowingsHaveWitnesses(t *testing.T) {
 func TestAWitnessHasANameThatTheRulesAllow(t *testing.T) {
 	const named = "        x-kubernetes-validations: [{rule: \"self.metadata.name.startsWith('w-')\"}]\n"
 	got, _ := compare(t, widget(leaf("{type: integer, maximum: 9}"))+named, widget(leaf("{type: integer, maximum: 5}"))+named)
-	NewWithT(t).Expect(got).To(ConsistOf("error maximum spec.x"))
+	gomega.NewWithT(t).Expect(got).To(gomega.ConsistOf("error maximum spec.x"))
 }
 
 func TestHarmlessChanges(t *testing.T) {
@@ -162,11 +162,20 @@ func TestHarmlessChanges(t *testing.T) {
 			"{type: object, required: [type], properties: {type: {type: string, enum: [A]}}}",
 			ruled("{type: object, required: [type], properties: {type: {type: string, enum: [A, B]}, b: {type: string}}}", "self.type != 'B' || has(self.b)"),
 		},
-		{ruled(str, "self == oldSelf"), str},
+		{ruled(str, "self != ''"), "{type: string, minLength: 1}"},
+		{
+			"{type: object, required: [a], properties: {a: {type: integer}}}",
+			"{type: object, properties: {a: {type: integer, default: 1}}}",
+		},
+		{ruled(integer, "self == self"), integer},
+		{
+			"{type: array, items: " + ruled(integer, "self == self") + "}",
+			ruled("{type: array, items: {type: integer}}", "self == self"),
+		},
 	} {
 		t.Run(test[1], func(t *testing.T) {
 			summaries, _ := compare(t, widget(leaf(test[0])), widget(leaf(test[1])))
-			NewWithT(t).Expect(summaries).To(BeEmpty())
+			gomega.NewWithT(t).Expect(summaries).To(gomega.BeEmpty())
 		})
 	}
 }
@@ -182,6 +191,16 @@ func TestOtherChanges(t *testing.T) {
 		{widget(leaf("{type: string, default: a}")), base, "error default spec.x"},
 		{base, widget(leaf("{type: string, default: a}")), "error default spec.x"},
 		{widget(leaf("{type: string, nullable: true}")), base, "error nullable spec.x"},
+		{widget(leaf(ruled(str, "self == oldSelf"))), base, "warning removed-rule spec.x"},
+		{
+			widget(leaf(ruled(str, "self in ['a.io/b'] || !self.find('^[^/]+').endsWith('a.io')", "self != 'c'"))),
+			widget(leaf(ruled(str, "self != 'c'"))), "warning removed-rule spec.x",
+		},
+		{widget(leaf(integer)), widget(leaf(ruled(integer, "self == self"))), "warning type-guard spec.x"},
+		{
+			widget(leaf("{type: string, format: ipv4}")),
+			widget(leaf("{type: string, format: ipv4, minItems: 1, maxItems: 0}")), "error type-guard spec.x",
+		},
 		{base, edit("scope: Cluster", "scope: Namespaced"), "error scope"},
 		{base, edit("kind: Widget", "kind: Gadget"), "error kind"},
 		{base, edit("name: v1", "name: v2"), "error removed-version"},
@@ -194,7 +213,7 @@ func TestOtherChanges(t *testing.T) {
 	} {
 		t.Run(test.want, func(t *testing.T) {
 			summaries, _ := compare(t, test.old, test.next)
-			NewWithT(t).Expect(summaries).To(ConsistOf(test.want))
+			gomega.NewWithT(t).Expect(summaries).To(gomega.ConsistOf(test.want))
 		})
 	}
 }
@@ -205,10 +224,10 @@ func TestUndecidedIsAWarningThatSaysSo(t *testing.T) {
 		// Either automaton is past the limit on states.
 		{`{type: string, pattern: "^[ab]*a[ab]{20}$"}`, `{type: string, pattern: "^(a|b)*a(a|b){20}$"}`},
 	} {
-		g := NewWithT(t)
+		g := gomega.NewWithT(t)
 		summaries, findings := compare(t, widget(leaf(test[0])), widget(leaf(test[1])))
-		g.Expect(summaries).To(ConsistOf(HavePrefix("warning")))
-		g.Expect(findings[0].Message).To(ContainSubstring("cannot decide"))
+		g.Expect(summaries).To(gomega.ConsistOf(gomega.HavePrefix("warning")))
+		g.Expect(findings[0].Message).To(gomega.ContainSubstring("cannot decide"))
 	}
 }
 
@@ -227,22 +246,22 @@ func TestBoundsAgreeWithArithmetic(t *testing.T) {
 					want = append(want, "error maximum spec.x")
 				}
 				summaries, _ := compare(t, bounded(0, 10000, false), bounded(low, high, open))
-				NewWithT(t).Expect(summaries).To(Equal(want), "%d %d %t", low, high, open)
+				gomega.NewWithT(t).Expect(summaries).To(gomega.Equal(want), "%d %d %t", low, high, open)
 			}
 		}
 	}
 }
 
 func TestOutput(t *testing.T) {
-	g := NewWithT(t)
+	g := gomega.NewWithT(t)
 	_, findings := compare(t, widget(leaf(`{type: string, enum: [a, "\e[2J"]}`)), widget(leaf("{type: string, enum: [a]}")))
 	var out strings.Builder
-	g.Expect(WriteText(&out, findings)).To(Succeed())
-	g.Expect(out.String()).To(MatchRegexp(`crd.yaml:16:\d+: Widget v1 spec.x: enum changes from .*\n +old admits: +\{.*\n +new refuses: spec.x: Unsupported value.*\n\n1 breaking change, 0 warnings\n`))
-	g.Expect(out.String()).NotTo(ContainSubstring("\x1b"))
+	g.Expect(WriteText(&out, findings)).To(gomega.Succeed())
+	g.Expect(out.String()).To(gomega.MatchRegexp(`crd.yaml:16:\d+: Widget v1 spec.x: enum changes from .*\n +old admits: +\{.*\n +new refuses: spec.x: Unsupported value.*\n\n1 breaking change, 0 warnings\n`))
+	g.Expect(out.String()).NotTo(gomega.ContainSubstring("\x1b"))
 
 	out.Reset()
 	_, none := compare(t, widget(two), widget(two))
-	g.Expect(WriteJSON(&out, none)).To(Succeed())
-	g.Expect(out.String()).To(MatchJSON(`{"findings": []}`))
+	g.Expect(WriteJSON(&out, none)).To(gomega.Succeed())
+	g.Expect(out.String()).To(gomega.MatchJSON(`{"findings": []}`))
 }

@@ -25,7 +25,7 @@ type versions struct {
 type pair struct{ old, next *model.Node }
 
 func (c *comparison) schemas(old, next *model.Kind) (err error) {
-	if reflect.DeepEqual(old.Root.Schema, next.Root.Schema) {
+	if reflect.DeepEqual(old.Root.GuardedSchema(), next.Root.GuardedSchema()) {
 		return nil
 	}
 	v := &versions{comparison: c}
@@ -36,6 +36,7 @@ func (c *comparison) schemas(old, next *model.Kind) (err error) {
 		return fmt.Errorf("%s: %w", c.after.NodePos(next, next.Root, ""), err)
 	}
 	v.node(pair{old.Root, next.Root})
+	v.guards(pair{old.Root, next.Root})
 	return nil
 }
 
@@ -68,6 +69,7 @@ func (v *versions) node(p pair) {
 	v.defaults(p)
 	v.merging(p)
 	v.constraints(p)
+	v.removedRules(p)
 	v.required(p)
 	v.members(p)
 }
@@ -83,6 +85,7 @@ func (v *versions) defaults(p pair) {
 	var f Finding
 	switch was, is := p.old.Schema.Default, p.next.Schema.Default; {
 	case was == nil && is == nil:
+	case was == nil && p.old.Required: // no stored object leaves the field out
 	case was == nil:
 		f.Message = fmt.Sprintf("the default %s is added, also to stored objects that leave the field out", is.Raw)
 	case is == nil:
