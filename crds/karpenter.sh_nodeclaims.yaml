@@ -126,6 +126,7 @@ spec:
                       description: Key is the label. kubernetes.io/hostname is reserved,
                         and so are most keys of the karpenter.sh domain.
                       maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
                       type: string
                       x-kubernetes-validations:
                       - message: the domain karpenter.sh is restricted; use a key
@@ -135,20 +136,16 @@ spec:
                       - message: kubernetes.io/hostname is restricted, since a node
                           has no name before it is launched
                         rule: self != 'kubernetes.io/hostname'
-                      - message: 'must be a qualified name such as example.com/my-name:
-                          an optional DNS prefix and ''/'', then up to 63 letters,
-                          digits, ''-'', ''_'' or ''.'' with a letter or digit at
-                          each end'
-                        rule: self.matches(r'^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$')
-                      - message: must have a prefix of at most 253 characters before
-                          the '/'
-                        rule: '!self.matches(''/'') || self.matches(''^[^/]{0,253}/'')'
                     minValues:
                       description: MinValues is how many different values of the label
                         must stay open when a node is launched.
                       maximum: 50
                       minimum: 1
                       type: integer
+                      x-kubernetes-validations:
+                      - message: an integer must be written without a decimal point
+                          or an exponent
+                        rule: self == self
                     operator:
                       description: Operator relates the label to the values. Gt, Lt,
                         Gte and Lte compare whole numbers.
@@ -166,8 +163,6 @@ spec:
                       description: 'Values are label values: any number for In and
                         NotIn, and one for a comparison.'
                       items:
-                        maxLength: 63
-                        pattern: ^(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])?$
                         type: string
                       type: array
                       x-kubernetes-list-type: atomic
@@ -181,14 +176,15 @@ spec:
                     rule: self.operator != 'In' || has(self.values) && size(self.values)
                       > 0
                   - fieldPath: .values
-                    message: operators Gt, Lt, Gte and Lte need exactly one value,
-                      a whole number from 0 with at most 18 digits
-                    rule: '!(self.operator in [''Gt'', ''Lt'', ''Gte'', ''Lte''])
-                      || has(self.values) && size(self.values) == 1 && self.values[0].matches(''^[0-9]{1,18}$'')'
-                  - fieldPath: .values
                     message: operator In needs at least minValues values
                     rule: self.operator != 'In' || !has(self.minValues) || !has(self.values)
                       || size(self.values) >= self.minValues
+                  - fieldPath: .values
+                    message: operators Gt, Lt, Gte and Lte need exactly one value,
+                      a whole number from 0
+                    rule: '!(self.operator in [''Gt'', ''Lt'', ''Gte'', ''Lte''])
+                      || has(self.values) && size(self.values) == 1 && int(self.values[0])
+                      >= 0'
                 maxItems: 100
                 type: array
                 x-kubernetes-list-type: atomic
@@ -204,23 +200,15 @@ spec:
                       - type: integer
                       - type: string
                       maxLength: 64
-                      minimum: 0
-                      pattern: ^\+?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE](-\d\d?|\+?(0?\d|1[0-8])))?$
+                      pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE](-\d\d?|\+?(0?\d|1[0-8])))?$
                       x-kubernetes-int-or-string: true
                     description: Requests is the least allocatable amount of each
                       resource.
-                    maxProperties: 256
                     type: object
                     x-kubernetes-validations:
-                    - message: each key must be at most 317 characters long
-                      rule: self.all(k, size(k) <= 317)
-                    - message: 'each key must be a qualified name such as example.com/my-name:
-                        an optional DNS prefix and ''/'', then up to 63 letters, digits,
-                        ''-'', ''_'' or ''.'' with a letter or digit at each end'
-                      rule: self.all(k, size(k) > 317 || k.matches(r'^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
-                    - message: each key must have a prefix of at most 253 characters
-                        before the '/'
-                      rule: self.all(k, size(k) > 317 || !k.matches('/') || k.matches('^[^/]{0,253}/'))
+                    - message: an integer must be written without a decimal point
+                        or an exponent
+                      rule: self == self
                 type: object
               startupTaints:
                 description: StartupTaints go on the node until something on it, such
@@ -242,43 +230,26 @@ spec:
                       type: string
                     key:
                       description: Required. The taint key to be applied to a node.
-                      maxLength: 317
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
                       type: string
-                      x-kubernetes-validations:
-                      - message: 'must be a qualified name such as example.com/my-name:
-                          an optional DNS prefix and ''/'', then up to 63 letters,
-                          digits, ''-'', ''_'' or ''.'' with a letter or digit at
-                          each end'
-                        rule: self.matches(r'^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$')
-                      - message: must have a prefix of at most 253 characters before
-                          the '/'
-                        rule: '!self.matches(''/'') || self.matches(''^[^/]{0,253}/'')'
                     timeAdded:
                       allOf:
                       - pattern: ^((0999|[1-9]\d{3})-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z|[1-8]\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?[+-]([01]\d|2[0-3]):[0-5]\d)$
                       description: TimeAdded represents the time at which the taint
                         was added.
                       format: date-time
+                      maxItems: 0
+                      minItems: 1
                       pattern: ^[^.]*$
                       type: string
                     value:
                       description: The taint value corresponding to the taint key.
-                      maxLength: 317
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
                       type: string
-                      x-kubernetes-validations:
-                      - message: 'must be a qualified name such as example.com/my-name:
-                          an optional DNS prefix and ''/'', then up to 63 letters,
-                          digits, ''-'', ''_'' or ''.'' with a letter or digit at
-                          each end'
-                        rule: self.matches(r'^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$')
-                      - message: must have a prefix of at most 253 characters before
-                          the '/'
-                        rule: '!self.matches(''/'') || self.matches(''^[^/]{0,253}/'')'
                   required:
                   - effect
                   - key
                   type: object
-                maxItems: 256
                 type: array
                 x-kubernetes-list-type: atomic
               taints:
@@ -300,43 +271,26 @@ spec:
                       type: string
                     key:
                       description: Required. The taint key to be applied to a node.
-                      maxLength: 317
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
                       type: string
-                      x-kubernetes-validations:
-                      - message: 'must be a qualified name such as example.com/my-name:
-                          an optional DNS prefix and ''/'', then up to 63 letters,
-                          digits, ''-'', ''_'' or ''.'' with a letter or digit at
-                          each end'
-                        rule: self.matches(r'^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$')
-                      - message: must have a prefix of at most 253 characters before
-                          the '/'
-                        rule: '!self.matches(''/'') || self.matches(''^[^/]{0,253}/'')'
                     timeAdded:
                       allOf:
                       - pattern: ^((0999|[1-9]\d{3})-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z|[1-8]\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?[+-]([01]\d|2[0-3]):[0-5]\d)$
                       description: TimeAdded represents the time at which the taint
                         was added.
                       format: date-time
+                      maxItems: 0
+                      minItems: 1
                       pattern: ^[^.]*$
                       type: string
                     value:
                       description: The taint value corresponding to the taint key.
-                      maxLength: 317
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
                       type: string
-                      x-kubernetes-validations:
-                      - message: 'must be a qualified name such as example.com/my-name:
-                          an optional DNS prefix and ''/'', then up to 63 letters,
-                          digits, ''-'', ''_'' or ''.'' with a letter or digit at
-                          each end'
-                        rule: self.matches(r'^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$')
-                      - message: must have a prefix of at most 253 characters before
-                          the '/'
-                        rule: '!self.matches(''/'') || self.matches(''^[^/]{0,253}/'')'
                   required:
                   - effect
                   - key
                   type: object
-                maxItems: 256
                 type: array
                 x-kubernetes-list-type: atomic
               terminationGracePeriod:
@@ -370,23 +324,15 @@ spec:
                   - type: integer
                   - type: string
                   maxLength: 64
-                  minimum: 0
-                  pattern: ^\+?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE](-\d\d?|\+?(0?\d|1[0-8])))?$
+                  pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE](-\d\d?|\+?(0?\d|1[0-8])))?$
                   x-kubernetes-int-or-string: true
                 description: Allocatable is the part of the capacity that is expected
                   to be left for pods.
-                maxProperties: 256
                 type: object
                 x-kubernetes-validations:
-                - message: each key must be at most 317 characters long
-                  rule: self.all(k, size(k) <= 317)
-                - message: 'each key must be a qualified name such as example.com/my-name:
-                    an optional DNS prefix and ''/'', then up to 63 letters, digits,
-                    ''-'', ''_'' or ''.'' with a letter or digit at each end'
-                  rule: self.all(k, size(k) > 317 || k.matches(r'^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
-                - message: each key must have a prefix of at most 253 characters before
-                    the '/'
-                  rule: self.all(k, size(k) > 317 || !k.matches('/') || k.matches('^[^/]{0,253}/'))
+                - message: an integer must be written without a decimal point or an
+                    exponent
+                  rule: self == self
               capacity:
                 additionalProperties:
                   allOf:
@@ -395,23 +341,15 @@ spec:
                   - type: integer
                   - type: string
                   maxLength: 64
-                  minimum: 0
-                  pattern: ^\+?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE](-\d\d?|\+?(0?\d|1[0-8])))?$
+                  pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE](-\d\d?|\+?(0?\d|1[0-8])))?$
                   x-kubernetes-int-or-string: true
                 description: Capacity is the expected amount of each resource on the
                   node.
-                maxProperties: 256
                 type: object
                 x-kubernetes-validations:
-                - message: each key must be at most 317 characters long
-                  rule: self.all(k, size(k) <= 317)
-                - message: 'each key must be a qualified name such as example.com/my-name:
-                    an optional DNS prefix and ''/'', then up to 63 letters, digits,
-                    ''-'', ''_'' or ''.'' with a letter or digit at each end'
-                  rule: self.all(k, size(k) > 317 || k.matches(r'^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
-                - message: each key must have a prefix of at most 253 characters before
-                    the '/'
-                  rule: self.all(k, size(k) > 317 || !k.matches('/') || k.matches('^[^/]{0,253}/'))
+                - message: an integer must be written without a decimal point or an
+                    exponent
+                  rule: self == self
               conditions:
                 description: Conditions follow the node through its life. A reason
                   and a message are optional here.
@@ -424,6 +362,8 @@ spec:
                         lastTransitionTime is the last time the condition transitioned from one status to another.
                         This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
                       format: date-time
+                      maxItems: 0
+                      minItems: 1
                       pattern: ^((0999|[1-9]\d{3})-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z|[1-8]\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?[+-]([01]\d|2[0-3]):[0-5]\d)$
                       type: string
                     message:
@@ -471,6 +411,10 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+                x-kubernetes-validations:
+                - message: an integer must be written without a decimal point or an
+                    exponent, and no two list items may have the same key
+                  rule: self == self
               imageID:
                 description: ImageID is the provider's identifier of the image that
                   the instance booted.
@@ -479,6 +423,8 @@ spec:
                 description: LastPodEventTime is when a pod last arrived on the node
                   or left it. A pool's consolidateAfter counts from here.
                 format: date-time
+                maxItems: 0
+                minItems: 1
                 pattern: ^((0999|[1-9]\d{3})-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z|[1-8]\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
               nodeName:

@@ -66,6 +66,10 @@ spec:
                   minimum: 0
                   pattern: ^\+?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE](-\d\d?|\+?(0?\d|1[0-8])))?$
                   x-kubernetes-int-or-string: true
+                  x-kubernetes-validations:
+                  - message: an integer must be written without a decimal point or
+                      an exponent
+                    rule: self != false
                 description: Capacity gives the matching instance types extended resources,
                   and replaces a provider's amount of the same name.
                 maxProperties: 256
@@ -178,6 +182,10 @@ spec:
                 maximum: 10000
                 minimum: 1
                 type: integer
+                x-kubernetes-validations:
+                - message: an integer must be written without a decimal point or an
+                    exponent
+                  rule: self == self
             required:
             - requirements
             type: object
@@ -200,6 +208,8 @@ spec:
                         lastTransitionTime is the last time the condition transitioned from one status to another.
                         This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
                       format: date-time
+                      maxItems: 0
+                      minItems: 1
                       pattern: ^((0999|[1-9]\d{3})-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z|[1-8]\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?[+-]([01]\d|2[0-3]):[0-5]\d)$
                       type: string
                     message:
@@ -250,27 +260,43 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+                x-kubernetes-validations:
+                - message: an integer must be written without a decimal point or an
+                    exponent, and no two list items may have the same key
+                  rule: self == self
               matchedInstanceTypes:
                 description: MatchedInstanceTypes is the number of instance types
                   with a matching offering.
                 format: int32
                 maximum: 2147483647
-                minimum: 0
+                minimum: -2147483648
                 type: integer
+                x-kubernetes-validations:
+                - message: an integer must be written without a decimal point or an
+                    exponent
+                  rule: self == self
               matchedNodePools:
                 description: |-
                   MatchedNodePools is the number of pools in which the overlay matches an offering.
                   The counts are absent when the controller has no catalog.
                 format: int32
                 maximum: 2147483647
-                minimum: 0
+                minimum: -2147483648
                 type: integer
+                x-kubernetes-validations:
+                - message: an integer must be written without a decimal point or an
+                    exponent
+                  rule: self == self
               matchedOfferings:
                 description: MatchedOfferings is the number of matching offerings.
                 format: int32
                 maximum: 2147483647
-                minimum: 0
+                minimum: -2147483648
                 type: integer
+                x-kubernetes-validations:
+                - message: an integer must be written without a decimal point or an
+                    exponent
+                  rule: self == self
             type: object
         required:
         - spec

@@ -119,6 +119,7 @@ spec:
                             - Underutilized
                             - Empty
                             - Drifted
+                            - Unhealthy
                             type: string
                           maxItems: 50
                           type: array
@@ -167,6 +168,7 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   consolidateAfter:
+                    default: 0s
                     description: |-
                       ConsolidateAfter is how long a node must go without a pod arriving or leaving
                       before it may be consolidated. Never turns consolidation off. Static pools ignore it.
@@ -188,8 +190,6 @@ spec:
                     - WhenEmptyOrUnderutilized
                     - Balanced
                     type: string
-                required:
-                - consolidateAfter
                 type: object
               limits:
                 additionalProperties:
@@ -202,6 +202,10 @@ spec:
                   minimum: 0
                   pattern: ^\+?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE](-\d\d?|\+?(0?\d|1[0-8])))?$
                   x-kubernetes-int-or-string: true
+                  x-kubernetes-validations:
+                  - message: an integer must be written without a decimal point or
+                      an exponent
+                    rule: self != false
                 description: Limits caps the pool's total of each resource. The name
                   "nodes" caps the number of nodes.
                 maxProperties: 256
@@ -222,6 +226,10 @@ spec:
                 format: int64
                 minimum: 0
                 type: integer
+                x-kubernetes-validations:
+                - message: an integer must be written without a decimal point or an
+                    exponent
+                  rule: self == self
               template:
                 description: Template is what each of the pool's NodeClaims starts
                   from.
@@ -349,6 +357,10 @@ spec:
                               maximum: 50
                               minimum: 1
                               type: integer
+                              x-kubernetes-validations:
+                              - message: an integer must be written without a decimal
+                                  point or an exponent
+                                rule: self == self
                             operator:
                               description: Operator relates the label to the values.
                                 Gt, Lt, Gte and Lte compare whole numbers.
@@ -381,14 +393,14 @@ spec:
                             rule: self.operator != 'In' || has(self.values) && size(self.values)
                               > 0
                           - fieldPath: .values
+                            message: operator In needs at least minValues values
+                            rule: self.operator != 'In' || !has(self.minValues) ||
+                              !has(self.values) || size(self.values) >= self.minValues
+                          - fieldPath: .values
                             message: operators Gt, Lt, Gte and Lte need exactly one
                               value, a whole number from 0 with at most 18 digits
                             rule: '!(self.operator in [''Gt'', ''Lt'', ''Gte'', ''Lte''])
                               || has(self.values) && size(self.values) == 1 && self.values[0].matches(''^[0-9]{1,18}$'')'
-                          - fieldPath: .values
-                            message: operator In needs at least minValues values
-                            rule: self.operator != 'In' || !has(self.minValues) ||
-                              !has(self.values) || size(self.values) >= self.minValues
                         maxItems: 100
                         type: array
                         x-kubernetes-list-type: atomic
@@ -429,6 +441,8 @@ spec:
                               description: TimeAdded represents the time at which
                                 the taint was added.
                               format: date-time
+                              maxItems: 0
+                              minItems: 1
                               pattern: ^((0999|[1-9]\d{3})-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z|[1-8]\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?[+-]([01]\d|2[0-3]):[0-5]\d)$
                               type: string
                             value:
@@ -488,6 +502,8 @@ spec:
                               description: TimeAdded represents the time at which
                                 the taint was added.
                               format: date-time
+                              maxItems: 0
+                              minItems: 1
                               pattern: ^((0999|[1-9]\d{3})-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z|[1-8]\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?[+-]([01]\d|2[0-3]):[0-5]\d)$
                               type: string
                             value:
@@ -538,6 +554,10 @@ spec:
                 maximum: 100
                 minimum: 1
                 type: integer
+                x-kubernetes-validations:
+                - message: an integer must be written without a decimal point or an
+                    exponent
+                  rule: self == self
             required:
             - template
             type: object
@@ -567,6 +587,8 @@ spec:
                         lastTransitionTime is the last time the condition transitioned from one status to another.
                         This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
                       format: date-time
+                      maxItems: 0
+                      minItems: 1
                       pattern: ^((0999|[1-9]\d{3})-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z|[1-8]\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?[+-]([01]\d|2[0-3]):[0-5]\d)$
                       type: string
                     message:
@@ -617,16 +639,28 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+                x-kubernetes-validations:
+                - message: an integer must be written without a decimal point or an
+                    exponent, and no two list items may have the same key
+                  rule: self == self
               nodeClassObservedGeneration:
                 description: NodeClassObservedGeneration is the generation of the
                   node class that NodeRegistrationHealthy refers to.
                 format: int64
                 type: integer
+                x-kubernetes-validations:
+                - message: an integer must be written without a decimal point or an
+                    exponent
+                  rule: self == self
               nodes:
                 default: 0
                 description: Nodes is how many nodes the pool has.
                 format: int64
                 type: integer
+                x-kubernetes-validations:
+                - message: an integer must be written without a decimal point or an
+                    exponent
+                  rule: self == self
               resources:
                 additionalProperties:
                   allOf:
@@ -635,23 +669,15 @@ spec:
                   - type: integer
                   - type: string
                   maxLength: 64
-                  minimum: 0
-                  pattern: ^\+?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE](-\d\d?|\+?(0?\d|1[0-8])))?$
+                  pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE](-\d\d?|\+?(0?\d|1[0-8])))?$
                   x-kubernetes-int-or-string: true
                 description: Resources is the total of each resource over the pool's
                   nodes.
-                maxProperties: 256
                 type: object
                 x-kubernetes-validations:
-                - message: each key must be at most 317 characters long
-                  rule: self.all(k, size(k) <= 317)
-                - message: 'each key must be a qualified name such as example.com/my-name:
-                    an optional DNS prefix and ''/'', then up to 63 letters, digits,
-                    ''-'', ''_'' or ''.'' with a letter or digit at each end'
-                  rule: self.all(k, size(k) > 317 || k.matches(r'^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
-                - message: each key must have a prefix of at most 253 characters before
-                    the '/'
-                  rule: self.all(k, size(k) > 317 || !k.matches('/') || k.matches('^[^/]{0,253}/'))
+                - message: an integer must be written without a decimal point or an
+                    exponent
+                  rule: self == self
             type: object
         required:
         - spec

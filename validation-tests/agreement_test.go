@@ -65,10 +65,11 @@ func offlineValidator(g *WithT, suite *table.Suite) *admit.Validator {
 	return validator
 }
 
-// refusedFields leaves out the remarks on the whole object, which differ between releases.
+// refusedFields leaves out the remarks on the whole object, which differ between releases. So do the rules
+// that fail to evaluate beside another cause: CEL reads more times in Kubernetes 1.30 than in later releases.
 func refusedFields(reply cases.Reply) (fields []string) {
 	for _, cause := range reply.Causes {
-		if field := cases.BelowStatus(cause.Field); field != "" {
+		if field := cases.BelowStatus(cause.Field); field != "" && (len(reply.Causes) == 1 || !cause.RuleFailed()) {
 			fields = append(fields, field)
 		}
 	}

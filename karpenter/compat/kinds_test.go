@@ -28,9 +28,23 @@ func (d definition) schema() *apiextv1.JSONSchemaProps {
 	return d.crd.Spec.Versions[0].Schema.OpenAPIV3Schema
 }
 
+// as115 adds what Karpenter 1.15 changes in a NodePool. That release needs a newer Go, so it cannot be imported.
+func as115(pool definition) definition {
+	spec := pool.schema().Properties["spec"]
+	disruption := spec.Properties["disruption"]
+	disruption.Required = nil
+	delay := disruption.Properties["consolidateAfter"]
+	delay.Default = &apiextv1.JSON{Raw: []byte(`"0s"`)}
+	disruption.Properties["consolidateAfter"] = delay
+	reason := disruption.Properties["budgets"].Items.Schema.Properties["reasons"].Items.Schema
+	reason.Enum = append(reason.Enum, apiextv1.JSON{Raw: []byte(`"Unhealthy"`)})
+	spec.Properties["disruption"] = disruption
+	return pool
+}
+
 var kinds = map[string]struct{ theirs, ours definition }{
 	"NodeOverlay": {define(apis.NodeOverlayCRD, &karpv1alpha1.NodeOverlay{}), define(crds.NodeOverlay, &v1alpha1.NodeOverlay{})},
-	"NodePool":    {define(apis.NodePoolCRD, &karpv1.NodePool{}), define(crds.NodePool, &v1.NodePool{})},
+	"NodePool":    {as115(define(apis.NodePoolCRD, &karpv1.NodePool{})), define(crds.NodePool, &v1.NodePool{})},
 	"NodeClaim":   {define(apis.NodeClaimCRD, &karpv1.NodeClaim{}), define(crds.NodeClaim, &v1.NodeClaim{})},
 }
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/awslabs/operatorpkg/status"
 	"github.com/go-logr/logr"
-	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -22,8 +22,8 @@ import (
 func TestKarpentersTypesWorkUnderOurCRDs(t *testing.T) {
 	log.SetLogger(logr.Discard())
 	server, err := crdtest.Start(filepath.Join("..", "..", "crds"))
-	NewWithT(t).Expect(err).NotTo(HaveOccurred())
-	t.Cleanup(func() { NewWithT(t).Expect(server.Stop()).To(Succeed()) })
+	gomega.NewWithT(t).Expect(err).NotTo(gomega.HaveOccurred())
+	t.Cleanup(func() { gomega.NewWithT(t).Expect(server.Stop()).To(gomega.Succeed()) })
 	c := client.WithFieldValidation(must(client.New(server.Config, client.Options{})), metav1.FieldValidationStrict)
 
 	var types []string
@@ -55,23 +55,23 @@ func TestKarpentersTypesWorkUnderOurCRDs(t *testing.T) {
 		overlay: func() {},
 	} {
 		t.Run(fmt.Sprintf("%T", object), func(t *testing.T) {
-			g, ctx := NewWithT(t), t.Context()
-			g.Expect(c.Create(ctx, object)).To(Succeed())
+			g, ctx := gomega.NewWithT(t), t.Context()
+			g.Expect(c.Create(ctx, object)).To(gomega.Succeed())
 			fill()
 			object.StatusConditions().SetTrue("Custom") // also sets the kind's own conditions to Unknown
-			g.Expect(c.Status().Update(ctx, object)).To(Succeed())
+			g.Expect(c.Status().Update(ctx, object)).To(gomega.Succeed())
 
 			before := object.DeepCopyObject().(client.Object)
 			object.StatusConditions().SetFalse("Custom", "Failed", "for a reason")
-			g.Expect(c.Status().Patch(ctx, object, client.MergeFrom(before))).To(Succeed())
+			g.Expect(c.Status().Patch(ctx, object, client.MergeFrom(before))).To(gomega.Succeed())
 
 			// A whole update sends the spec again, past the immutability rules.
 			object.SetLabels(map[string]string{"a": "b"})
-			g.Expect(c.Update(ctx, object)).To(Succeed())
-			g.Expect(object.StatusConditions().Get("Custom").IsFalse()).To(BeTrue())
-			g.Expect(object.StatusConditions().Root().IsUnknown()).To(BeTrue())
+			g.Expect(c.Update(ctx, object)).To(gomega.Succeed())
+			g.Expect(object.StatusConditions().Get("Custom").IsFalse()).To(gomega.BeTrue())
+			g.Expect(object.StatusConditions().Root().IsUnknown()).To(gomega.BeTrue())
 		})
 	}
-	NewWithT(t).Expect(claim.Spec.Requirements[0].Values).To(HaveLen(600))
-	NewWithT(t).Expect(claim.Status.Allocatable).To(HaveLen(len(amounts)))
+	gomega.NewWithT(t).Expect(claim.Spec.Requirements[0].Values).To(gomega.HaveLen(600))
+	gomega.NewWithT(t).Expect(claim.Status.Allocatable).To(gomega.HaveLen(len(amounts)))
 }

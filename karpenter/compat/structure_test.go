@@ -16,7 +16,9 @@ import (
 
 const (
 	resourceLists = `\.(capacity|allocatable|requests|limits|status\.resources)`
-	taints        = `\.(taints|startupTaints)`
+	// What users write has limits that a NodeClaim and a status must not have.
+	byUsers = `^Node(Pool|Overlay)\.spec.*`
+	taints  = `\.(taints|startupTaints)`
 )
 
 // differences is everything in which our schemas differ from Karpenter's, but
@@ -39,16 +41,25 @@ var differences = []struct{ path, keywords, reason string }{
 		"The same forms, but only up to what a time.Duration holds: 2562048h fails every LIST.",
 	},
 	{
-		resourceLists + `\[\*\]`, "~pattern +allOf +maxLength +minimum",
-		"The stock pattern admits 1e1.5, which does not decode, and exponents on which the parser hangs. An amount below 0 has no use.",
+		resourceLists + `\[\*\]`, "~pattern +allOf +maxLength",
+		"The stock pattern admits 1e1.5, which does not decode, and exponents on which the parser hangs.",
 	},
 	{
-		resourceLists, "+maxProperties +rules ~rules",
+		byUsers + resourceLists + `\[\*\]`, "+minimum",
+		"An amount below 0 has no use.",
+	},
+	{
+		resourceLists + `\[\*\]|\.(requests|status\.(capacity|allocatable|resources|conditions))|` +
+			`\.(weight|replicas|minValues|status\.nodes|nodeClassObservedGeneration)`, "+rules",
+		"The server stores 30.000000000000004 for an integer, unless a rule reads it.",
+	},
+	{
+		byUsers + resourceLists, "+maxProperties +rules ~rules",
 		"A resource's name must be a qualified name. The bound keeps that rule within the cost budget.",
 	},
 	{
-		`\.(lastTransitionTime|lastPodEventTime|timeAdded)`, "+pattern",
-		"The date-time format admits a lower-case t and z, which metav1.Time does not decode.",
+		`\.(lastTransitionTime|lastPodEventTime|timeAdded)`, "+pattern +minItems +maxItems",
+		"The date-time format admits a list, and a lower-case t and z, which metav1.Time does not decode.",
 	},
 	{
 		`^NodeClaim\.spec` + taints + `\[\*\]\.timeAdded`, "+allOf",
@@ -60,26 +71,30 @@ var differences = []struct{ path, keywords, reason string }{
 	},
 	{
 		`\.requirements\[\*\]`, "+rules",
-		"On an item, a refusal names its index. They also guard against absent values and text that is no number, which were evaluation errors.",
+		"On an item, a refusal names its index. They also guard against absent values, which were evaluation errors.",
 	},
 	{
 		`\.requirements\[\*\]\.values`, "-pattern -maxLength",
 		"On an array these check nothing.",
 	},
 	{
-		`\.requirements\[\*\]\.values\[\*\]`, "+pattern +maxLength",
+		byUsers + `\.requirements\[\*\]\.values\[\*\]`, "+pattern +maxLength",
 		"Here they do: each value must be a label value.",
 	},
 	{
-		`\.requirements\[\*\]\.key|\.metadata\.labels`, "-pattern ~rules",
+		`^NodeClaim\.spec(\.requirements|` + taints + `)\[\*\]\.(key|value)`, "~pattern ~rules -minLength",
+		"The same strings, in other words.",
+	},
+	{
+		byUsers + `(\.requirements\[\*\]\.key|\.metadata\.labels)`, "-pattern ~rules",
 		"The same reserved keys, with readable refusals, and the length limits of a qualified name.",
 	},
 	{
-		taints + `\[\*\]\.(key|value)`, "-pattern -minLength +rules +maxLength",
+		byUsers + taints + `\[\*\]\.(key|value)`, "-pattern -minLength +rules +maxLength",
 		"The same form with a readable refusal, and the length limits that Karpenter checks only at run time.",
 	},
 	{
-		taints, "+maxItems",
+		byUsers + taints, "+maxItems",
 		"The bound keeps the rules on each taint within the cost budget.",
 	},
 	{

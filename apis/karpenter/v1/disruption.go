@@ -7,6 +7,8 @@ type Disruption struct {
 	// ConsolidateAfter is how long a node must go without a pod arriving or leaving
 	// before it may be consolidated. Never turns consolidation off. Static pools ignore it.
 	//
+	// +optional
+	// +kubebuilder:default="0s"
 	// +crdsmith:format=wholeDuration,or=Never
 	// +crdsmith:admit:value="30m1h"
 	// +crdsmith:admit:value="Never"
@@ -90,12 +92,13 @@ type Budget struct {
 
 // DisruptionReason is a cause for which a node is removed or replaced.
 //
-// +kubebuilder:validation:Enum=Underutilized;Empty;Drifted
+// +kubebuilder:validation:Enum=Underutilized;Empty;Drifted;Unhealthy
 type DisruptionReason string
 
-// The causes that a budget can name.
+// The causes that a budget can name. Karpenter acts on Unhealthy from 1.15.
 const (
 	DisruptionReasonUnderutilized DisruptionReason = "Underutilized"
 	DisruptionReasonEmpty         DisruptionReason = "Empty"
 	DisruptionReasonDrifted       DisruptionReason = "Drifted"
+	DisruptionReasonUnhealthy     DisruptionReason = "Unhealthy"
 )

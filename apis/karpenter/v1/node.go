@@ -8,9 +8,6 @@ import (
 // Taints is a list of node taints.
 //
 // +listType=atomic
-// +kubebuilder:validation:MaxItems=256
-// +crdsmith:at=[*].key +crdsmith:format=qualifiedName
-// +crdsmith:at=[*].value +crdsmith:format=qualifiedName
 // +crdsmith:at=[*].effect +kubebuilder:validation:Enum=NoSchedule;PreferNoSchedule;NoExecute
 // +crdsmith:admit:value=`[{key: nvidia.com/gpu, value: "true", effect: NoSchedule, timeAdded: "2024-01-01T00:00:00+02:00"}]`
 // +crdsmith:at=[*].timeAdded +crdsmith:refuse:value="2024-01-01t00:00:00z",message="should match"

@@ -48,14 +48,21 @@ type NodeClaimList struct {
 // ---
 // So Go must write back exactly what it read: hence omitzero, the pointers, the
 // scalar types, and times in whole seconds, which is all that metav1.Time keeps.
+//
+// Karpenter writes it, partly from what pods ask for, and a refusal leaves every pod of the batch without
+// a node. So it has none of the limits that a NodePool has beyond Karpenter's own.
 type NodeClaimSpec struct {
 	// Taints go on the node.
 	//
+	// +crdsmith:at=[*].key +crdsmith:format=qualifiedNameSyntax
+	// +crdsmith:at=[*].value +crdsmith:format=qualifiedNameSyntax
 	// +crdsmith:at=[*].timeAdded +kubebuilder:validation:Pattern=`^[^.]*$`
 	Taints Taints `json:"taints,omitzero"`
 
 	// StartupTaints go on the node until something on it, such as a network agent, removes them.
 	//
+	// +crdsmith:at=[*].key +crdsmith:format=qualifiedNameSyntax
+	// +crdsmith:at=[*].value +crdsmith:format=qualifiedNameSyntax
 	// +crdsmith:at=[*].timeAdded +kubebuilder:validation:Pattern=`^[^.]*$`
 	StartupTaints Taints `json:"startupTaints,omitzero"`
 
@@ -63,6 +70,11 @@ type NodeClaimSpec struct {
 	//
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=100
+	// +crdsmith:at=[*].key +crdsmith:format=qualifiedNameSyntax
+	// +crdsmith:at=[*] +kubebuilder:validation:XValidation:rule="!(self.operator in ['Gt', 'Lt', 'Gte', 'Lte']) || has(self.values) && size(self.values) == 1 && int(self.values[0]) >= 0",message="operators Gt, Lt, Gte and Lte need exactly one value, a whole number from 0",fieldPath=".values"
+	// +crdsmith:at=[*] +crdsmith:waive:rule=cel-error,reason="text that is no number is refused either way, and a pattern on values of any length is past the cost budget"
+	// +crdsmith:at=[*] +crdsmith:admit:name="a pod's preference",value=`{key: example.com/family, operator: NotIn, values: ["t3*"]}`
+	// +crdsmith:at=[*] +crdsmith:refuse:value=`{key: example.com/cores, operator: Gt, values: ["-1"]}`,field=values,message="a whole number"
 	Requirements []NodeSelectorRequirementWithMinValues `json:"requirements"`
 
 	// +crdsmith:admit:value="{}"
@@ -92,7 +104,6 @@ type NodeClaimSpec struct {
 type ResourceRequirements struct {
 	// Requests is the least allocatable amount of each resource.
 	//
-	// +crdsmith:format=resourceList
 	// +crdsmith:admit:value=`{cpu: 2, memory: 1.5Gi}`
 	// +crdsmith:at=[*] +crdsmith:refuse:value=`"1e99999999999999999999"`,message="should match"
 	Requests map[corev1.ResourceName]scalar.Quantity `json:"requests,omitzero"`
@@ -110,13 +121,11 @@ type NodeClaimStatus struct {
 	ImageID string `json:"imageID,omitempty"`
 
 	// Capacity is the expected amount of each resource on the node.
-	//
-	// +crdsmith:format=resourceList
 	Capacity corev1.ResourceList `json:"capacity,omitzero"`
 
 	// Allocatable is the part of the capacity that is expected to be left for pods.
 	//
-	// +crdsmith:format=resourceList
+	// +crdsmith:admit:name="less than nothing",value=`{cpu: 1930m, memory: -100Mi}`
 	Allocatable corev1.ResourceList `json:"allocatable,omitzero"`
 
 	// Conditions follow the node through its life. A reason and a message are optional here.

@@ -105,16 +105,30 @@ type ObjectMeta struct {
 // NodeClaimTemplateSpec is the part of a NodeClaim's spec that its pool decides.
 type NodeClaimTemplateSpec struct {
 	// Taints go on each node. A pod must tolerate them for a node to be launched for it.
+	//
+	// +kubebuilder:validation:MaxItems=256
+	// +crdsmith:at=[*].key +crdsmith:format=qualifiedName
+	// +crdsmith:at=[*].value +crdsmith:format=qualifiedName
 	Taints Taints `json:"taints,omitzero"`
 
 	// StartupTaints go on each node until something on it, such as a network agent, removes them.
 	// Pods need not tolerate them.
+	//
+	// +kubebuilder:validation:MaxItems=256
+	// +crdsmith:at=[*].key +crdsmith:format=qualifiedName
+	// +crdsmith:at=[*].value +crdsmith:format=qualifiedName
 	StartupTaints Taints `json:"startupTaints,omitzero"`
 
 	// Requirements limit the labels of the nodes, and so their instance types, zones and capacity types.
 	//
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=100
+	// +crdsmith:at=[*] +kubebuilder:validation:XValidation:rule="!(self.operator in ['Gt', 'Lt', 'Gte', 'Lte']) || has(self.values) && size(self.values) == 1 && self.values[0].matches('^[0-9]{1,18}$')",message="operators Gt, Lt, Gte and Lte need exactly one value, a whole number from 0 with at most 18 digits",fieldPath=".values"
+	// +crdsmith:at=[*] +crdsmith:refuse:value=`{key: example.com/cores, operator: Gt, values: [abc]}`,field=values,message="a whole number"
+	// +crdsmith:at=[*].key +crdsmith:format=qualifiedName
+	// +crdsmith:at=[*].key +crdsmith:refuse:value="not a key",message="must be a qualified name"
+	// +crdsmith:at=[*].values[*] +crdsmith:format=labelValue
+	// +crdsmith:at=[*].values[*] +crdsmith:refuse:value="not valid!",message="should match"
 	// +crdsmith:at=[*].key +kubebuilder:validation:XValidation:rule="self != 'karpenter.sh/nodepool'",message="karpenter.sh/nodepool is restricted, since it is always this pool's name"
 	Requirements []NodeSelectorRequirementWithMinValues `json:"requirements"`
 
@@ -148,7 +162,6 @@ type NodeClaimTemplateSpec struct {
 type NodePoolStatus struct {
 	// Resources is the total of each resource over the pool's nodes.
 	//
-	// +crdsmith:format=resourceList
 	// +crdsmith:admit:value=`{cpu: "96", memory: 395136Mi, nodes: "3"}`
 	// +crdsmith:at=[*] +crdsmith:refuse:value=`"1e-999999999"`,message="should match"
 	Resources corev1.ResourceList `json:"resources,omitzero"`

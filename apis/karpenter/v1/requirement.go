@@ -17,23 +17,19 @@ const (
 // NodeSelectorRequirementWithMinValues limits the values that one node label may take.
 //
 // +kubebuilder:validation:XValidation:rule="self.operator != 'In' || has(self.values) && size(self.values) > 0",message="operator In needs at least one value",fieldPath=".values"
-// +kubebuilder:validation:XValidation:rule="!(self.operator in ['Gt', 'Lt', 'Gte', 'Lte']) || has(self.values) && size(self.values) == 1 && self.values[0].matches('^[0-9]{1,18}$')",message="operators Gt, Lt, Gte and Lte need exactly one value, a whole number from 0 with at most 18 digits",fieldPath=".values"
 // +kubebuilder:validation:XValidation:rule="self.operator != 'In' || !has(self.minValues) || !has(self.values) || size(self.values) >= self.minValues",message="operator In needs at least minValues values",fieldPath=".values"
 // +crdsmith:admit:value=`{key: example.com/cores, operator: Gte, values: ["0"]}`
 // +crdsmith:admit:value=`{key: example.com/family, operator: In, values: [a, b], minValues: 2}`
 // +crdsmith:refuse:value=`{key: example.com/family, operator: In}`,field=values,message="needs at least one value"
-// +crdsmith:refuse:value=`{key: example.com/cores, operator: Gt, values: [abc]}`,field=values,message="a whole number"
 // +crdsmith:refuse:value=`{key: example.com/family, operator: In, values: [a], minValues: 2}`,field=values,message="at least minValues values"
 type NodeSelectorRequirementWithMinValues struct {
 	// Key is the label. kubernetes.io/hostname is reserved, and so are most keys of the karpenter.sh domain.
 	//
-	// +crdsmith:format=qualifiedName
 	// +kubebuilder:validation:MaxLength=316
 	// +kubebuilder:validation:XValidation:rule="!self.matches('^[^/]*karpenter[.]sh(/|$)') || self in ['karpenter.sh/capacity-type', 'karpenter.sh/nodepool']",message="the domain karpenter.sh is restricted; use a key of your own domain"
 	// +kubebuilder:validation:XValidation:rule="self != 'kubernetes.io/hostname'",message="kubernetes.io/hostname is restricted, since a node has no name before it is launched"
 	// +crdsmith:admit:value="karpenter.sh/capacity-type"
 	// +crdsmith:refuse:value="karpenter.sh/initialized",message="the domain karpenter.sh is restricted"
-	// +crdsmith:refuse:value="not a key",message="must be a qualified name"
 	Key string `json:"key"`
 
 	// Operator relates the label to the values. Gt, Lt, Gte and Lte compare whole numbers.
@@ -44,8 +40,6 @@ type NodeSelectorRequirementWithMinValues struct {
 	// Values are label values: any number for In and NotIn, and one for a comparison.
 	//
 	// +listType=atomic
-	// +crdsmith:at=[*] +crdsmith:format=labelValue
-	// +crdsmith:at=[*] +crdsmith:refuse:value="not valid!",message="should match"
 	Values []string `json:"values,omitzero"`
 
 	// MinValues is how many different values of the label must stay open when a node is launched.

@@ -136,19 +136,16 @@ type NodeOverlayStatus struct {
 	// MatchedNodePools is the number of pools in which the overlay matches an offering.
 	// The counts are absent when the controller has no catalog.
 	//
-	// +kubebuilder:validation:Minimum=0
 	// +crdsmith:overlay:count=pools
 	MatchedNodePools *int32 `json:"matchedNodePools,omitempty"`
 
 	// MatchedInstanceTypes is the number of instance types with a matching offering.
 	//
-	// +kubebuilder:validation:Minimum=0
 	// +crdsmith:overlay:count=types
 	MatchedInstanceTypes *int32 `json:"matchedInstanceTypes,omitempty"`
 
 	// MatchedOfferings is the number of matching offerings.
 	//
-	// +kubebuilder:validation:Minimum=0
 	// +crdsmith:overlay:count=offerings
 	MatchedOfferings *int32 `json:"matchedOfferings,omitempty"`
 }

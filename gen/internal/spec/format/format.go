@@ -53,13 +53,14 @@ func quote(s string) string {
 }
 
 var strs = map[string]func() Format{
-	"cron":          Cron,
-	"duration":      Duration,
-	"wholeDuration": WholeDuration,
-	"qualifiedName": QualifiedName,
-	"labelValue":    LabelValue,
-	"time":          Time,
-	"microTime":     MicroTime,
+	"cron":                Cron,
+	"duration":            Duration,
+	"wholeDuration":       WholeDuration,
+	"qualifiedName":       QualifiedName,
+	"qualifiedNameSyntax": QualifiedNameSyntax,
+	"labelValue":          LabelValue,
+	"time":                Time,
+	"microTime":           MicroTime,
 }
 
 // shapes are the formats that are more than a constraint on a string.

@@ -14,6 +14,9 @@ import (
 // ---
 // So Go must write back exactly what it read: hence omitzero, the pointers, the
 // scalar types, and times in whole seconds, which is all that metav1.Time keeps.
+//
+// Karpenter writes it, partly from what pods ask for, and a refusal leaves every pod of the batch without
+// a node. So it has none of the limits that a NodePool has beyond Karpenter's own.
 type NodeClaimSpecApplyConfiguration struct {
 	// Taints go on the node.
 	Taints *karpenterv1.Taints `json:"taints,omitempty"`
