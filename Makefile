@@ -47,8 +47,9 @@ bench-generate: ## Time generate beside the stock generators
 bench-check: ## Time check on our API, and on APIs of 500 and 5,000 leaves
 	$(GO) test -run '^$$' -bench '^BenchmarkCheck$$' -benchtime 3x -timeout 30m ./gen/internal/rules
 
-bench-overlay: ## Time the overlay engine beside Karpenter's (about 2 minutes; CATALOG=FILE for a real one)
-	cd karpenter && CATALOG='$(if $(CATALOG),$(abspath $(CATALOG)))' $(GO) test -run '^$$' -bench '$(or $(BENCH),.)' -timeout 60m .
+bench-overlay: ## Time the overlay adapter beside Karpenter's, on one core (CATALOG=FILE for a real one)
+	cd karpenter && CATALOG='$(if $(CATALOG),$(abspath $(CATALOG)))' $(GO) test -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x -cpu 1 .
+	$(GO) test -run '^$$' -bench '$(or $(BENCH),.)' -cpu 1 ./overlay
 
 dist: ## Build release archives in dist/, for this machine or for PLATFORMS="linux/arm64 ..."
 	hack/dist.sh

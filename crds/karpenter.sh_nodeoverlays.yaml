@@ -70,8 +70,9 @@ spec:
                   - message: an integer must be written without a decimal point or
                       an exponent
                     rule: self != false
-                description: Capacity gives the matching instance types extended resources,
-                  and replaces a provider's amount of the same name.
+                description: |-
+                  Capacity gives the matching instance types extended resources, and replaces a provider's amount of the same name.
+                  It does not change the node: a NodeClaim that requests a resource stays uninitialized until its node advertises it.
                 maxProperties: 256
                 type: object
                 x-kubernetes-validations:
@@ -174,6 +175,15 @@ spec:
                 maxItems: 100
                 type: array
                 x-kubernetes-list-type: atomic
+              resolutionPolicy:
+                description: |-
+                  ResolutionPolicy says how the price change meets those of other overlays. With Override, as when it is
+                  left out, only the overlay with the highest weight applies. With Stack, this priceAdjustment applies on
+                  top of that one, whatever their weights. It has no effect on capacity.
+                enum:
+                - Override
+                - Stack
+                type: string
               weight:
                 description: |-
                   Weight decides between overlays that set the same thing: the highest wins. Left out, it counts as 0.
@@ -192,6 +202,10 @@ spec:
             x-kubernetes-validations:
             - message: set price or priceAdjustment, not both
               rule: '!has(self.price) || !has(self.priceAdjustment)'
+            - message: resolutionPolicy Stack needs a priceAdjustment with a sign,
+                such as '+0.05' or '-10%'
+              rule: '!has(self.resolutionPolicy) || self.resolutionPolicy != ''Stack''
+                || has(self.priceAdjustment) && self.priceAdjustment.matches(''^[+-]'')'
           status:
             description: NodeOverlayStatus tells whether the overlay is in force,
               and what it matches.

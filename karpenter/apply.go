@@ -1,85 +1,101 @@
 package karpenter
 
 import (
-	"runtime"
+	"maps"
 	"slices"
-	"sync"
 
+	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/karpenter/pkg/cloudprovider"
 
+	"github.com/crdsmith/crdsmith/apis/karpenter/v1alpha1"
 	"github.com/crdsmith/crdsmith/generated/overlay/nodeoverlay"
 	"github.com/crdsmith/crdsmith/overlay"
 	"github.com/crdsmith/crdsmith/overlay/glue"
 )
 
-// apply copies the types and overlays the copies, so that prices, availability
-// and capacity are the provider's of this moment.
-func (p *Provider) apply(snapshot *nodeoverlay.Snapshot, pool overlay.Pool, types []*cloudprovider.InstanceType) (_ []*cloudprovider.InstanceType, allKnown bool) {
-	found, overlaid := make([]match, len(types)), make([]*cloudprovider.InstanceType, len(types))
-	pool.Types = make([]*overlay.Type, len(types))
-	inParts(len(types), func(from, to int) {
-		p.types.find(types[from:to], found[from:to])
-		copyTypes(types[from:to], overlaid[from:to])
-		for t := from; t < to; t++ {
-			pool.Types[t] = found[t].typ
-		}
-	})
-	view := snapshot.View(pool)
-	inParts(len(types), func(from, to int) {
-		for t := from; t < to; t++ {
-			own, base := overlaid[t], types[t]
-			for o, offering := range own.Offerings {
-				if win := glue.Find(view.Offering(t, found[t].offering(o)), nodeoverlay.PriceEffect); win != nil && !offering.IsPriceOverlaid() {
-					offering.ApplyPriceOverlay("") // sets the flag behind the NodeClaim's annotation, and parses nothing
-					offering.Price = snapshot.Effects[win.Index].Price.Apply(offering.Price)
-				}
-			}
-			wins := view.Type(t)
-			if len(wins) > 0 || base.IsCapacityOverlayApplied() {
-				own.ApplyCapacityOverlay(nil) // sets the flag, while there is nothing to merge
-			}
-			if own.Capacity = base.Capacity; len(wins) > 0 {
-				own.Capacity = overlaidCapacity(snapshot, found[t].entry, base.Capacity, wins)
-			}
-		}
-	})
-	return overlaid, !slices.ContainsFunc(found, func(m match) bool { return m.entry == nil })
+// read applies the overlays to one list of types. It takes labels, prices and
+// capacity from those very types, so nothing that it returns can be stale.
+//
+// It copies only what an overlay changes. With a discount on m5's spot
+// offerings, c7 is passed on as it is. m5 is copied, and so are its spot
+// offerings, while its on-demand offerings stay the provider's own.
+type read struct {
+	copier
+	effects []nodeoverlay.Effects
+	// matcher is nil if no overlay can apply in the pool.
+	matcher *overlay.Matcher
 }
 
-// copyTypes copies all but the capacity, in three allocations rather than one for each offering.
-func copyTypes(types, into []*cloudprovider.InstanceType) {
-	offerings := 0
-	for _, base := range types {
-		offerings += len(base.Offerings)
+func newRead(snapshot *nodeoverlay.Snapshot, pool overlay.Pool) *read {
+	return &read{effects: snapshot.Effects, matcher: snapshot.Matcher(pool)}
+}
+
+// share returns a new list, since Karpenter sorts it in place. What no overlay changes is the provider's own.
+func (r *read) share(types []*cloudprovider.InstanceType) []*cloudprovider.InstanceType {
+	overlaid := slices.Clone(types)
+	if r.matcher == nil {
+		return overlaid
 	}
-	copies := make([]cloudprovider.InstanceType, len(types))
-	offeringCopies, offeringPointers := make([]cloudprovider.Offering, offerings), make(cloudprovider.Offerings, offerings)
-	next := 0
 	for t, base := range types {
-		first := next
-		for _, offering := range base.Offerings {
-			offeringCopies[next], offeringPointers[next] = *offering, &offeringCopies[next]
-			next++
+		if r.matcher.StartType(liveLabels(base.Requirements)) {
+			overlaid[t] = r.overlayType(base)
 		}
-		// Field by field, since the struct holds a sync.Once that has frozen the provider's offerings.
-		own := &copies[t]
-		own.Name, own.Requirements, own.Offerings = base.Name, base.Requirements, offeringPointers[first:next:next]
-		own.Overhead, own.DynamicResources = base.Overhead, base.DynamicResources
-		into[t] = own
 	}
+	return overlaid
 }
 
-// minPart is the number of types below which another goroutine costs more than it saves.
-const minPart = 256
-
-// inParts calls work on ranges that cover 0 to n, side by side. A read mostly
-// waits for memory, and the scheduler waits for the read.
-func inParts(n int, work func(from, to int)) {
-	parts := max(1, min(n/minPart, runtime.GOMAXPROCS(0)))
-	var wg sync.WaitGroup
-	for i := 1; i < parts; i++ {
-		wg.Go(func() { work(n*i/parts, n*(i+1)/parts) })
+// copyAll is share for a caller that changes types or offerings, as AWS's launch filters do.
+func (r *read) copyAll(types []*cloudprovider.InstanceType) []*cloudprovider.InstanceType {
+	overlaid := r.share(types)
+	for t, it := range overlaid {
+		offerings := r.copyList(it.Offerings)
+		for o, offering := range offerings {
+			offerings[o] = r.copyOffering(offering)
+		}
+		overlaid[t] = r.copyType(it, offerings, it.Capacity, it.IsCapacityOverlayApplied())
 	}
-	work(0, n/parts)
-	wg.Wait()
+	return overlaid
 }
+
+// overlayType returns base itself if no overlay changes it.
+func (r *read) overlayType(base *cloudprovider.InstanceType) *cloudprovider.InstanceType {
+	offerings, repriced := base.Offerings, false
+	for o, offering := range base.Offerings {
+		wins := r.matcher.Offering(liveLabels(offering.Requirements))
+		if len(wins) == 0 || offering.IsPriceOverlaid() {
+			continue
+		}
+		if !repriced {
+			offerings = r.copyList(base.Offerings)
+			repriced = true
+		}
+		own := r.copyOffering(offering)
+		own.ApplyPriceOverlay("") // sets the flag behind the NodeClaim's annotation, and parses nothing
+		own.Price = glue.ApplyAll(offering.Price, wins, r.priceChange)
+		offerings[o] = own
+	}
+	if wins := r.matcher.Type(); len(wins) > 0 {
+		return r.copyType(base, offerings, r.overlayCapacity(base.Capacity, wins), true)
+	}
+	if repriced {
+		return r.copyType(base, offerings, base.Capacity, base.IsCapacityOverlayApplied())
+	}
+	return base
+}
+
+func (r *read) priceChange(overlay int) v1alpha1.PriceChange { return r.effects[overlay].Price }
+
+func (r *read) overlayCapacity(base corev1.ResourceList, wins []*overlay.Win) corev1.ResourceList {
+	capacity := maps.Clone(base)
+	if capacity == nil {
+		capacity = corev1.ResourceList{}
+	}
+	for _, w := range wins {
+		name := corev1.ResourceName(w.Slot.Key)
+		capacity[name] = r.effects[w.Index].Capacity[name].DeepCopy()
+	}
+	return capacity
+}
+
+// contested reports whether the read met a conflict that the evaluation had not.
+func (r *read) contested() bool { return r.matcher != nil && r.matcher.Contested() }

@@ -1,22 +1,107 @@
+//go:build unix
+
 package karpenter
 
 import (
 	"maps"
+	"runtime"
+	"slices"
 	"sync"
+	"syscall"
 	"testing"
+	"time"
+
+	"github.com/crdsmith/crdsmith/apis/karpenter/v1alpha1"
 )
 
-// standard is the workload of every benchmark that names no other.
-var standard = sync.OnceValue(func() world {
-	provider := newCatalogCloud(benchCatalog())
-	return world{provider, benchPools(10), benchOverlays(provider, 50)}
-})
+// These benchmarks run on one core and count the process's CPU time, so that the
+// garbage collector's share is in the figures and other programs' load is not.
+// Each does its own rounds: run them with -benchtime 1x.
 
-// reference is Karpenter after one evaluation of the standard workload. That is slow, so it is done once.
-var reference = sync.OnceValue(func() *side {
-	s := standard().karpenter()
-	return must(s, s.reconcile())
-})
+var benchCloud = sync.OnceValue(func() *catalogCloud { return newCatalogCloud(benchCatalog()) })
+
+func tenPools(overlays []*v1alpha1.NodeOverlay) world {
+	return world{benchCloud(), benchPools(10), overlays}
+}
+
+func standard() world { return tenPools(benchOverlays(benchCloud(), 50)) }
+
+func cpuTime() time.Duration {
+	var usage syscall.Rusage
+	must(0, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
+// costs returns the CPU time of one call of each function, in milliseconds. The
+// functions take turns, and each figure is the median of its rounds.
+func costs(works ...func()) []float64 {
+	const rounds, round, clockEvery = 5, 400 * time.Millisecond, 10
+	samples := make([][]float64, len(works))
+	for range rounds {
+		for i, work := range works {
+			calls, start := 0, cpuTime()
+			for ; cpuTime()-start < round; calls += clockEvery {
+				for range clockEvery {
+					work()
+				}
+			}
+			samples[i] = append(samples[i], (cpuTime()-start).Seconds()*1000/float64(calls))
+		}
+	}
+	medians := make([]float64, len(works))
+	for i := range samples {
+		medians[i] = slices.Sorted(slices.Values(samples[i]))[rounds/2]
+	}
+	return medians
+}
+
+// reads returns a function that reads each pool in turn.
+func (s *side) reads() func() {
+	next := 0
+	return func() {
+		s.read(next % len(s.pools))
+		next++
+	}
+}
+
+// edits returns a function that edits an overlay and reconciles.
+func (s *side) edits(b *testing.B) func() {
+	revision := 0
+	return func() {
+		revision++
+		s.revise(b, revision)
+		s.evaluated(b)
+	}
+}
+
+// held evaluates for the first time, and returns the megabytes that stay on the heap and the milliseconds taken.
+func (s *side) held(b *testing.B) (megabytes, milliseconds float64) {
+	bytes := retained(s, func() {
+		start := cpuTime()
+		s.evaluated(b)
+		milliseconds = (cpuTime() - start).Seconds() * 1000
+	})
+	return float64(bytes) / 1e6, milliseconds
+}
+
+// row runs a sub-benchmark on one core, and reports its figures in place of a time for the whole.
+func row(b *testing.B, name string, measure func(*testing.B) map[string]float64) {
+	b.Run(name, func(b *testing.B) {
+		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+		var figures map[string]float64
+		for b.Loop() {
+			figures = measure(b)
+		}
+		b.ReportMetric(0, "ns/op")
+		for unit, figure := range figures {
+			b.ReportMetric(figure, unit)
+		}
+	})
+}
+
+func beside(unit string, theirs, ours float64) map[string]float64 {
+	return map[string]float64{"karpenter-" + unit: theirs, "crdsmith-" + unit: ours, "times-less": theirs / ours}
+}
 
 // expectSameAnswer compares every overlay's state, and every price and resource in every pool.
 func expectSameAnswer(b *testing.B, x, y *side) {
@@ -26,103 +111,71 @@ func expectSameAnswer(b *testing.B, x, y *side) {
 	}
 }
 
-// reconcileAfterEdits times whole reconciles, each after an edit, and returns the last revision.
-func reconcileAfterEdits(b *testing.B, s *side) (revision int) {
-	b.ReportAllocs()
-	for b.Loop() {
-		b.StopTimer()
-		revision++
-		s.revise(b, revision)
-		b.StartTimer()
-		s.evaluated(b)
-	}
-	return revision
+func readsBeside(b *testing.B, theirs *side) map[string]float64 {
+	ours := theirs.crdsmith().evaluated(b)
+	expectSameAnswer(b, theirs, ours)
+	cost := costs(theirs.reads(), ours.reads())
+	return beside("ms", cost[0], cost[1])
 }
 
-func BenchmarkEvaluate(b *testing.B) {
-	b.Run("karpenter", func(b *testing.B) {
-		theirs, ours := standard().karpenter().evaluated(b), standard().crdsmith()
-		ours.revise(b, reconcileAfterEdits(b, theirs))
-		expectSameAnswer(b, theirs, ours.evaluated(b))
+func BenchmarkBesideKarpenter(b *testing.B) {
+	for _, workload := range []struct {
+		name     string
+		overlays []*v1alpha1.NodeOverlay
+	}{{"no-overlay", nil}, {"3-narrow", narrowOverlays(benchCloud())}, {"10-broad", broadOverlays(benchCloud())}} {
+		row(b, "read-"+workload.name, func(b *testing.B) map[string]float64 {
+			return readsBeside(b, tenPools(workload.overlays).karpenter().evaluated(b))
+		})
+	}
+
+	// Karpenter's evaluation of fifty overlays is slow, so one serves all the
+	// rows below. It keeps nothing from one to the next, so its first costs what any does.
+	var megabytes, milliseconds float64
+	reference := func(b *testing.B) *side {
+		// A small run of each side fills the libraries' own caches, which belong to neither.
+		small := tenPools(narrowOverlays(benchCloud())[:1])
+		small.pools = small.pools[:1]
+		expectSameAnswer(b, small.karpenter().evaluated(b), small.crdsmith().evaluated(b))
+		s := standard().karpenter()
+		megabytes, milliseconds = s.held(b)
+		return s
+	}
+	theirs := sync.OnceValue(func() *side { return reference(b) })
+	row(b, "read-50", func(b *testing.B) map[string]float64 { return readsBeside(b, theirs()) })
+	row(b, "evaluate-50", func(b *testing.B) map[string]float64 {
+		karpenter, ours := theirs(), standard().crdsmith().evaluated(b)
+		cost := costs(ours.edits(b))
+		ours.revise(b, 0)
+		expectSameAnswer(b, karpenter, ours.evaluated(b))
+		return beside("ms", milliseconds, cost[0])
 	})
-	b.Run("crdsmith", func(b *testing.B) { benchmarkOurEvaluation(b, standard()) })
+	row(b, "heap-50", func(b *testing.B) map[string]float64 {
+		theirs()
+		ours, _ := standard().crdsmith().held(b)
+		return beside("MB", megabytes, ours)
+	})
+	row(b, "read-50-rebuilt", func(b *testing.B) map[string]float64 {
+		karpenter := theirs()
+		benchCloud().rebuild = true
+		defer func() { benchCloud().rebuild = false }()
+		return readsBeside(b, karpenter)
+	})
 }
 
-func benchmarkOurEvaluation(b *testing.B, w world) {
-	s := w.crdsmith().evaluated(b)
-	reconcileAfterEdits(b, s)
-	s.revise(b, 0)
-	expectSameAnswer(b, reference(), s.evaluated(b))
-}
-
-func readEachPool(b *testing.B, s *side) {
-	b.ReportAllocs()
-	for i := 0; b.Loop(); i++ {
-		s.read(i % len(s.pools))
+// BenchmarkAlone leaves Karpenter out, which would take an hour for 100 pools and 1,000 overlays.
+func BenchmarkAlone(b *testing.B) {
+	figures := func(b *testing.B, w world) map[string]float64 {
+		s := w.crdsmith()
+		megabytes, first := s.held(b)
+		start := cpuTime()
+		s.edits(b)()
+		evaluation := (cpuTime() - start).Seconds() * 1000
+		return map[string]float64{
+			"first-evaluation-ms": first, "evaluation-ms": evaluation, "read-ms": costs(s.reads())[0], "MB": megabytes,
+		}
 	}
-}
-
-func BenchmarkRead(b *testing.B) { benchmarkRead(b, false) }
-
-func benchmarkRead(b *testing.B, rebuild bool) {
-	defer withRebuild(rebuild)()
-	ours := standard().crdsmith().evaluated(b)
-	expectSameAnswer(b, reference(), ours)
-	b.Run("karpenter", func(b *testing.B) { readEachPool(b, reference()) })
-	b.Run("crdsmith", func(b *testing.B) { readEachPool(b, ours) })
-}
-
-func withRebuild(rebuild bool) (restore func()) {
-	provider := standard().provider.(*catalogCloud)
-	provider.rebuild = rebuild
-	return func() { provider.rebuild = false }
-}
-
-func BenchmarkRetained(b *testing.B) {
-	// This also fills the libraries' own caches, which belong to neither side.
-	expectSameAnswer(b, reference(), standard().crdsmith().evaluated(b))
-	b.Run("karpenter", func(b *testing.B) { reportRetained(b, standard().karpenter) })
-	b.Run("crdsmith", func(b *testing.B) { reportRetained(b, func() *side { return standard().crdsmith() }) })
-}
-
-func reportRetained(b *testing.B, fresh func() *side) {
-	var total int64
-	for b.Loop() {
-		total += retained(b, fresh())
-	}
-	b.ReportMetric(float64(total)/float64(b.N), "retained-B")
-	b.ReportMetric(0, "ns/op")
-}
-
-// BenchmarkFirstEvaluation includes building the index and writing every status.
-func BenchmarkFirstEvaluation(b *testing.B) {
-	b.ReportAllocs()
-	var s *side
-	for b.Loop() {
-		b.StopTimer()
-		s = standard().crdsmith()
-		b.StartTimer()
-		s.evaluated(b)
-	}
-	expectSameAnswer(b, reference(), s)
-}
-
-// BenchmarkRebuiltOfferings has a provider that makes its offerings anew at each
-// call, so that none is recognised by identity. The provider's own time is included.
-func BenchmarkRebuiltOfferings(b *testing.B) {
-	b.Run("read", func(b *testing.B) { benchmarkRead(b, true) })
-	defer withRebuild(true)()
-	b.Run("provider-alone", func(b *testing.B) { readEachPool(b, &side{world: standard(), decorated: standard().provider}) })
-	b.Run("evaluate", func(b *testing.B) { benchmarkOurEvaluation(b, standard()) })
-	b.Run("retained", func(b *testing.B) { reportRetained(b, func() *side { return standard().crdsmith() }) })
-}
-
-// BenchmarkLarge has 100 pools and 1,000 overlays. At 200 times the standard work, Karpenter is left out.
-func BenchmarkLarge(b *testing.B) {
-	provider := newCatalogCloud(benchCatalog())
-	w := world{provider, benchPools(100), benchOverlays(provider, 1000)}
-	s := w.crdsmith().evaluated(b)
-	b.Run("evaluate", func(b *testing.B) { reconcileAfterEdits(b, s) })
-	b.Run("read", func(b *testing.B) { readEachPool(b, s) })
-	b.Run("retained", func(b *testing.B) { reportRetained(b, func() *side { return w.crdsmith() }) })
+	row(b, "50", func(b *testing.B) map[string]float64 { return figures(b, standard()) })
+	row(b, "1000-in-100-pools", func(b *testing.B) map[string]float64 {
+		return figures(b, world{benchCloud(), benchPools(100), benchOverlays(benchCloud(), 1000)})
+	})
 }

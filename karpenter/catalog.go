@@ -21,7 +21,9 @@ import (
 //
 // The provider must not apply overlays, but may be a [Provider], which is
 // unwrapped. Labels that cannot list their values are left out.
-func Catalog(ctx context.Context, provider cloudprovider.CloudProvider, pools []karpv1.NodePool) (*catalog.File, error) {
+func Catalog(
+	ctx context.Context, provider cloudprovider.CloudProvider, pools []karpv1.NodePool,
+) (*catalog.File, error) {
 	if decorated, ok := provider.(*Provider); ok {
 		provider = decorated.CloudProvider
 	}
@@ -34,7 +36,8 @@ func Catalog(ctx context.Context, provider cloudprovider.CloudProvider, pools []
 		}
 		for _, it := range types {
 			if it.IsPricingOverlayApplied() || it.IsCapacityOverlayApplied() {
-				return nil, fmt.Errorf("instance type %s already has overlays; pass the provider without its decorators", it.Name)
+				return nil, fmt.Errorf("instance type %s already has overlays; pass the provider without its decorators",
+					it.Name)
 			}
 			entry := catalogEntry(it)
 			content, err := json.Marshal(entry)
@@ -44,14 +47,16 @@ func Catalog(ctx context.Context, provider cloudprovider.CloudProvider, pools []
 			at, ok := position[string(content)]
 			if !ok {
 				at = len(file.InstanceTypes)
-				position[string(content)], file.InstanceTypes = at, append(file.InstanceTypes, entry)
+				position[string(content)] = at
+				file.InstanceTypes = append(file.InstanceTypes, entry)
 			}
 			file.InstanceTypes[at].NodePools = append(file.InstanceTypes[at].NodePools, pools[i].Name)
 		}
 	}
 	for i := range file.InstanceTypes {
 		entry := &file.InstanceTypes[i]
-		if entry.NodePools = slices.Compact(slices.Sorted(slices.Values(entry.NodePools))); len(entry.NodePools) == len(pools) {
+		entry.NodePools = slices.Compact(slices.Sorted(slices.Values(entry.NodePools)))
+		if len(entry.NodePools) == len(pools) {
 			entry.NodePools = nil
 		}
 	}

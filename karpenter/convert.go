@@ -5,23 +5,25 @@ import (
 	"reflect"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/karpenter/pkg/cloudprovider"
 	"sigs.k8s.io/karpenter/pkg/scheduling"
 
-	"github.com/crdsmith/crdsmith/internal/intern"
-	"github.com/crdsmith/crdsmith/internal/nodeoverlay/karpenterrules"
+	"github.com/crdsmith/crdsmith/generated/overlay/nodeoverlay"
 	"github.com/crdsmith/crdsmith/overlay"
 	"github.com/crdsmith/crdsmith/overlay/glue"
 )
 
 // currentRules reads Karpenter's own tables, which providers add to.
 func currentRules() overlay.Rules {
-	rules := karpenterrules.Default()
-	rules.Aliases = maps.Clone(karpv1.NormalizedLabels)
-	rules.ValueAliases = maps.Clone(karpv1.NormalizedLabelValues)
+	rules := overlay.Rules{
+		PoolLabel:    karpv1.NodePoolLabelKey,
+		Aliases:      maps.Clone(karpv1.NormalizedLabels),
+		ValueAliases: maps.Clone(karpv1.NormalizedLabelValues),
+		KnownValues:  map[string][]string{},
+		CheckLabel:   karpv1.IsRestrictedLabel,
+	}
 	for key, values := range karpv1.WellKnownValuesForRequirements {
 		if karpv1.WellKnownLabels.Has(key) {
 			rules.KnownValues[key] = sets.List(values)
@@ -31,14 +33,14 @@ func currentRules() overlay.Rules {
 	for _, name := range sets.List(karpv1.WellKnownResources) {
 		refused = append(refused, string(name))
 	}
-	rules.RefusedKeys[karpenterrules.CapacityEffect] = refused
-	rules.CheckLabel = karpv1.IsRestrictedLabel
+	rules.RefusedKeys = map[string][]string{nodeoverlay.CapacityEffect: refused}
 	return rules
 }
 
 func poolOf(nodePool *karpv1.NodePool) overlay.Pool {
 	template := &nodePool.Spec.Template
-	return overlay.Pool{Name: nodePool.Name, Labels: template.Labels, Requirements: requirementsOf(template.Spec.Requirements)}
+	requirements := requirementsOf(template.Spec.Requirements)
+	return overlay.Pool{Name: nodePool.Name, Labels: template.Labels, Requirements: requirements}
 }
 
 func requirementsOf(requirements []karpv1.NodeSelectorRequirementWithMinValues) []overlay.Requirement {
@@ -49,15 +51,16 @@ func requirementsOf(requirements []karpv1.NodeSelectorRequirementWithMinValues) 
 	return converted
 }
 
-func typeOf(table *intern.Table, it *cloudprovider.InstanceType) *overlay.Type {
-	t := &overlay.Type{Name: it.Name, Labels: labelsOf(table, it.Requirements), Offerings: make([]overlay.Labels, len(it.Offerings))}
+func typeOf(table *overlay.LabelTable, it *cloudprovider.InstanceType) *overlay.Type {
+	t := &overlay.Type{Name: it.Name, Labels: labelsOf(table, it.Requirements)}
+	t.Offerings = make([]overlay.Labels, len(it.Offerings))
 	for i, offering := range it.Offerings {
 		t.Offerings[i] = labelsOf(table, offering.Requirements)
 	}
 	return t
 }
 
-func labelsOf(table *intern.Table, requirements scheduling.Requirements) overlay.Labels {
+func labelsOf(table *overlay.LabelTable, requirements scheduling.Requirements) overlay.Labels {
 	labels := make(overlay.Labels, 0, len(requirements))
 	for key, r := range requirements {
 		if isOpen(r) {
@@ -69,16 +72,12 @@ func labelsOf(table *intern.Table, requirements scheduling.Requirements) overlay
 	return table.Set(labels)
 }
 
-// isOpen reports whether r allows values that it does not list.
-func isOpen(r *scheduling.Requirement) bool {
-	op := r.Operator()
-	return op == corev1.NodeSelectorOpNotIn || op == corev1.NodeSelectorOpExists
-}
-
+// openOf returns the conditions of a requirement that does not list its values.
 func openOf(r *scheduling.Requirement) []overlay.Requirement {
 	open := requirementsOf(scheduling.Requirements{r.Key: r}.NodeSelectorRequirements())
 	// Beside a bound, Karpenter leaves the excluded values out.
-	if excluded := r.Values(); len(excluded) > 0 && open[0].Operator != overlay.NotIn {
+	excluded := r.Values()
+	if len(excluded) > 0 && open[0].Operator != overlay.NotIn {
 		slices.Sort(excluded)
 		open = append(open, overlay.Requirement{Key: r.Key, Operator: overlay.NotIn, Values: excluded})
 	}

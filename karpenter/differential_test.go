@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
+	"github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -29,6 +29,7 @@ import (
 // the model with departures 1 to 6 off, and we that of the model with them on,
 // so that no disagreement can have another cause.
 func TestDifferential(t *testing.T) {
+	g := gomega.NewWithT(t)
 	const scenarios = 600
 	theirCRD := must(admit.New(apis.CRDs[2], "v1alpha1"))
 	agreed, byDeparture := 0, map[int]int{}
@@ -45,9 +46,7 @@ func TestDifferential(t *testing.T) {
 			"Karpenter": {render(in, stock.Predict(in, false)), theirs},
 			"crdsmith":  {render(in, stock.Predict(in, true)), ours},
 		} {
-			if !maps.Equal(answers[0], answers[1]) {
-				t.Fatalf("seed %d (-model +%s):\n%s", seed, name, cmp.Diff(answers[0], answers[1]))
-			}
+			g.Expect(answers[1]).To(gomega.Equal(answers[0]), "seed %d: %s differs from the model", seed, name)
 		}
 		if maps.Equal(ours, theirs) {
 			agreed++
@@ -57,17 +56,14 @@ func TestDifferential(t *testing.T) {
 		for _, d := range stock.Departures(in) {
 			numbers.Insert(d.Number)
 		}
-		if len(numbers) == 0 {
-			t.Fatalf("seed %d: no departure explains this (-Karpenter +crdsmith):\n%s", seed, cmp.Diff(theirs, ours))
-		}
+		g.Expect(numbers).NotTo(gomega.BeEmpty(), "seed %d: no departure explains the difference", seed)
 		for number := range numbers {
 			byDeparture[number]++
 		}
 	}
 	t.Logf("%d of %d scenarios agree; the others by departure: %v", agreed, scenarios, byDeparture)
-	if len(byDeparture) < 6 || agreed < scenarios/3 {
-		t.Error("the scenarios must bring out every departure, and often none")
-	}
+	g.Expect(len(byDeparture)).To(gomega.BeNumerically(">=", 6), "the scenarios must bring out every departure")
+	g.Expect(agreed).To(gomega.BeNumerically(">=", scenarios/3), "and often none")
 }
 
 func requirementsFrom(labels overlay.Labels) scheduling.Requirements {
@@ -116,6 +112,9 @@ func worldOf(in overlay.Input) world {
 			spec.Weight = new(int32(o.Weight))
 		}
 		for _, s := range o.Settings {
+			if s.Stacks {
+				spec.ResolutionPolicy = v1alpha1.ResolutionPolicyStack
+			}
 			switch s.Field {
 			case "price":
 				spec.Price = &s.Text
@@ -163,15 +162,13 @@ func render(in overlay.Input, a stock.Answer) map[string]string {
 
 // The plugin and the stand-alone controller cannot import Karpenter, so they carry a copy of its tables.
 func TestDefaultRulesAreKarpenters(t *testing.T) {
+	g := gomega.NewWithT(t)
 	ours, theirs := karpenterrules.Default(), currentRules()
 	keys := append(sets.List(karpv1.WellKnownLabels), "kubernetes.io/hostname", "karpenter.sh/x", "a.karpenter.sh/x", "akarpenter.sh/x", "karpenter.sh", "team")
 	for _, key := range keys {
-		if (ours.CheckLabel(key) == nil) != (theirs.CheckLabel(key) == nil) {
-			t.Errorf("%s: we say %v, Karpenter %v", key, ours.CheckLabel(key), theirs.CheckLabel(key))
-		}
+		g.Expect(ours.CheckLabel(key) == nil).To(gomega.Equal(theirs.CheckLabel(key) == nil), key)
 	}
 	ours.CheckLabel, theirs.CheckLabel, ours.ValueAliases = nil, nil, map[string]map[string]string{}
-	if diff := cmp.Diff(theirs, ours); diff != "" {
-		t.Errorf("(-Karpenter +crdsmith):\n%s", diff)
-	}
+	ours.OfferingKeys = nil // which only an evaluation without a catalog reads
+	g.Expect(ours).To(gomega.BeComparableTo(theirs))
 }

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"strings"
 	"testing"
 	"time"
 
+	"github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -30,29 +30,29 @@ func onePool(provider cloudprovider.CloudProvider, overlays ...*v1alpha1.NodeOve
 }
 
 func TestMemoryDoesNotGrowWithPoolsTimesTypes(t *testing.T) {
+	g := gomega.NewWithT(t)
 	growth := func(types int) int64 {
 		provider := newCatalogCloud(syntheticCatalog(types))
 		with := func(pools int) int64 {
-			return retained(t, world{provider, benchPools(pools), benchOverlays(provider, 10)}.crdsmith())
+			s := world{provider, benchPools(pools), benchOverlays(provider, 10)}.crdsmith()
+			return retained(s, func() { s.evaluated(t) })
 		}
 		with(1)                   // fills the libraries' own caches
 		return with(44) - with(4) // the pools have four sets of labels
 	}
 	// The objects of 40 more pools take the same room in both. One pointer for each pool and type would be 316 kB.
-	if extra := growth(1000) - growth(10); extra > 100_000 {
-		t.Errorf("40 more pools take %d more bytes with 1,000 types than with 10", extra)
-	}
+	g.Expect(growth(1000) - growth(10)).To(gomega.BeNumerically("<", 100_000))
 }
 
 func TestReadsBeforeTheFirstEvaluation(t *testing.T) {
+	g := gomega.NewWithT(t)
 	w := onePool(offer(machine("small", 2)), newOverlay("a", 0, "+1"))
 	expired, cancel := context.WithDeadline(t.Context(), time.Time{})
 	defer cancel()
 	for ctx, wait := range map[context.Context]time.Duration{t.Context(): time.Millisecond, expired: time.Hour} {
 		_, err := w.crdsmith(WithStartupWait(wait)).decorated.GetInstanceTypes(ctx, w.pools[0])
-		if !cloudprovider.IsUnevaluatedNodePoolError(err) || errors.Is(err, context.DeadlineExceeded) {
-			t.Errorf("got %v, want only an UnevaluatedNodePoolError", err)
-		}
+		g.Expect(err).To(gomega.MatchError(cloudprovider.IsUnevaluatedNodePoolError, "unevaluated"))
+		g.Expect(err).NotTo(gomega.MatchError(context.DeadlineExceeded))
 	}
 
 	s, read := w.crdsmith(WithStartupWait(time.Hour)), make(chan []*cloudprovider.InstanceType)
@@ -62,6 +62,7 @@ func TestReadsBeforeTheFirstEvaluation(t *testing.T) {
 }
 
 func TestBrokenPoolAffectsOnlyItself(t *testing.T) {
+	g := gomega.NewWithT(t)
 	provider, broken := offer(), errors.New("no node class")
 	var failure error
 	provider.types = func(pool *karpv1.NodePool) ([]*cloudprovider.InstanceType, error) {
@@ -80,19 +81,14 @@ func TestBrokenPoolAffectsOnlyItself(t *testing.T) {
 
 	failure = broken
 	check(t, s.client.Create(s.ctx, newOverlay("b", 10, "+2")))
-	if err := s.reconcile(); !errors.Is(err, broken) {
-		t.Errorf("reconcile returned %v", err)
-	}
+	g.Expect(s.reconcile()).To(gomega.MatchError(broken))
 	expectType(t, s.read(0)[0], "[4* 3*] []")
-	if _, err := s.decorated.GetInstanceTypes(s.ctx, w.pools[1]); !errors.Is(err, broken) {
-		t.Errorf("reading the broken pool returned %v", err)
-	}
-	if got := *s.status("b").MatchedNodePools; got != 2 {
-		t.Errorf("matched %d pools, want 2: the broken one keeps its last good types", got)
-	}
+	g.Expect(s.decorated.GetInstanceTypes(s.ctx, w.pools[1])).Error().To(gomega.MatchError(broken))
+	g.Expect(*s.status("b").MatchedNodePools).To(gomega.BeEquivalentTo(2), "the broken one keeps its last good types")
 }
 
 func TestFailingStatusWriteStopsNothingElse(t *testing.T) {
+	g := gomega.NewWithT(t)
 	w := onePool(offer(machine("small", 2)), newOverlay("a", 0, "+1"), newOverlay("b", 0, "+2"), newOverlay("c", 0, fuse+"=1"))
 	s := w.crdsmith()
 	healthy := s.client
@@ -104,17 +100,14 @@ func TestFailingStatusWriteStopsNothingElse(t *testing.T) {
 			return c.Status().Patch(ctx, o, p)
 		},
 	})
-	if s.reconcile() == nil || !meta.IsStatusConditionTrue(s.status("c").Conditions, v1alpha1.ConditionTypeReady) {
-		t.Error("the failure must be returned, and the other overlays written")
-	}
+	g.Expect(s.reconcile()).To(gomega.MatchError(gomega.ContainSubstring("etcd is slow")))
+	g.Expect(meta.IsStatusConditionTrue(s.status("c").Conditions, v1alpha1.ConditionTypeReady)).To(gomega.BeTrue())
 	expectType(t, s.read(0)[0], "[4* 3*] [smarter-devices/fuse=1]*")
 
 	// A restart finishes the job.
 	restarted := w.crdsmith()
 	restarted.client = healthy
-	if got, want := restarted.evaluated(t).answer(), w.crdsmith().evaluated(t).answer(); !reflect.DeepEqual(got, want) {
-		t.Errorf("got %v, want %v", got, want)
-	}
+	g.Expect(restarted.evaluated(t).answer()).To(gomega.Equal(w.crdsmith().evaluated(t).answer()))
 }
 
 func TestHigherWeightWinsCapacity(t *testing.T) {
@@ -132,6 +125,7 @@ func TestSelectsALabelThatThePoolRequires(t *testing.T) {
 }
 
 func TestStatusShowsWhereAnOverlayApplies(t *testing.T) {
+	g := gomega.NewWithT(t)
 	w := onePool(offer(machine("a", 1), machine("b", 1), machine("c", 1)),
 		newOverlay("spot", 0, "+1", "karpenter.sh/capacity-type In spot"), newOverlay("typo", 0, "+1", "node.kubernetes.io/instance-type In d"))
 	w.pools = append(w.pools, newPool("other"))
@@ -139,18 +133,21 @@ func TestStatusShowsWhereAnOverlayApplies(t *testing.T) {
 	for name, want := range map[string]string{"spot": "2 3 6 True matches 6 offerings of 3 types in 2 pools", "typo": "0 0 0 True matches nothing"} {
 		status := s.status(name)
 		ready := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionTypeReady)
-		if got := fmt.Sprintf("%d %d %d %s %s", *status.MatchedNodePools, *status.MatchedInstanceTypes, *status.MatchedOfferings, ready.Status, ready.Message); got != want {
-			t.Errorf("%s: got %q, want %q", name, got, want)
-		}
+		got := fmt.Sprintf("%d %d %d %s %s",
+			*status.MatchedNodePools, *status.MatchedInstanceTypes, *status.MatchedOfferings, ready.Status, ready.Message)
+		g.Expect(got).To(gomega.Equal(want), name)
 	}
 }
 
-// The fields are found by reflection, so one that a later Karpenter adds fails this test.
+// The adapter names neither DynamicResources nor Overhead, so they stand for the fields that a later Karpenter adds.
 func TestCopiesKeepEveryOtherField(t *testing.T) {
+	g := gomega.NewWithT(t)
 	base := machine("gpu", 2)
 	base.DynamicResources.ResourceSliceTemplates = []*cloudprovider.ResourceSliceTemplate{{Devices: []cloudprovider.Device{{}}}}
 	offering := base.Offerings[0]
-	offering.ReservationCapacity, offering.CapacityOverride, offering.OverheadOverride = 3, resources("cpu", "1"), &cloudprovider.InstanceTypeOverhead{}
+	offering.ReservationCapacity = 3
+	offering.CapacityOverride = resources("cpu", "1")
+	offering.OverheadOverride = &cloudprovider.InstanceTypeOverhead{}
 	got := onePool(offer(base), newOverlay("a", 0, "+1"), newOverlay("b", 0, fuse+"=1")).crdsmith().evaluated(t).read(0)[0]
 
 	overlaid := map[string]bool{"Offerings": true, "Capacity": true, "Price": true}
@@ -162,9 +159,9 @@ func TestCopiesKeepEveryOtherField(t *testing.T) {
 			if !field.IsExported() {
 				continue
 			}
-			if same := reflect.DeepEqual(want.Interface(), pair[1].FieldByIndex(field.Index).Interface()); want.IsZero() || same == overlaid[field.Name] {
-				t.Errorf("%s: set in the fixture: %t, unchanged: %t", field.Name, !want.IsZero(), same)
-			}
+			g.Expect(want.IsZero()).To(gomega.BeFalse(), "the fixture must set %s", field.Name)
+			same := reflect.DeepEqual(want.Interface(), pair[1].FieldByIndex(field.Index).Interface())
+			g.Expect(same).To(gomega.Equal(!overlaid[field.Name]), field.Name)
 		}
 	}
 }
@@ -185,12 +182,11 @@ func TestCreateSeesWhatTheSchedulerSaw(t *testing.T) {
 }
 
 func TestPriceFieldsGiveTheirUnit(t *testing.T) {
+	g := gomega.NewWithT(t)
 	var crd apiextv1.CustomResourceDefinition
 	check(t, yaml.Unmarshal(crds.NodeOverlay, &crd))
 	for _, name := range []string{"price", "priceAdjustment"} {
 		description := crd.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties["spec"].Properties[name].Description
-		if !strings.Contains(description, "dollars") || !strings.Contains(description, "hour") {
-			t.Errorf("%s: no unit in %q", name, description)
-		}
+		g.Expect(description).To(gomega.MatchRegexp("dollars.*hour"), name)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/go-logr/logr"
+	"github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -250,7 +251,5 @@ func describe(it *cloudprovider.InstanceType) string {
 
 func expectType(t *testing.T, it *cloudprovider.InstanceType, want string) {
 	t.Helper()
-	if got := describe(it); got != want {
-		t.Errorf("%s is %s, want %s", it.Name, got, want)
-	}
+	gomega.NewWithT(t).Expect(describe(it)).To(gomega.Equal(want), it.Name)
 }

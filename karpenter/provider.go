@@ -37,7 +37,6 @@ type Provider struct {
 
 	controller *overlaycontroller.Controller[nodeoverlay.Effects]
 	types      typeCache
-	interval   time.Duration
 	cluster    atomic.Pointer[state.Cluster]
 }
 
@@ -60,13 +59,13 @@ func Decorate(provider cloudprovider.CloudProvider, opts ...Option) *Provider {
 	for _, opt := range opts {
 		opt(&s)
 	}
-	p := &Provider{CloudProvider: provider, interval: s.interval}
+	p := &Provider{CloudProvider: provider}
 	config := overlaycontroller.Options{
 		Rules:      currentRules(),
 		Source:     p.list,
 		Interval:   s.interval,
 		Wait:       s.wait,
-		OnEvaluate: p.types.keepOnly,
+		OnEvaluate: p.types.endEvaluation,
 		OnChange: func() {
 			if cluster := p.cluster.Load(); cluster != nil {
 				cluster.MarkUnconsolidated()
@@ -92,13 +91,21 @@ type registration struct{ *Provider }
 
 func (r registration) Register(ctx context.Context, mgr manager.Manager) error {
 	if options.FromContext(ctx).FeatureGates.NodeOverlay {
-		return errors.New("the NodeOverlay feature gate is on, so two controllers would write each overlay's status: set FEATURE_GATES to include NodeOverlay=false")
+		return errors.New("the NodeOverlay feature gate is on, so two controllers would write each overlay's status: " +
+			"set FEATURE_GATES to include NodeOverlay=false")
 	}
 	return r.controller.SetupWithManager(mgr)
 }
 
-// GetInstanceTypes returns the provider's types for a pool, as [Provider.Apply] copies them.
-func (p *Provider) GetInstanceTypes(ctx context.Context, nodePool *karpv1.NodePool) ([]*cloudprovider.InstanceType, error) {
+// GetInstanceTypes returns the provider's types for a pool, with the overlays
+// applied. The list is the caller's own. Types and offerings that no overlay
+// changes are the provider's, so the caller must change none.
+//
+// Before the first evaluation it waits briefly, and then returns a
+// [cloudprovider.UnevaluatedNodePoolError].
+func (p *Provider) GetInstanceTypes(
+	ctx context.Context, nodePool *karpv1.NodePool,
+) ([]*cloudprovider.InstanceType, error) {
 	types, err := p.CloudProvider.GetInstanceTypes(ctx, nodePool)
 	if err != nil {
 		return nil, err
@@ -107,8 +114,10 @@ func (p *Provider) GetInstanceTypes(ctx context.Context, nodePool *karpv1.NodePo
 	if err != nil {
 		return nil, err
 	}
-	overlaid, allKnown := p.apply(snapshot, poolOf(nodePool), types)
-	if evaluated, ok := snapshot.Pool(nodePool.Name); ok && (!allKnown || len(evaluated.Types) != len(types)) {
+	r := newRead(snapshot, poolOf(nodePool))
+	overlaid := r.share(types)
+	evaluated, wasEvaluated := snapshot.Pool(nodePool.Name)
+	if wasEvaluated && (len(evaluated.Types) != len(types) || r.contested()) {
 		p.controller.Invalidate()
 	}
 	return overlaid, nil
@@ -117,22 +126,23 @@ func (p *Provider) GetInstanceTypes(ctx context.Context, nodePool *karpv1.NodePo
 // Apply returns copies of a pool's types with the overlays applied. The list,
 // each type and each offering are the caller's own; their maps are shared.
 // An offering that already has a price overlay keeps its price.
-//
-// Before the first evaluation it waits briefly, and then returns a
-// [cloudprovider.UnevaluatedNodePoolError].
-func (p *Provider) Apply(ctx context.Context, nodePool *karpv1.NodePool, types []*cloudprovider.InstanceType) ([]*cloudprovider.InstanceType, error) {
+// Before the first evaluation it behaves as [Provider.GetInstanceTypes] does.
+func (p *Provider) Apply(
+	ctx context.Context, nodePool *karpv1.NodePool, types []*cloudprovider.InstanceType,
+) ([]*cloudprovider.InstanceType, error) {
 	snapshot, err := p.snapshot(ctx, nodePool.Name)
 	if err != nil {
 		return nil, err
 	}
-	overlaid, _ := p.apply(snapshot, poolOf(nodePool), types)
-	return overlaid, nil
+	return newRead(snapshot, poolOf(nodePool)).copyAll(types), nil
 }
 
 // ApplyToClaim is [Provider.Apply] for a provider's Create, which must filter and
 // rank the same types that the scheduler saw. It finds the pool from the claim's
 // label. If there is no such pool, the claim's own labels stand in for the pool's.
-func (p *Provider) ApplyToClaim(ctx context.Context, claim *karpv1.NodeClaim, types []*cloudprovider.InstanceType) ([]*cloudprovider.InstanceType, error) {
+func (p *Provider) ApplyToClaim(
+	ctx context.Context, claim *karpv1.NodeClaim, types []*cloudprovider.InstanceType,
+) ([]*cloudprovider.InstanceType, error) {
 	name := claim.Labels[karpv1.NodePoolLabelKey]
 	snapshot, err := p.snapshot(ctx, name)
 	if err != nil {
@@ -142,17 +152,12 @@ func (p *Provider) ApplyToClaim(ctx context.Context, claim *karpv1.NodeClaim, ty
 	if !ok {
 		pool = overlay.Pool{Name: name, Labels: claim.Labels}
 	}
-	overlaid, _ := p.apply(snapshot, pool, types)
-	return overlaid, nil
+	return newRead(snapshot, pool).copyAll(types), nil
 }
 
 // Invalidate says that the provider's types have changed, so that conflicts and
-// counts are judged again. It returns at once. Reads are right without it,
-// unless a Requirements map was edited in place.
-func (p *Provider) Invalidate() {
-	p.types.doubt(0)
-	p.controller.Invalidate()
-}
+// counts are judged again. It returns at once. Reads are right without it.
+func (p *Provider) Invalidate() { p.controller.Invalidate() }
 
 func (p *Provider) snapshot(ctx context.Context, pool string) (*nodeoverlay.Snapshot, error) {
 	snapshot, err := p.controller.Current(ctx)
@@ -171,8 +176,7 @@ func (p *Provider) list(ctx context.Context, pool overlaycontroller.Pool) ([]*ov
 	}
 	types, err := p.CloudProvider.GetInstanceTypes(ctx, nodePool)
 	if err == nil {
-		p.types.doubt(p.interval)
-		return p.types.learn(types), nil
+		return p.types.convert(types), nil
 	}
 	if nodePool.Spec.Template.Spec.NodeClassRef != nil && !nodepoolutils.IsManaged(nodePool, p.CloudProvider) {
 		return nil, nil // another provider's pool, which no retry would change

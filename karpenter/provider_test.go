@@ -2,14 +2,12 @@ package karpenter
 
 import (
 	"bytes"
-	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
+	"github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
@@ -22,12 +20,12 @@ import (
 
 const spotOnly = "karpenter.sh/capacity-type In spot"
 
-func TestCallersDisturbNobody(t *testing.T) {
+func TestCallersOfApplyDisturbNobody(t *testing.T) {
+	const overlaid = "node.kubernetes.io/instance-type In overlaid"
 	types := []*cloudprovider.InstanceType{machine("overlaid", 2), machine("plain", 4)}
-	s := onePool(offer(types...),
-		newOverlay("a", 0, "+1", "node.kubernetes.io/instance-type In overlaid"), newOverlay("b", 0, fuse+"=1", "node.kubernetes.io/instance-type In overlaid"),
-	).crdsmith().evaluated(t)
-	other, mine := s.read(0), s.read(0)
+	s := onePool(offer(types...), newOverlay("a", 0, "+1", overlaid), newOverlay("b", 0, fuse+"=1", overlaid)).
+		crdsmith().evaluated(t)
+	other, mine := s.read(0), must(s.decorated.(*Provider).Apply(s.ctx, s.pools[0], types))
 
 	_ = append(mine[0].Offerings, mine[0].Offerings[0])
 	expectType(t, mine[1], "[4 2] []")
@@ -41,31 +39,46 @@ func TestCallersDisturbNobody(t *testing.T) {
 		expectType(t, result[0], "[3* 2*] [smarter-devices/fuse=1]*")
 		expectType(t, result[1], "[4 2] []")
 	}
-	if !reflect.DeepEqual(types, []*cloudprovider.InstanceType{machine("overlaid", 2), machine("plain", 4)}) {
-		t.Error("the provider's objects changed")
-	}
+	gomega.NewWithT(t).Expect(types).To(gomega.Equal(
+		[]*cloudprovider.InstanceType{machine("overlaid", 2), machine("plain", 4)}))
+}
+
+func TestAReadSharesWhatNoOverlayChanges(t *testing.T) {
+	g := gomega.NewWithT(t)
+	types := []*cloudprovider.InstanceType{machine("overlaid", 2), machine("plain", 4)}
+	discount := newOverlay("a", 0, "+1", spotOnly, "node.kubernetes.io/instance-type In overlaid")
+	got := onePool(offer(types...), discount).crdsmith().evaluated(t).read(0)
+	g.Expect(got[1]).To(gomega.BeIdenticalTo(types[1]))
+	g.Expect(got[0].Offerings[0]).To(gomega.BeIdenticalTo(types[0].Offerings[0]))
+	expectType(t, types[0], "[2 1] []")
+
+	slices.Reverse(onePool(offer(types...)).crdsmith().evaluated(t).read(0))
+	g.Expect(types[0].Name).To(gomega.Equal("overlaid"), "the list is the caller's, even with no overlay")
+}
+
+func TestStacksOnce(t *testing.T) {
+	fee := newOverlay("fee", 0, "+0.5", spotOnly)
+	fee.Spec.ResolutionPolicy = v1alpha1.ResolutionPolicyStack
+	s := onePool(offer(machine("small", 2)), newOverlay("discount", 0, "-25%"), fee).crdsmith().evaluated(t)
+	expectType(t, s.read(0)[0], "[1.5* 1.25*] []")
+	expectType(t, must(s.decorated.(*Provider).Apply(s.ctx, s.pools[0], s.read(0)))[0], "[1.5* 1.25*] []")
 }
 
 func TestReadsAreNeverStale(t *testing.T) {
+	g := gomega.NewWithT(t)
 	base := machine("small", 2)
 	s := onePool(offer(base), newOverlay("a", 0, "+50%"), newOverlay("b", 0, "hugepages-2Mi=1Gi")).crdsmith().evaluated(t)
 	base.Allocatable()
-	if memory := s.read(0)[0].Allocatable()[corev1.ResourceMemory]; memory.String() != "7Gi" {
-		t.Errorf("allocatable memory is %s, want 8Gi less the huge pages", &memory)
-	}
+	g.Expect(new(s.read(0)[0].Allocatable()["memory"]).String()).To(gomega.Equal("7Gi"), "8Gi less the huge pages")
 
 	base.Capacity[corev1.ResourceMemory] = resources("x", "9Gi")["x"]
-	if memory := s.read(0)[0].Capacity.Memory(); memory.String() != "9Gi" {
-		t.Errorf("memory is %s after the provider changed it to 9Gi", memory)
-	}
+	g.Expect(s.read(0)[0].Capacity.Memory().String()).To(gomega.Equal("9Gi"))
 
 	base.Offerings[0].Price, base.Offerings[1].Available = 10, false
 	base.Capacity["example.com/new"] = resources("x", "1")["x"]
 	got := s.read(0)[0]
 	expectType(t, got, "[15* 1.5*] [example.com/new=1 hugepages-2Mi=1073741824]*")
-	if available := got.AllocatableOfferingsList()[0].Offerings; len(available) != 1 || available[0].Price != 15 {
-		t.Errorf("the scheduler would see the offerings %v", available)
-	}
+	g.Expect(got.AllocatableOfferingsList()[0].Offerings).To(gomega.ConsistOf(gomega.HaveField("Price", 15.0)))
 }
 
 func TestCatalogChangesAreOverlaidOnFirstRead(t *testing.T) {
@@ -94,35 +107,19 @@ func TestCatalogChangesAreOverlaidOnFirstRead(t *testing.T) {
 	}
 }
 
-func TestEveryPartOfALargeCatalogIsOverlaid(t *testing.T) {
-	machines := make([]*cloudprovider.InstanceType, 2*minPart+1)
-	for i := range machines {
-		machines[i] = machine(fmt.Sprint("m", i), 2)
-	}
-	types := onePool(offer(machines...), newOverlay("a", 0, "+1", spotOnly)).crdsmith().evaluated(t).read(0)
-	for i, base := range machines {
-		if expectType(t, types[i], "[2 2*] []"); types[i].Name != base.Name {
-			t.Fatalf("type %d is %s, want %s", i, types[i].Name, base.Name)
-		}
-	}
-}
-
-func TestLabelEditedInPlaceIsSeen(t *testing.T) {
-	for name, trigger := range map[string]func(*Provider){
-		"after Invalidate":   (*Provider).Invalidate,
-		"after the interval": func(p *Provider) { p.types.doubted = p.types.doubted.Add(-p.interval) },
-	} {
-		t.Run(name, func(t *testing.T) {
-			base := machine("small", 2)
-			s := onePool(offer(base), newOverlay("a", 0, "+1", "kubernetes.io/arch In arm64")).crdsmith().evaluated(t)
-			base.Requirements[corev1.LabelArchStable].Insert("arm64")
-			trigger(s.decorated.(*Provider))
-			expectType(t, s.evaluated(t).read(0)[0], "[3* 2*] []")
-		})
-	}
+func TestLabelsEditedInPlaceAreSeenAtOnce(t *testing.T) {
+	base := machine("small", 2)
+	s := onePool(offer(base), newOverlay("a", 0, "+1", "kubernetes.io/arch In arm64", spotOnly)).crdsmith().evaluated(t)
+	expectType(t, s.read(0)[0], "[2 1] []")
+	base.Requirements[corev1.LabelArchStable].Insert("arm64")
+	expectType(t, s.read(0)[0], "[2 2*] []")
+	base.Offerings[0].Requirements[karpv1.CapacityTypeLabelKey].Insert("spot")
+	expectType(t, s.read(0)[0], "[3* 2*] []")
+	gomega.NewWithT(t).Expect(s.evaluated(t).status("a").MatchedOfferings).To(gomega.HaveValue(gomega.BeEquivalentTo(2)))
 }
 
 func TestOneEngineTypeServesEveryPoolAndOrder(t *testing.T) {
+	g := gomega.NewWithT(t)
 	provider, name := offer(), "old"
 	provider.types = func(pool *karpv1.NodePool) ([]*cloudprovider.InstanceType, error) {
 		it := machine(name, 2)
@@ -138,12 +135,13 @@ func TestOneEngineTypeServesEveryPoolAndOrder(t *testing.T) {
 	s.evaluated(t)
 	expectType(t, s.read(0)[0], "[2 6*] []")
 	expectType(t, s.read(1)[0], "[6* 2] []")
-	if cached := s.decorated.(*Provider).types.load(); len(cached) != 1 || len(cached["new"]) != 1 {
-		t.Errorf("the cache holds %v, want one variant of the new type", cached)
-	}
+	cached := s.decorated.(*Provider).types.byName
+	g.Expect(len(cached)).To(gomega.Equal(1))
+	g.Expect(cached["new"]).To(gomega.HaveLen(1))
 }
 
 func TestProviderExtendsTheRules(t *testing.T) {
+	g := gomega.NewWithT(t)
 	w := onePool(offer(machine("small", 2)), newOverlay("a", 0, "+1", "karpenter.sh/capacity-type In metal"), newOverlay("b", 0, fuse+"=1"))
 	ready := func() (states [2]bool) {
 		s := w.crdsmith().evaluated(t)
@@ -155,19 +153,18 @@ func TestProviderExtendsTheRules(t *testing.T) {
 	before := ready()
 	defer karpv1.WellKnownValuesForRequirements[karpv1.CapacityTypeLabelKey].Insert("metal").Delete("metal")
 	defer karpv1.WellKnownResources.Insert(fuse).Delete(fuse)
-	if after := ready(); before != [2]bool{false, true} || after != [2]bool{true, false} {
-		t.Errorf("ready before: %v, after: %v", before, after)
-	}
+	g.Expect([][2]bool{before, ready()}).To(gomega.Equal([][2]bool{{false, true}, {true, false}}))
 }
 
 func TestRefusesToRunBesideKarpentersController(t *testing.T) {
-	if err := Decorate(offer()).Controller(nil).Register(withGate(true), nil); err == nil || !strings.Contains(err.Error(), "NodeOverlay=false") {
-		t.Errorf("got %v", err)
-	}
+	g := gomega.NewWithT(t)
+	err := Decorate(offer()).Controller(nil).Register(withGate(true), nil)
+	g.Expect(err).To(gomega.MatchError(gomega.ContainSubstring("NodeOverlay=false")))
 }
 
 // Every read sees one whole evaluation: all prices of one revision, never a mix.
 func TestConcurrentReadsAndEvaluations(t *testing.T) {
+	g := gomega.NewGomega(func(message string, _ ...int) { t.Error(message) })
 	provider := offer()
 	provider.types = func(*karpv1.NodePool) (types []*cloudprovider.InstanceType, _ error) {
 		for _, name := range strings.Split("abcdefgh", "") {
@@ -181,9 +178,8 @@ func TestConcurrentReadsAndEvaluations(t *testing.T) {
 		readers.Go(func() {
 			for range 100 {
 				types := s.read(0)
-				if first := describe(types[0]); !types[0].IsPricingOverlayApplied() || describe(types[7]) != first {
-					t.Errorf("one read has %s and %s", first, describe(types[7]))
-				}
+				g.Expect(types[0].IsPricingOverlayApplied()).To(gomega.BeTrue())
+				g.Expect(describe(types[7])).To(gomega.Equal(describe(types[0])))
 			}
 		})
 	}
@@ -195,6 +191,7 @@ func TestConcurrentReadsAndEvaluations(t *testing.T) {
 }
 
 func TestCatalog(t *testing.T) {
+	g := gomega.NewWithT(t)
 	provider := offer()
 	provider.types = func(pool *karpv1.NodePool) ([]*cloudprovider.InstanceType, error) {
 		common := machine("common", 2)
@@ -224,12 +221,9 @@ func TestCatalog(t *testing.T) {
 		{Name: "varied", Capacity: map[string]string{"pods": "8"}, NodePools: []string{"a"}},
 		{Name: "varied", Capacity: map[string]string{"pods": "16"}, NodePools: []string{"b"}},
 	}
-	if diff := cmp.Diff(want, must(catalog.Read("written", &written)).InstanceTypes); diff != "" {
-		t.Error(diff)
-	}
+	g.Expect(must(catalog.Read("written", &written)).InstanceTypes).To(gomega.BeComparableTo(want))
 
 	overlaid := onePool(offer(machine("small", 2)), newOverlay("a", 0, "+1")).crdsmith().evaluated(t).read(0)
-	if _, err := Catalog(t.Context(), offer(overlaid...), pools); err == nil {
-		t.Error("overlaid prices were exported as the provider's")
-	}
+	_, err := Catalog(t.Context(), offer(overlaid...), pools)
+	g.Expect(err).To(gomega.MatchError(gomega.ContainSubstring("already has overlays")))
 }

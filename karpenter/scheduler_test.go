@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/awslabs/operatorpkg/status"
-	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -29,6 +29,7 @@ import (
 	"sigs.k8s.io/karpenter/pkg/controllers/provisioning"
 	"sigs.k8s.io/karpenter/pkg/controllers/state"
 	"sigs.k8s.io/karpenter/pkg/events"
+	"sigs.k8s.io/karpenter/pkg/scheduling"
 	"sigs.k8s.io/karpenter/pkg/test"
 	testv1alpha1 "sigs.k8s.io/karpenter/pkg/test/v1alpha1"
 
@@ -60,7 +61,7 @@ func startReplica(t *testing.T, cfg *rest.Config, provider cloudprovider.CloudPr
 }
 
 func TestInsideKarpenter(t *testing.T) {
-	SetDefaultEventuallyTimeout(time.Minute)
+	gomega.SetDefaultEventuallyTimeout(time.Minute)
 	server, err := crdtest.Start(filepath.Join("..", "crds"))
 	check(t, err)
 	t.Cleanup(func() { check(t, server.Stop()) })
@@ -77,19 +78,24 @@ func TestInsideKarpenter(t *testing.T) {
 
 	var listed atomic.Int32
 	listed.Store(2)
+	var tier atomic.Pointer[string]
+	tier.Store(new("plain"))
 	provider := offer()
 	provider.types = func(*karpv1.NodePool) ([]*cloudprovider.InstanceType, error) {
-		return []*cloudprovider.InstanceType{machine("small", 2), machine("large", 4), machine("third", 6), machine("fourth", 8)}[:listed.Load()], nil
+		small := machine("small", 2)
+		small.Requirements.Add(scheduling.NewRequirement("example.com/tier", corev1.NodeSelectorOpIn, *tier.Load()))
+		types := []*cloudprovider.InstanceType{small, machine("large", 4), machine("third", 6), machine("fourth", 8)}
+		return types[:listed.Load()], nil
 	}
 	statusOf := func(name string) v1alpha1.NodeOverlayStatus {
 		o := &v1alpha1.NodeOverlay{}
 		return must(o, ours.Get(ctx, client.ObjectKey{Name: name}, o)).Status
 	}
-	apply := func(g *WithT, o *v1alpha1.NodeOverlay) {
-		g.Expect(ours.Create(ctx, o)).To(Succeed())
+	apply := func(g *gomega.WithT, o *v1alpha1.NodeOverlay) {
+		g.Expect(ours.Create(ctx, o)).To(gomega.Succeed())
 		g.Eventually(func() bool {
 			return meta.IsStatusConditionTrue(statusOf(o.Name).Conditions, v1alpha1.ConditionTypeReady)
-		}).Should(BeTrue())
+		}).Should(gomega.BeTrue())
 	}
 
 	leader := startReplica(t, server.Config, provider, false)
@@ -122,50 +128,59 @@ func TestInsideKarpenter(t *testing.T) {
 	}
 
 	t.Run("a price overlay changes the cheapest type", func(t *testing.T) {
-		g := NewWithT(t)
-		g.Expect(provision(resources("cpu", "1"))).To(ConsistOf("small,large price= capacity="))
+		g := gomega.NewWithT(t)
+		g.Expect(provision(resources("cpu", "1"))).To(gomega.ConsistOf("small,large price= capacity="))
 		before := leader.cluster.ConsolidationState()
 		apply(g, newOverlay("discount", 0, "-75%", "node.kubernetes.io/instance-type In large"))
-		g.Expect(provision(resources("cpu", "1"))).To(ConsistOf("large,small price=true capacity="))
-		g.Eventually(leader.cluster.ConsolidationState).Should(BeTemporally(">", before))
+		g.Expect(provision(resources("cpu", "1"))).To(gomega.ConsistOf("large,small price=true capacity="))
+		g.Eventually(leader.cluster.ConsolidationState).Should(gomega.BeTemporally(">", before))
 	})
 
 	t.Run("a capacity overlay makes a pod schedulable", func(t *testing.T) {
-		g := NewWithT(t)
-		g.Expect(provision(resources(fuse, "1"))).To(ConsistOf("unschedulable"))
+		g := gomega.NewWithT(t)
+		g.Expect(provision(resources(fuse, "1"))).To(gomega.ConsistOf("unschedulable"))
 		apply(g, newOverlay("fuse", 0, fuse+"=1", "node.kubernetes.io/instance-type In small"))
-		g.Expect(provision(resources(fuse, "1"))).To(ConsistOf("small price= capacity=true"))
+		g.Expect(provision(resources(fuse, "1"))).To(gomega.ConsistOf("small price= capacity=true"))
 	})
 
 	t.Run("a changed catalog is evaluated again", func(t *testing.T) {
-		g := NewWithT(t)
+		g := gomega.NewWithT(t)
 		apply(g, newOverlay("everything", 0, "example.com/x=1"))
 		matched := func() int32 { return *statusOf("everything").MatchedInstanceTypes }
 		for _, n := range []int32{3, 2} {
 			listed.Store(n)
 			must(leader.provider.GetInstanceTypes(ctx, pool))
-			g.Eventually(matched).Should(Equal(n), "after a read")
+			g.Eventually(matched).Should(gomega.Equal(n), "after a read")
 		}
 		listed.Store(4)
-		g.Expect(theirs.Create(ctx, test.NodeClass())).To(Succeed())
-		g.Eventually(matched).Should(BeEquivalentTo(4), "after a change to a node class")
+		g.Expect(theirs.Create(ctx, test.NodeClass())).To(gomega.Succeed())
+		g.Eventually(matched).Should(gomega.BeEquivalentTo(4), "after a change to a node class")
+	})
+
+	t.Run("a read that meets a new conflict brings an evaluation", func(t *testing.T) {
+		g := gomega.NewWithT(t)
+		apply(g, newOverlay("gpu-a", 0, "example.com/gpu=1", "example.com/tier In gpu"))
+		apply(g, newOverlay("gpu-b", 0, "example.com/gpu=2"))
+		tier.Store(new("gpu"))
+		must(leader.provider.GetInstanceTypes(ctx, pool))
+		g.Eventually(func() string { return statusOf("gpu-a").Conditions[0].Reason }).Should(gomega.Equal("Conflict"))
 	})
 	leader.stop()
 
 	t.Run("hooks work on a replica that does not lead", func(t *testing.T) {
-		g := NewWithT(t)
+		g := gomega.NewWithT(t)
 		g.Expect(theirs.Create(ctx, &coordinationv1.Lease{
 			ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "karpenter"},
 			Spec:       coordinationv1.LeaseSpec{HolderIdentity: new("another"), LeaseDurationSeconds: new(int32(3600)), RenewTime: new(metav1.NowMicro())},
-		})).To(Succeed())
+		})).To(gomega.Succeed())
 		follower := startReplica(t, server.Config, provider, true)
 		defer follower.stop()
-		g.Expect(ours.Create(ctx, newOverlay("late", 10, "+1"))).To(Succeed())
+		g.Expect(ours.Create(ctx, newOverlay("late", 10, "+1"))).To(gomega.Succeed())
 		g.Eventually(func() float64 {
 			types := must(follower.provider.GetInstanceTypes(ctx, pool))
 			return types[slices.IndexFunc(types, func(it *cloudprovider.InstanceType) bool { return it.Name == "small" })].Offerings[0].Price
-		}).Should(Equal(3.0))
-		g.Expect(follower.manager.Elected()).NotTo(BeClosed())
-		g.Consistently(func() []metav1.Condition { return statusOf("late").Conditions }, 300*time.Millisecond).Should(BeEmpty())
+		}).Should(gomega.Equal(3.0))
+		g.Expect(follower.manager.Elected()).NotTo(gomega.BeClosed())
+		g.Consistently(func() []metav1.Condition { return statusOf("late").Conditions }, 300*time.Millisecond).Should(gomega.BeEmpty())
 	})
 }

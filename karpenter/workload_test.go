@@ -182,6 +182,19 @@ func benchOverlays(c *catalogCloud, n int) []*v1alpha1.NodeOverlay {
 	return overlays
 }
 
+// broadOverlays returns the ten of the fifty benchOverlays that match everything: five prices and five resources.
+func broadOverlays(c *catalogCloud) []*v1alpha1.NodeOverlay {
+	return slices.DeleteFunc(benchOverlays(c, 50), func(o *v1alpha1.NodeOverlay) bool {
+		return len(o.Spec.Requirements) > 0
+	})
+}
+
+// narrowOverlays returns three of benchOverlays: a family's discount, one type's price, and another family's resource.
+func narrowOverlays(c *catalogCloud) []*v1alpha1.NodeOverlay {
+	all := benchOverlays(c, 10)
+	return []*v1alpha1.NodeOverlay{all[2], all[4], all[9]}
+}
+
 // revise gives changingOverlay one of two prices, as a user's edit would.
 func (s *side) revise(tb testing.TB, revision int) {
 	o := s.empty()
@@ -191,7 +204,7 @@ func (s *side) revise(tb testing.TB, revision int) {
 }
 
 // retained returns the heap that a new side holds once it has evaluated, and every pool has been read.
-func retained(tb testing.TB, s *side) int64 {
+func retained(s *side, evaluate func()) int64 {
 	heap := func() int64 {
 		var stats runtime.MemStats
 		runtime.GC()
@@ -200,7 +213,7 @@ func retained(tb testing.TB, s *side) int64 {
 		return int64(stats.HeapAlloc)
 	}
 	before := heap()
-	s.evaluated(tb)
+	evaluate()
 	for i := range s.pools {
 		s.read(i)
 	}

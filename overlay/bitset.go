@@ -51,6 +51,43 @@ func (b bitset) addCommon(x, y bitset) int {
 	return n
 }
 
+// add adds the members of c.
+func (b bitset) add(c bitset) {
+	for i, w := range c {
+		b[i] |= w
+	}
+}
+
+// remove removes the members of c.
+func (b bitset) remove(c bitset) {
+	for i, w := range c {
+		b[i] &^= w
+	}
+}
+
+// keep removes the members that c lacks, and reports whether any are left.
+func (b bitset) keep(c bitset) bool {
+	var left uint64
+	for i, w := range c {
+		b[i] &= w
+		left |= b[i]
+	}
+	return left != 0
+}
+
+// members yields the members, least first.
+func (b bitset) members() iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for i, w := range b {
+			for ; w != 0; w &= w - 1 {
+				if !yield(i<<6 + bits.TrailingZeros64(w)) {
+					return
+				}
+			}
+		}
+	}
+}
+
 // takeFrom adds the members of x, and yields those that were new.
 func (b bitset) takeFrom(x bitset) iter.Seq[int] {
 	return func(yield func(int) bool) {
@@ -69,8 +106,8 @@ func (b bitset) takeFrom(x bitset) iter.Seq[int] {
 // firstCommon returns the least member of all three sets, or -1.
 func firstCommon(x, y, z bitset) int {
 	for i, w := range x {
-		if w &= y[i] & z[i]; w != 0 {
-			return i<<6 + bits.TrailingZeros64(w)
+		if common := w & y[i] & z[i]; common != 0 {
+			return i<<6 + bits.TrailingZeros64(common)
 		}
 	}
 	return -1

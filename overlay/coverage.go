@@ -25,8 +25,8 @@ func newCoverage(s *Snapshot, pools []Pool) *coverage {
 	for p, pool := range pools {
 		c.members = append(c.members, s.index.members(pool))
 		labels := s.rules.poolLabels(pool)
-		for i, m := range s.valid {
-			matched := m.match(labels, true)
+		for i, o := range s.valid {
+			matched := o.matchAndKeep(s.index, labels)
 			if matched == nil {
 				continue
 			}
@@ -41,20 +41,24 @@ func newCoverage(s *Snapshot, pools []Pool) *coverage {
 	return c
 }
 
-// contested returns a place where two overlays both reach the slot.
-func (c *coverage) contested(a, b int, slot Slot) (Place, bool) {
+// narrow implements [meetings]. Testing two selections is cheap, so it rules nothing out.
+func (c *coverage) narrow(bitset, int, Scope) {}
+
+// meet implements [meetings].
+func (c *coverage) meet(a, b int, scope Scope) (Place, bool) {
 	for _, x := range c.reaches[a] {
 		for _, y := range c.reaches[b] {
-			xs, ys := x.selection[slot.Scope], y.selection[slot.Scope]
-			if !x.pools.intersects(y.pools) || !x.selection[PerType].intersects(y.selection[PerType]) || !xs.intersects(ys) {
+			xs, ys := x.selection[scope], y.selection[scope]
+			shareAType := x.selection[PerType].intersects(y.selection[PerType])
+			if !shareAType || !x.pools.intersects(y.pools) || !xs.intersects(ys) {
 				continue
 			}
 			for p := range c.pools {
 				if !x.pools.has(p) || !y.pools.has(p) {
 					continue
 				}
-				if at := firstCommon(xs, ys, c.members[p][slot.Scope]); at >= 0 {
-					return c.place(p, slot.Scope, at, xs, ys), true
+				if at := firstCommon(xs, ys, c.members[p][scope]); at >= 0 {
+					return c.place(p, scope, at, xs, ys), true
 				}
 			}
 		}
@@ -72,7 +76,8 @@ func (c *coverage) place(pool int, scope Scope, at int, xs, ys bitset) Place {
 	// Take the least offering, so that a status does not change with the provider's order.
 	least := typ.Offerings[at-from]
 	for row := at + 1; row < to; row++ {
-		if other := typ.Offerings[row-from]; xs.has(row) && ys.has(row) && compareLabels(other, least) < 0 {
+		other := typ.Offerings[row-from]
+		if xs.has(row) && ys.has(row) && compareLabels(other, least) < 0 {
 			least = other
 		}
 	}
@@ -90,23 +95,23 @@ func compareLabels(a, b Labels) int {
 }
 
 // count fills in what each overlay matches and wins.
-func (c *coverage) count(valid []*matcher) {
+func (c *coverage) count(valid []*compiled) {
 	types := make([]bitset, len(valid))
-	for i, m := range valid {
+	for i, o := range valid {
 		types[i] = newBitset(len(c.index.types))
-		m.overlay.result.Matched = &Counts{}
+		o.result.Matched = &Counts{}
 	}
 	taken := map[Slot]bitset{}
 	for p, members := range c.members {
 		for _, slots := range taken {
 			clear(slots)
 		}
-		for i, m := range valid {
+		for i, o := range valid {
 			at := slices.IndexFunc(c.reaches[i], func(r reach) bool { return r.pools.has(p) })
 			if at < 0 {
 				continue
 			}
-			matched, result := c.reaches[i][at].selection, m.overlay.result
+			matched, result := c.reaches[i][at].selection, o.result
 			offerings := matched[PerOffering].countIn(members[PerOffering])
 			if offerings == 0 {
 				continue
@@ -117,8 +122,12 @@ func (c *coverage) count(valid []*matcher) {
 			if result.State != Accepted {
 				continue
 			}
-			for _, w := range m.overlay.wins {
+			for _, w := range o.wins {
 				scope := w.Slot.Scope
+				if w.Stacks {
+					result.Wins += matched[scope].countIn(members[scope])
+					continue
+				}
 				if taken[w.Slot] == nil {
 					taken[w.Slot] = newBitset(c.index.size(scope))
 				}
@@ -126,17 +135,18 @@ func (c *coverage) count(valid []*matcher) {
 			}
 		}
 	}
-	for i, m := range valid {
-		m.overlay.result.Matched.Types = c.distinctNames(types[i])
+	for i, o := range valid {
+		o.result.Matched.Types = c.distinctNames(types[i])
 	}
 }
 
 // distinctNames counts a type once, even where pools have their own variants of it.
 func (c *coverage) distinctNames(types bitset) int {
 	n, last := 0, ""
-	for t := range newBitset(len(c.index.types)).takeFrom(types) {
+	for t := range types.members() {
 		if name := c.index.types[t].Name; n == 0 || name != last {
-			n, last = n+1, name
+			n++
+			last = name
 		}
 	}
 	return n

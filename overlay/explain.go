@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+
+	"github.com/crdsmith/crdsmith/internal/text"
 )
 
 // Explanation says why one type in one pool has the winners it has.
@@ -28,9 +30,11 @@ type OfferingExplanation struct {
 // SlotExplanation lists the matching overlays that set one slot.
 type SlotExplanation struct {
 	Slot Slot
-	// Winner is nil if all of them were refused.
+	// Winner is nil if all of them stack or were refused.
 	Winner *Win
-	Losers []Loss
+	// Stacked has the settings that apply after the winner, in order.
+	Stacked []*Win
+	Losers  []Loss
 }
 
 // Loss is a setting that matches but is not in force.
@@ -64,11 +68,12 @@ func (s *Snapshot) Explain(pool Pool, typ *Type) Explanation {
 	for _, offering := range typ.Offerings {
 		var oe OfferingExplanation
 		matches := map[*compiled]bool{}
-		for _, m := range s.valid {
-			if miss := s.firstMiss(m.overlay, labels, typ.Labels, offering); miss != nil {
+		for _, o := range s.valid {
+			if miss := s.firstMiss(o, labels, typ.Labels, offering); miss != nil {
 				oe.Misses = append(oe.Misses, *miss)
 			} else {
-				matches[m.overlay], matchesType[m.overlay] = true, true
+				matches[o] = true
+				matchesType[o] = true
 			}
 		}
 		oe.Slots = s.explainSlots(PerOffering, matches)
@@ -107,18 +112,22 @@ func (s *Snapshot) firstMiss(o *compiled, pool map[string]poolLabel, typ, offeri
 func (s *Snapshot) explainSlots(scope Scope, matches map[*compiled]bool) []SlotExplanation {
 	slots := map[Slot]SlotExplanation{}
 	winners := map[Slot]*compiled{}
-	for _, m := range s.valid {
-		o := m.overlay
+	for _, o := range s.valid {
 		for _, w := range o.wins {
 			if !matches[o] || w.Slot.Scope != scope {
 				continue
 			}
 			slot := slots[w.Slot]
 			slot.Slot = w.Slot
-			if o.result.State == Accepted && slot.Winner == nil {
-				slot.Winner, winners[w.Slot] = w, o
-			} else {
-				slot.Losers = append(slot.Losers, Loss{Setting: w.Setting, Overlay: o.Name, Why: whyLost(o, winners[w.Slot])})
+			switch accepted := o.result.State == Accepted; {
+			case accepted && w.Stacks:
+				slot.Stacked = append(slot.Stacked, w)
+			case accepted && slot.Winner == nil:
+				slot.Winner = w
+				winners[w.Slot] = o
+			default:
+				why := whyLost(o, winners[w.Slot])
+				slot.Losers = append(slot.Losers, Loss{Setting: w.Setting, Overlay: o.Name, Why: why})
 			}
 			slots[w.Slot] = slot
 		}
@@ -129,7 +138,7 @@ func (s *Snapshot) explainSlots(scope Scope, matches map[*compiled]bool) []SlotE
 func whyLost(o, winner *compiled) string {
 	switch {
 	case o.result.State == Conflict:
-		return "refused for its conflict with " + abridge(o.result.Rivals, maxCauses, ", ")
+		return "refused for its conflict with " + text.Abridge(o.result.Rivals, maxCauses)
 	case o.Weight < winner.Weight:
 		return fmt.Sprintf("weight %d is below the %d of %s", o.Weight, winner.Weight, winner.Name)
 	default:

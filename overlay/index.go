@@ -32,12 +32,14 @@ func newIndex(rules *Rules, pools []Pool, keys []string, previous *index) *index
 	ix := &index{columns: make(map[string]*column, len(keys))}
 	var known map[string]*column
 	if previous != nil && previous.holdsExactly(pools) {
-		ix.types, ix.position, ix.firstRow, known = previous.types, previous.position, previous.firstRow, previous.columns
+		ix.types, ix.position, ix.firstRow = previous.types, previous.position, previous.firstRow
+		known = previous.columns
 	} else {
 		ix.number(pools)
 	}
 	for _, key := range keys {
-		if ix.columns[key] = known[key]; ix.columns[key] == nil {
+		ix.columns[key] = known[key]
+		if ix.columns[key] == nil {
 			ix.columns[key] = ix.newColumn(rules.finder(key))
 		}
 	}
@@ -65,7 +67,8 @@ func (ix *index) number(pools []Pool) {
 			ix.position[t] = 0
 		}
 	}
-	ix.types = slices.SortedFunc(maps.Keys(ix.position), func(a, b *Type) int { return strings.Compare(a.Name, b.Name) })
+	ix.types = slices.Collect(maps.Keys(ix.position))
+	slices.SortFunc(ix.types, func(a, b *Type) int { return strings.Compare(a.Name, b.Name) })
 	ix.firstRow = make([]int32, len(ix.types)+1)
 	for i, t := range ix.types {
 		ix.position[t] = int32(i)

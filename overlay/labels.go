@@ -54,10 +54,10 @@ func intersect(a, b *Label) *Label {
 }
 
 // Labels describes a type or an offering. Requirements are tested once for each
-// distinct pointer, so large catalogs should share equal labels.
+// distinct pointer, so large catalogs should take theirs from a [LabelTable].
 type Labels []*Label
 
-// LabelsOf converts single-valued labels, and sorts them by key.
+// LabelsOf makes the labels of a [Type] or of an offering from a map, with one value for each key.
 func LabelsOf(m map[string]string) Labels {
 	labels := make(Labels, 0, len(m))
 	for _, key := range slices.Sorted(maps.Keys(m)) {

@@ -8,9 +8,13 @@ import (
 // compiled is a valid overlay, ready to be matched.
 type compiled struct {
 	*Overlay
-	constraints []*constraint // one for each stable key
+	constraints []*constraint // one for each stable key, in the order of the keys
 	wins        []*Win        // its settings, by slot
 	result      *Result
+	// selections holds what it matched in the snapshot's index, by what a pool says
+	// about its keys. Most pools say nothing about them, and so share one entry.
+	// Only the evaluation writes to it.
+	selections map[string]*selection
 }
 
 func compile(rules *Rules, o *Overlay, position int, result *Result) *compiled {
@@ -26,56 +30,73 @@ func compile(rules *Rules, o *Overlay, position int, result *Result) *compiled {
 	return c
 }
 
-func (c *compiled) contradictory() bool { return len(c.result.Contradictions) > 0 }
+func (o *compiled) contradictory() bool { return len(o.result.Contradictions) > 0 }
 
-// matcher finds what one overlay matches in one index.
-type matcher struct {
-	overlay *compiled
-	index   *index
-	// known holds earlier answers. Most pools say nothing about the keys that
-	// the overlay looks up in the catalog, and so share one.
-	known map[string]*selection
+// winFor returns the overlay's setting for a slot that it is known to set.
+func (o *compiled) winFor(slot Slot) *Win {
+	at, _ := slices.BinarySearchFunc(o.wins, slot, func(w *Win, slot Slot) int { return w.Slot.compare(slot) })
+	return o.wins[at]
 }
 
-// match returns what the overlay matches under a pool's labels, whether or not
-// the pool offers it, or nil. Only with remember does it write to the matcher.
-func (m *matcher) match(pool map[string]poolLabel, remember bool) *selection {
-	if m.overlay.contradictory() {
-		return nil
+// signature sums up what a pool says that bears on the overlay's matches in an
+// index. possible is false if the overlay matches nothing in that pool.
+func (o *compiled) signature(ix *index, pool map[string]poolLabel) (signature string, possible bool) {
+	if o.contradictory() {
+		return "", false
 	}
-	var signature []byte
-	for i, c := range m.overlay.constraints {
-		col, label := m.index.columns[c.key], pool[c.key]
+	var facts []byte
+	note := func(constraint int, fact string) {
+		facts = strconv.AppendInt(facts, int64(constraint), 10)
+		facts = strconv.AppendQuote(facts, fact)
+	}
+	for i, c := range o.constraints {
+		col, label := ix.columns[c.key], pool[c.key]
 		switch {
 		case col.empty():
 			if !c.holds(label, nil, nil) {
-				return nil
+				return "", false
 			}
 		case label.stated != nil:
-			signature = sign(signature, i, "="+label.stated.String())
+			note(i, "="+label.stated.String())
 		case label.implied != nil && col.hasGaps:
-			signature = sign(signature, i, strconv.FormatBool(c.admits(label.implied)))
+			note(i, strconv.FormatBool(c.admits(label.implied)))
 		}
 	}
-	s, ok := m.known[string(signature)]
-	if !ok {
-		s = m.scan(pool)
-		if remember {
-			m.known[string(signature)] = s
-		}
-	}
-	return s
+	return string(facts), true
 }
 
-func sign(signature []byte, constraint int, fact string) []byte {
-	return strconv.AppendQuote(strconv.AppendInt(signature, int64(constraint), 10), fact)
+// match returns what the overlay matches in an index under a pool's labels,
+// whether or not the pool offers it, or nil. known holds earlier answers for that index.
+func (o *compiled) match(ix *index, pool map[string]poolLabel, known map[string]*selection) *selection {
+	signature, possible := o.signature(ix, pool)
+	if !possible {
+		return nil
+	}
+	if s, ok := known[signature]; ok {
+		return s
+	}
+	return o.scan(ix, pool)
+}
+
+// matchAndKeep is match for the evaluation, which keeps the answers.
+func (o *compiled) matchAndKeep(ix *index, pool map[string]poolLabel) *selection {
+	signature, possible := o.signature(ix, pool)
+	if !possible {
+		return nil
+	}
+	if o.selections == nil {
+		o.selections = map[string]*selection{}
+	}
+	if _, ok := o.selections[signature]; !ok {
+		o.selections[signature] = o.scan(ix, pool)
+	}
+	return o.selections[signature]
 }
 
 // scan tests each distinct label once, then walks the numbered columns.
-func (m *matcher) scan(pool map[string]poolLabel) *selection {
-	ix := m.index
+func (o *compiled) scan(ix *index, pool map[string]poolLabel) *selection {
 	var tests []columnTest
-	for _, c := range m.overlay.constraints {
+	for _, c := range o.constraints {
 		if col := ix.columns[c.key]; !col.empty() {
 			tests = append(tests, newColumnTest(c, col, pool[c.key]))
 		}

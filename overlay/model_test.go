@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/crdsmith/crdsmith/internal/nodeoverlay/karpenterrules"
 	"github.com/crdsmith/crdsmith/overlay"
@@ -28,7 +29,8 @@ type verdict struct {
 
 type answer struct {
 	Verdicts map[string]verdict
-	Winners  map[spot]string
+	// Winners has the names of the overlays applied, in order. Each is one letter.
+	Winners map[spot]string
 }
 
 var aliases = karpenterrules.Default().Aliases
@@ -98,7 +100,8 @@ func modelMatches(requirements []overlay.Requirement, pool overlay.Pool, typ *ov
 		key, mentioned := stable(r.Key), false
 		for _, s := range []side{upper, own} {
 			if values, ok := s[key]; ok {
-				if mentioned = true; !keyHolds(requirements, key, values) {
+				mentioned = true
+				if !keyHolds(requirements, key, values) {
 					return false
 				}
 			}
@@ -118,8 +121,8 @@ func modelInvalid(o overlay.Overlay) bool {
 }
 
 // modelClaims returns the value that an overlay gives to each spot.
-func modelClaims(o overlay.Overlay, pools []overlay.Pool) (map[spot]string, overlay.Counts) {
-	claims, inPools, ofTypes, offerings := map[spot]string{}, map[string]bool{}, map[string]bool{}, 0
+func modelClaims(o overlay.Overlay, pools []overlay.Pool) (map[spot]overlay.Setting, overlay.Counts) {
+	claims, inPools, ofTypes, offerings := map[spot]overlay.Setting{}, map[string]bool{}, map[string]bool{}, 0
 	for _, pool := range pools {
 		for _, typ := range pool.Types {
 			for i, offering := range typ.Offerings {
@@ -133,7 +136,7 @@ func modelClaims(o overlay.Overlay, pools []overlay.Pool) (map[spot]string, over
 					if s.Slot.Scope == overlay.PerType {
 						at.Offering = -1
 					}
-					claims[at] = s.Canonical
+					claims[at] = s
 				}
 			}
 		}
@@ -151,9 +154,9 @@ func inOrder(overlays []overlay.Overlay) []overlay.Overlay {
 }
 
 func modelEvaluate(in overlay.Input) answer {
-	a := answer{Verdicts: map[string]verdict{}, Winners: map[spot]string{}}
+	a := answer{Verdicts: map[string]verdict{}}
 	var accepted []overlay.Overlay
-	claimsOf := map[string]map[spot]string{}
+	claimsOf := map[string]map[spot]overlay.Setting{}
 	for _, o := range inOrder(in.Overlays) {
 		if modelInvalid(o) {
 			a.Verdicts[o.Name] = verdict{State: overlay.Invalid}
@@ -163,8 +166,10 @@ func modelEvaluate(in overlay.Input) answer {
 		claimsOf[o.Name], v.Matched = modelClaims(o, in.Pools)
 		for _, earlier := range accepted {
 			for at, value := range claimsOf[o.Name] {
-				if theirs, ok := claimsOf[earlier.Name][at]; ok && theirs != value && earlier.Weight == o.Weight {
-					v.State, v.Rivals = overlay.Conflict, append(v.Rivals, earlier.Name)
+				theirs, ok := claimsOf[earlier.Name][at]
+				if ok && earlier.Weight == o.Weight && modelDisagree(value, theirs) {
+					v.State = overlay.Conflict
+					v.Rivals = append(v.Rivals, earlier.Name)
 					break
 				}
 			}
@@ -172,14 +177,43 @@ func modelEvaluate(in overlay.Input) answer {
 		slices.Sort(v.Rivals)
 		if v.State == overlay.Accepted {
 			accepted = append(accepted, o)
-			for at := range claimsOf[o.Name] {
-				if a.Winners[at] == "" {
-					a.Winners[at] = o.Name
-					v.Wins++
-				}
-			}
 		}
 		a.Verdicts[o.Name] = v
 	}
+	a.Winners = modelWinners(accepted, in.Pools)
+	for _, names := range a.Winners {
+		for _, name := range names {
+			v := a.Verdicts[string(name)]
+			v.Wins++
+			a.Verdicts[string(name)] = v
+		}
+	}
 	return a
+}
+
+// modelDisagree takes the form of a stacked value from its text.
+func modelDisagree(a, b overlay.Setting) bool {
+	if a.Stacks && b.Stacks {
+		return strings.HasSuffix(a.Text, "%") != strings.HasSuffix(b.Text, "%")
+	}
+	return !a.Stacks && !b.Stacks && a.Canonical != b.Canonical
+}
+
+// modelWinners takes the accepted overlays in order.
+func modelWinners(accepted []overlay.Overlay, pools []overlay.Pool) map[spot]string {
+	winners, stacked := map[spot]string{}, map[spot]string{}
+	for _, o := range accepted {
+		claims, _ := modelClaims(o, pools)
+		for at, setting := range claims {
+			if setting.Stacks {
+				stacked[at] += o.Name
+			} else if winners[at] == "" {
+				winners[at] = o.Name
+			}
+		}
+	}
+	for at, names := range stacked {
+		winners[at] += names
+	}
+	return winners
 }

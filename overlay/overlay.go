@@ -18,6 +18,10 @@ type Overlay struct {
 	// Err, if set, is why the object could not be read. The overlay is then
 	// reported as [Invalid] and claims nothing.
 	Err error
+	// WasInConflict says that an evaluation of more pools refused the overlay. It
+	// stays refused beside any accepted overlay that it disagrees with, since
+	// the two may meet in a pool that this evaluation lacks.
+	WasInConflict bool
 }
 
 // Scope is what a slot belongs to.
@@ -30,7 +34,7 @@ const (
 	PerType
 )
 
-// Slot names something that only one overlay can set.
+// Slot names something that one overlay wins, such as the price of an offering.
 type Slot struct {
 	// Effect names a group of fields that share the slot, or a map field.
 	Effect string
@@ -61,6 +65,23 @@ type Setting struct {
 	// Canonical is the same string for values that mean the same, such as 1Gi
 	// and 1024Mi. Only settings that differ in it conflict.
 	Canonical string
+	// Stacks says that the value applies on top of the slot's winner, and does not compete with it.
+	Stacks bool
+	// Form is the same string for stacked values that give one result in any
+	// order, such as two percentages. Only stacked settings that differ in it conflict.
+	Form string
+}
+
+// disagrees reports whether two settings of one slot and weight leave the result ambiguous.
+func (s *Setting) disagrees(t *Setting) bool {
+	switch {
+	case s.Stacks != t.Stacks:
+		return false
+	case s.Stacks:
+		return s.Form != t.Form
+	default:
+		return s.Canonical != t.Canonical
+	}
 }
 
 // Win is a setting in force, with the overlay that it belongs to. One snapshot

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/onsi/gomega"
+
 	"github.com/crdsmith/crdsmith/internal/nodeoverlay/karpenterrules"
 	"github.com/crdsmith/crdsmith/overlay"
 )
@@ -47,6 +49,7 @@ func evaluate(overlays ...overlay.Overlay) *overlay.Snapshot {
 }
 
 func TestMessages(t *testing.T) {
+	g := gomega.NewWithT(t)
 	const both, one = "matches 2 offerings of 1 type in 1 pool", "matches 1 offering of 1 type in 1 pool"
 	const contradiction = "matches nothing: its requirements contradict each other on "
 	for requirements, want := range map[string]string{
@@ -75,13 +78,13 @@ func TestMessages(t *testing.T) {
 		"cpu Near 1":                          `requirement 1: operator "Near" is not one of In, NotIn, Exists, DoesNotExist, Gt, Lt, Gte, Lte`,
 	} {
 		r := evaluate(overlay.Overlay{Name: "a", Requirements: where(strings.Split(requirements, ";")...)}).Results()[0]
-		if got := r.Message(); got != want || (r.State == overlay.Invalid) != strings.HasPrefix(want, "requirement") {
-			t.Errorf("%s: %s, %q; want %q", requirements, r.State, got, want)
-		}
+		g.Expect(r.Message()).To(gomega.Equal(want), requirements)
+		g.Expect(r.State == overlay.Invalid).To(gomega.Equal(strings.HasPrefix(want, "requirement")), requirements)
 	}
 }
 
 func TestInvalidOverlaysClaimNothing(t *testing.T) {
+	g := gomega.NewWithT(t)
 	s := evaluate(
 		overlay.Overlay{Name: "d", Settings: price("4"), Err: errors.New("unreadable")},
 		overlay.Overlay{Name: "c", Settings: append(price("3"), capacity("memory", "1")...)},
@@ -89,38 +92,44 @@ func TestInvalidOverlaysClaimNothing(t *testing.T) {
 		overlay.Overlay{Name: "a", Settings: price("1")},
 	)
 	for i, want := range []string{"unreadable", "capacity[memory] cannot be set by an overlay", `value "not/valid"`} {
-		if r := s.Results()[i]; r.State.Reason() != "RuntimeValidation" || !strings.Contains(r.Message(), want) {
-			t.Errorf("%s is %s: %s; want invalid: %s", r.Name, r.State, r.Message(), want)
-		}
+		g.Expect(s.Results()[i].State.Reason()).To(gomega.Equal("RuntimeValidation"))
+		g.Expect(s.Results()[i].Message()).To(gomega.ContainSubstring(want))
 	}
-	if got := s.View(smallPool()).Offering(0, 0)[0]; got.Overlay != "a" || got.Index != 3 {
-		t.Errorf("winner = %+v, want a", got)
-	}
+	g.Expect(s.View(smallPool()).Offering(0, 0)).To(gomega.ConsistOf(gomega.HaveField("Index", 3)))
 }
 
 func TestHigherWeightWinsCapacity(t *testing.T) {
+	g := gomega.NewWithT(t)
 	s := evaluate(
 		overlay.Overlay{Name: "z", Weight: 1, Settings: capacity("x", "1")},
 		overlay.Overlay{Name: "a", Weight: 10, Settings: capacity("x", "10")},
 	)
-	if got := s.View(smallPool()).Type(0); len(got) != 1 || got[0].Text != "10" {
-		t.Errorf("winners = %+v, want the value of weight 10", got)
-	}
+	g.Expect(s.View(smallPool()).Type(0)).To(gomega.ConsistOf(gomega.HaveField("Text", "10")))
 }
 
 func TestEveryAcceptedOverlayIsACapacityRival(t *testing.T) {
+	g := gomega.NewWithT(t)
 	r := evaluate(
 		overlay.Overlay{Name: "c", Settings: capacity("x", "1")},
 		overlay.Overlay{Name: "b", Settings: capacity("y", "1")},
 		overlay.Overlay{Name: "a", Settings: capacity("x", "2")},
 	).Results()[2]
 	want := "conflicts with c at the same weight: c sets capacity[x] to 1 and this overlay to 2, for small in pool default"
-	if r.Message() != want {
-		t.Errorf("got %q, want %q", r.Message(), want)
-	}
+	g.Expect(r.Message()).To(gomega.Equal(want))
+}
+
+func TestAnEarlierConflictStandsOnlyBesideARival(t *testing.T) {
+	g := gomega.NewWithT(t)
+	doubtful := overlay.Overlay{Name: "a", Settings: price("1"), WasInConflict: true}
+	rival := overlay.Overlay{Name: "b", Settings: price("2"), Requirements: where("team In elsewhere")}
+	g.Expect(evaluate(doubtful, rival).Results()[1].Message()).To(gomega.Equal("conflicts with b at the same weight: " +
+		"b sets price to 2 and this overlay to 1, and an earlier conflict stands until every pool has listed its types"))
+	rival.Weight = 1
+	g.Expect(evaluate(doubtful, rival).Results()).To(gomega.HaveEach(gomega.HaveField("State", overlay.Accepted)))
 }
 
 func TestExplain(t *testing.T) {
+	g := gomega.NewWithT(t)
 	pool := smallPool()
 	e := evaluate(
 		overlay.Overlay{Name: "top", Weight: 10, Settings: price("1")},
@@ -140,12 +149,11 @@ same: top has the same weight and comes later in the alphabet
 rival: refused for its conflict with same, top
 low: weight 1 is below the 10 of top
 `
-	if got != want {
-		t.Errorf("got\n%swant\n%s", got, want)
-	}
+	g.Expect(got).To(gomega.Equal(want))
 }
 
 func TestLaunchable(t *testing.T) {
+	g := gomega.NewWithT(t)
 	rules := karpenterrules.Default()
 	for requirement, want := range map[string][2]bool{
 		"zone In b":   {false, true},
@@ -154,20 +162,17 @@ func TestLaunchable(t *testing.T) {
 		"cpu Gt 4":    {true, true},
 	} {
 		launchable, typ := rules.Launchable(overlay.Pool{Requirements: where(requirement)}), smallPool().Types[0]
-		if got := [2]bool{launchable(typ, 0), launchable(typ, 1)}; got != want {
-			t.Errorf("%s: got %v, want %v", requirement, got, want)
-		}
+		g.Expect([2]bool{launchable(typ, 0), launchable(typ, 1)}).To(gomega.Equal(want), requirement)
 	}
 }
 
 // A NodeClaim that belongs to no pool is read as a pool without a name.
 func TestAPoolWithoutANameLacksThePoolLabel(t *testing.T) {
+	g := gomega.NewWithT(t)
 	snapshot := evaluate(
 		overlay.Overlay{Name: "pooled", Weight: 1, Requirements: where("karpenter.sh/nodepool Exists"), Settings: price("1")},
 		overlay.Overlay{Name: "alone", Requirements: where("karpenter.sh/nodepool DoesNotExist"), Settings: price("2")},
 	)
 	wins := snapshot.View(overlay.Pool{Types: smallPool().Types}).Offering(0, 0)
-	if len(wins) != 1 || wins[0].Overlay != "alone" {
-		t.Errorf("got %v, want one win, by alone", wins)
-	}
+	g.Expect(wins).To(gomega.ConsistOf(gomega.HaveField("Overlay", "alone")))
 }

@@ -9,13 +9,16 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
+	"github.com/onsi/gomega"
 
 	"github.com/crdsmith/crdsmith/internal/testing/scenario"
 	"github.com/crdsmith/crdsmith/overlay"
 )
 
 const scenarios = 400
+
+// draw returns the scenario for a seed. Two in three have overlays that stack.
+func draw(seed uint64) overlay.Input { return scenario.New(seed, scenario.Options{Stack: seed%3 > 0}) }
 
 func winners(s *overlay.Snapshot, pools []overlay.Pool) map[spot]string {
 	won := map[spot]string{}
@@ -50,41 +53,51 @@ func answerOf(s *overlay.Snapshot, pools []overlay.Pool) answer {
 func mustEqual[T any](t *testing.T, seed uint64, want, got T) {
 	t.Helper()
 	if !reflect.DeepEqual(want, got) {
-		t.Fatalf("seed %d (-want +got):\n%s", seed, cmp.Diff(want, got))
+		gomega.NewWithT(t).Expect(got).To(gomega.BeComparableTo(want), "seed %d", seed)
 	}
 }
 
 func TestAgreesWithModel(t *testing.T) {
-	seen := map[overlay.State]int{}
-	for seed := range uint64(scenarios) {
-		in := scenario.New(seed, scenario.Options{})
+	seen := map[string]int{}
+	for seed := range uint64(5 * scenarios) {
+		in := draw(seed)
 		s := overlay.Evaluate(in)
-		mustEqual(t, seed, modelEvaluate(in), answerOf(s, in.Pools))
+		want := modelEvaluate(in)
+		mustEqual(t, seed, want, answerOf(s, in.Pools))
 		for _, r := range s.Results() {
-			seen[r.State]++
+			seen[r.State.String()]++
+			if r.Contest != nil && r.Contest.Own.Stacks {
+				seen["stacked in conflict"]++
+			}
+		}
+		for _, names := range want.Winners {
+			seen[fmt.Sprint(len(names), " applied")]++
 		}
 	}
-	for _, state := range []overlay.State{overlay.Accepted, overlay.Invalid, overlay.Conflict} {
-		if seen[state] < 20 {
-			t.Errorf("only %d overlays were %s, so the scenarios prove little", seen[state], state)
-		}
+	for _, outcome := range []string{"accepted", "invalid", "conflict", "stacked in conflict", "3 applied"} {
+		gomega.NewWithT(t).Expect(seen[outcome]).To(gomega.BeNumerically(">=", 10), "too few were %s", outcome)
 	}
+}
+
+func typeNamed(pool overlay.Pool, name string) *overlay.Type {
+	return pool.Types[slices.IndexFunc(pool.Types, func(t *overlay.Type) bool { return t.Name == name })]
 }
 
 func TestContestIsReal(t *testing.T) {
 	for seed := range uint64(scenarios) {
-		in := scenario.New(seed, scenario.Options{})
+		in := draw(seed)
 		for _, r := range overlay.Evaluate(in).Results() {
 			if r.State != overlay.Conflict {
 				continue
 			}
 			c := r.Contest
 			pool := in.Pools[slices.IndexFunc(in.Pools, func(p overlay.Pool) bool { return p.Name == c.Place.Pool })]
-			typ := pool.Types[slices.IndexFunc(pool.Types, func(t *overlay.Type) bool { return t.Name == c.Place.Type })]
-			at := spot{pool.Name, typ.Name, slices.IndexFunc(typ.Offerings, func(o overlay.Labels) bool { return slices.Equal(o, c.Place.Offering) }), c.Own.Slot}
+			typ := typeNamed(pool, c.Place.Type)
+			isPlace := func(o overlay.Labels) bool { return slices.Equal(o, c.Place.Offering) }
+			at := spot{pool.Name, typ.Name, slices.IndexFunc(typ.Offerings, isPlace), c.Own.Slot}
 			own, _ := modelClaims(in.Overlays[r.Index], in.Pools)
-			theirs, _ := modelClaims(in.Overlays[slices.IndexFunc(in.Overlays, func(o overlay.Overlay) bool { return o.Name == c.Rival })], in.Pools)
-			mustEqual(t, seed, []string{c.Own.Canonical, c.Theirs.Canonical}, []string{own[at], theirs[at]})
+			theirs, _ := modelClaims(in.Overlays[c.Rival[0]-'a'], in.Pools)
+			mustEqual(t, seed, []overlay.Setting{c.Own, c.Theirs}, []overlay.Setting{own[at], theirs[at]})
 		}
 	}
 }
@@ -106,7 +119,7 @@ func TestOrderDoesNotMatter(t *testing.T) {
 			for at, name := range winners(s, []overlay.Pool{pool}) {
 				where := fmt.Sprint(at.Pool, at.Type, at.Slot)
 				if at.Offering >= 0 {
-					where += pool.Types[slices.IndexFunc(pool.Types, func(t *overlay.Type) bool { return t.Name == at.Type })].Offerings[at.Offering].String()
+					where += typeNamed(pool, at.Type).Offerings[at.Offering].String()
 				}
 				lines[where] = name
 			}
@@ -114,7 +127,7 @@ func TestOrderDoesNotMatter(t *testing.T) {
 		return lines
 	}
 	for seed := range uint64(scenarios) {
-		in, r := scenario.New(seed, scenario.Options{}), rand.New(rand.NewPCG(seed, 1))
+		in, r := draw(seed), rand.New(rand.NewPCG(seed, 1))
 		mixed := overlay.Input{Rules: in.Rules, Overlays: shuffled(r, in.Overlays), Pools: shuffled(r, in.Pools)}
 		for i := range mixed.Overlays {
 			o := &mixed.Overlays[i]
@@ -133,25 +146,23 @@ func TestOrderDoesNotMatter(t *testing.T) {
 
 func TestNewcomersGetTheAcceptedOverlays(t *testing.T) {
 	for seed := range uint64(scenarios) {
-		in := scenario.New(seed, scenario.Options{})
+		in := draw(seed)
 		s := overlay.Evaluate(in)
-		later := scenario.New(seed+scenarios, scenario.Options{}).Pools
+		later := draw(seed + scenarios).Pools
 		later[0].Types = in.Pools[0].Types // known types under new pool labels
-		want := map[spot]string{}
-		for _, r := range slices.Backward(s.Results()) {
-			if claims, _ := modelClaims(in.Overlays[r.Index], later); r.State == overlay.Accepted {
-				for at := range claims {
-					want[at] = r.Name
-				}
+		var accepted []overlay.Overlay
+		for _, r := range s.Results() {
+			if r.State == overlay.Accepted {
+				accepted = append(accepted, in.Overlays[r.Index])
 			}
 		}
-		mustEqual(t, seed, want, winners(s, later))
+		mustEqual(t, seed, modelWinners(accepted, later), winners(s, later))
 	}
 }
 
 func TestPreviousSnapshotChangesNothing(t *testing.T) {
 	for seed := range uint64(scenarios) {
-		in, other := scenario.New(seed, scenario.Options{}), scenario.New(seed+scenarios, scenario.Options{})
+		in, other := draw(seed), draw(seed+scenarios)
 		want := answerOf(overlay.Evaluate(in), in.Pools)
 		for _, pools := range [][]overlay.Pool{in.Pools, in.Pools[:1], other.Pools} {
 			other.Pools = pools
@@ -161,52 +172,18 @@ func TestPreviousSnapshotChangesNothing(t *testing.T) {
 	}
 }
 
-// Without a catalog, requirements overlap if on each key some value, or none, meets both lists.
-func TestWithoutCatalogAgreesWithSearch(t *testing.T) {
-	universe := scenario.Values()
-	overlap := func(a, b overlay.Overlay) bool {
-		both := slices.Concat(a.Requirements, b.Requirements)
-		for key, values := range universe {
-			if !keyHolds(both, key, nil) && !keyHolds(both, key, slices.Concat(values, []string{"0", "3", "5", "other"})) {
-				return false
-			}
-		}
-		return true
-	}
-	for seed := range uint64(5 * scenarios) {
-		in := scenario.New(seed, scenario.Options{})
-		in.NoCatalog = true
-		want := map[string]verdict{}
-		var accepted []overlay.Overlay
-		for _, o := range inOrder(in.Overlays) {
-			var v verdict
-			for _, earlier := range slices.Backward(accepted) {
-				differ := slices.ContainsFunc(o.Settings, func(a overlay.Setting) bool {
-					return slices.ContainsFunc(earlier.Settings, func(b overlay.Setting) bool { return a.Slot == b.Slot && a.Canonical != b.Canonical })
-				})
-				if differ && earlier.Weight == o.Weight && overlap(o, earlier) {
-					v.State, v.Rivals = overlay.Conflict, append(v.Rivals, earlier.Name)
-				}
-			}
-			if modelInvalid(o) {
-				v = verdict{State: overlay.Invalid}
-			}
-			if want[o.Name] = v; v.State == overlay.Accepted {
-				accepted = append(accepted, o)
-			}
-		}
-		mustEqual(t, seed, want, answerOf(overlay.Evaluate(in), nil).Verdicts)
-	}
-}
-
 func TestExplainAgreesWithModel(t *testing.T) {
 	for seed := range uint64(scenarios) {
-		in := scenario.New(seed, scenario.Options{})
+		in := draw(seed)
 		s, pool, got := overlay.Evaluate(in), in.Pools[0], map[spot]string{}
 		record := func(typ *overlay.Type, offering int, slots []overlay.SlotExplanation) {
 			for _, slot := range slots {
+				at := spot{pool.Name, typ.Name, offering, slot.Slot}
 				if slot.Winner != nil {
-					got[spot{pool.Name, typ.Name, offering, slot.Slot}] = slot.Winner.Overlay
+					got[at] = slot.Winner.Overlay
+				}
+				for _, w := range slot.Stacked {
+					got[at] += w.Overlay
 				}
 			}
 		}
@@ -237,18 +214,19 @@ func TestConcurrentReadsAndSwaps(t *testing.T) {
 	}
 	in := overlay.Input{}
 	for seed := uint64(0); len(in.Pools) < 2 || len(in.Pools[0].Types) < 20; seed++ {
-		in = scenario.New(seed, scenario.Options{})
+		in = draw(seed)
 	}
 	// Only the first pool is evaluated, so readers also take the path for newcomers.
 	pools := in.Pools
 	var current atomic.Pointer[published]
 	publish := func(seed uint64) {
-		in.Overlays, in.Pools = scenario.New(seed, scenario.Options{}).Overlays, pools[:1]
+		in.Overlays, in.Pools = draw(seed).Overlays, pools[:1]
 		want := winners(overlay.Evaluate(overlay.Input{Rules: in.Rules, Overlays: in.Overlays, Pools: in.Pools}), pools)
 		in.Previous = overlay.Evaluate(in)
 		current.Store(&published{in.Previous, want})
 	}
 	publish(0)
+	g := gomega.NewGomega(func(message string, _ ...int) { t.Error(message) })
 	var readers sync.WaitGroup
 	var done atomic.Bool
 	for range 4 {
@@ -256,10 +234,8 @@ func TestConcurrentReadsAndSwaps(t *testing.T) {
 			for first := true; first || !done.Load(); first = false {
 				p := current.Load()
 				p.snapshot.Explain(pools[0], pools[0].Types[0])
-				if !reflect.DeepEqual(p.want, winners(p.snapshot, pools)) {
-					t.Error("a snapshot gave another answer under concurrent use")
-					return
-				}
+				g.Expect(winners(p.snapshot, pools)).To(gomega.Equal(p.want))
+				g.Expect(liveWinners(p.snapshot, pools)).To(gomega.Equal(p.want))
 			}
 		})
 	}

@@ -117,7 +117,8 @@ func newConstraint(key string, requirements []Requirement) *constraint {
 			c.except = c.except.Union(sets.New(r.Values...))
 		default:
 			lo, hi := r.interval()
-			c.bounded, c.lo, c.hi = true, max(c.lo, lo), min(c.hi, hi)
+			c.bounded = true
+			c.lo, c.hi = max(c.lo, lo), min(c.hi, hi)
 		}
 	}
 	return c

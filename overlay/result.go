@@ -3,6 +3,8 @@ package overlay
 import (
 	"fmt"
 	"strings"
+
+	"github.com/crdsmith/crdsmith/internal/text"
 )
 
 // State is what an evaluation made of an overlay.
@@ -57,32 +59,45 @@ type Counts struct {
 	Offerings int
 }
 
-// Place is where a slot is. It is zero without a catalog.
+// Place is where a slot is. It is zero if no catalog shows the place.
 type Place struct {
 	Pool, Type string
 	// Offering is nil for a slot of the whole type.
 	Offering Labels
 }
 
-// Contest is a slot to which two overlays of one weight give different values.
+// Contest is a slot on which two overlays of one weight disagree.
 type Contest struct {
 	Place  Place
 	Own    Setting
 	Rival  string
 	Theirs Setting
+	// Presumed says that the overlay is refused only for [Overlay.WasInConflict].
+	Presumed bool
 }
 
 // String describes the contest from the side of the refused overlay.
 func (c *Contest) String() string {
-	where := "wherever both sets of requirements hold"
-	if p := c.Place; p.Type != "" {
-		where = "for " + p.Type
-		if offering := p.Offering.String(); offering != "" {
-			where += " (" + offering + ")"
-		}
-		where += " in pool " + p.Pool
+	if c.Own.Stacks {
+		return fmt.Sprintf("%s stacks %s on %s and this overlay %s, so their order matters, %s",
+			c.Rival, c.Theirs.Text, c.Own.Slot, c.Own.Text, c.where())
 	}
-	return fmt.Sprintf("%s sets %s to %s and this overlay to %s, %s", c.Rival, c.Own.Slot, c.Theirs.Text, c.Own.Text, where)
+	return fmt.Sprintf("%s sets %s to %s and this overlay to %s, %s",
+		c.Rival, c.Own.Slot, c.Theirs.Text, c.Own.Text, c.where())
+}
+
+func (c *Contest) where() string {
+	p := c.Place
+	switch offering := p.Offering.String(); {
+	case c.Presumed:
+		return "and an earlier conflict stands until every pool has listed its types"
+	case p.Type == "":
+		return "wherever both sets of requirements hold; no catalog was consulted"
+	case offering == "":
+		return fmt.Sprintf("for %s in pool %s", p.Type, p.Pool)
+	default:
+		return fmt.Sprintf("for %s (%s) in pool %s", p.Type, offering, p.Pool)
+	}
 }
 
 // Message words the result for a status condition.
@@ -91,7 +106,7 @@ func (r Result) Message() string {
 	case r.State == Invalid:
 		return r.Err.Error()
 	case r.State == Conflict:
-		return fmt.Sprintf("conflicts with %s at the same weight: %s", abridge(r.Rivals, maxCauses, ", "), r.Contest)
+		return fmt.Sprintf("conflicts with %s at the same weight: %s", text.Abridge(r.Rivals, maxCauses), r.Contest)
 	case len(r.Contradictions) > 0:
 		return "matches nothing: its requirements contradict each other on " + strings.Join(r.Contradictions, ", ")
 	case r.Matched == nil:
@@ -99,14 +114,7 @@ func (r Result) Message() string {
 	case r.Matched.Offerings == 0:
 		return "matches nothing"
 	default:
-		return fmt.Sprintf("matches %s of %s in %s",
-			plural(r.Matched.Offerings, "offering"), plural(r.Matched.Types, "type"), plural(r.Matched.Pools, "pool"))
+		return fmt.Sprintf("matches %s of %s in %s", text.Count(r.Matched.Offerings, "offering"),
+			text.Count(r.Matched.Types, "type"), text.Count(r.Matched.Pools, "pool"))
 	}
-}
-
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

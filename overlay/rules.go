@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/validate/content"
+
+	"github.com/crdsmith/crdsmith/internal/text"
 )
 
 // Rules is what an API adds to the engine's own behaviour. The zero value adds nothing.
@@ -19,6 +21,9 @@ type Rules struct {
 	Aliases map[string]string
 	// ValueAliases maps, for a key, a value to the value it stands for.
 	ValueAliases map[string]map[string]string
+	// OfferingKeys lists the keys in which the offerings of one type differ. Without a
+	// catalog, these do not keep two overlays from meeting on a type. Nil stands for all keys.
+	OfferingKeys []string
 	// KnownValues makes an overlay invalid if its In on such a key lists none of them.
 	KnownValues map[string][]string
 	// RefusedKeys lists, for an effect, the map keys that no overlay may set.
@@ -114,7 +119,8 @@ func (r *Rules) poolLabels(pool Pool) map[string]poolLabel {
 	}
 	for _, req := range pool.Requirements {
 		req = r.normalize(req)
-		if known := labels[req.Key]; known.stated == nil && req.Operator == In && len(req.Values) == 1 {
+		known := labels[req.Key]
+		if known.stated == nil && req.Operator == In && len(req.Values) == 1 {
 			labels[req.Key] = poolLabel{implied: intersect(known.implied, &Label{Key: req.Key, Values: req.Values})}
 		}
 	}
@@ -143,7 +149,7 @@ func (r *Rules) validate(o *Overlay) error {
 	if len(causes) == 0 {
 		return nil
 	}
-	return errors.New(abridge(causes, maxCauses, "; "))
+	return errors.New(text.AbridgeWith(causes, maxCauses, "; "))
 }
 
 func (r *Rules) validateRequirement(req Requirement) error {
@@ -171,23 +177,17 @@ func (r *Rules) validateRequirement(req Requirement) error {
 			return fmt.Errorf("%s %s needs exactly one value, an integer from 0 up", req.Key, req.Operator)
 		}
 	default:
-		return fmt.Errorf("operator %.80q is not one of In, NotIn, Exists, DoesNotExist, Gt, Lt, Gte, Lte", req.Operator)
+		return fmt.Errorf("operator %.80q is not one of In, NotIn, Exists, DoesNotExist, Gt, Lt, Gte, Lte",
+			req.Operator)
 	}
-	if known := r.KnownValues[req.Key]; req.Operator == In && len(known) > 0 && !slices.ContainsFunc(known, req.Allows) {
+	known := r.KnownValues[req.Key]
+	if req.Operator == In && len(known) > 0 && !slices.ContainsFunc(known, req.Allows) {
 		return fmt.Errorf("%s In [%s] lists none of the known values: %s",
-			req.Key, abridge(req.Values, maxCauses, ", "), strings.Join(known, ", "))
+			req.Key, text.Abridge(req.Values, maxCauses), strings.Join(known, ", "))
 	}
 	return nil
 }
 
 func sortedSettings(o *Overlay) []Setting {
 	return slices.SortedFunc(slices.Values(o.Settings), func(a, b Setting) int { return a.Slot.compare(b.Slot) })
-}
-
-// abridge joins the first few items and counts the rest.
-func abridge(items []string, limit int, sep string) string {
-	if len(items) <= limit {
-		return strings.Join(items, sep)
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(items[:limit], sep), len(items)-limit)
 }

@@ -22,12 +22,13 @@ func (s *Snapshot) View(pool Pool) *View {
 	}
 	labels := s.rules.poolLabels(pool)
 	var claims [2][]claim
-	for _, m := range s.accepted {
+	for _, o := range s.accepted {
+		known := o.selections
 		if v.index != s.index {
-			m = &matcher{overlay: m.overlay, index: v.index}
+			known = nil
 		}
-		if matched := m.match(labels, false); matched != nil {
-			for _, w := range m.overlay.wins {
+		if matched := o.match(v.index, labels, known); matched != nil {
+			for _, w := range o.wins {
 				claims[w.Slot.Scope] = append(claims[w.Slot.Scope], claim{w, matched[w.Slot.Scope]})
 			}
 		}
@@ -50,13 +51,13 @@ func (v *View) locate(types []*Type) bool {
 }
 
 // Offering returns the winner of each [PerOffering] slot that is set for
-// pool.Types[t].Offerings[o]. The caller must not change the result.
+// pool.Types[t].Offerings[o], and then the stacked settings, in the order in
+// which they apply. The caller must not change the result.
 func (v *View) Offering(t, o int) []*Win {
 	return v.tables[PerOffering].at(int(v.index.firstRow[v.position[t]]) + o)
 }
 
-// Type returns the winner of each [PerType] slot that is set for pool.Types[t].
-// The caller must not change the result.
+// Type is [View.Offering] for the [PerType] slots of pool.Types[t].
 func (v *View) Type(t int) []*Win {
 	return v.tables[PerType].at(int(v.position[t]))
 }
@@ -73,7 +74,7 @@ type table struct {
 	wins []*Win
 }
 
-// newTable gives each slot of each row to the first claim on it.
+// newTable gives each slot of each row to the first claim on it, and then adds the claims that stack.
 func newTable(rows int, claims []claim) table {
 	if len(claims) == 0 {
 		return table{}
@@ -82,10 +83,21 @@ func newTable(rows int, claims []claim) table {
 	award := func(to func(row int, w *Win)) {
 		taken := map[Slot]bitset{}
 		for _, c := range claims {
+			if c.win.Stacks {
+				continue
+			}
 			if taken[c.win.Slot] == nil {
 				taken[c.win.Slot] = newBitset(rows)
 			}
 			for row := range taken[c.win.Slot].takeFrom(c.rows) {
+				to(row, c.win)
+			}
+		}
+		for _, c := range claims {
+			if !c.win.Stacks {
+				continue
+			}
+			for row := range c.rows.members() {
 				to(row, c.win)
 			}
 		}

@@ -15,11 +15,14 @@ func Count(n int, noun string) string {
 }
 
 // Abridge lists up to limit items, and counts the rest.
-func Abridge(items []string, limit int) string {
+func Abridge(items []string, limit int) string { return AbridgeWith(items, limit, ", ") }
+
+// AbridgeWith is Abridge with another separator, for items that hold commas.
+func AbridgeWith(items []string, limit int, separator string) string {
 	if len(items) <= limit {
-		return strings.Join(items, ", ")
+		return strings.Join(items, separator)
 	}
-	return fmt.Sprintf("%s and %d more", strings.Join(items[:limit], ", "), len(items)-limit)
+	return fmt.Sprintf("%s and %d more", strings.Join(items[:limit], separator), len(items)-limit)
 }
 
 // Clip shortens s to limit characters. It cuts out the middle, since both ends of a name or an error tell the most.

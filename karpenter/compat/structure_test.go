@@ -29,6 +29,14 @@ var differences = []struct{ path, keywords, reason string }{
 		"Departure 10: status counts what an overlay matches.",
 	},
 	{
+		`^NodeOverlay\.spec\.resolutionPolicy`, "+field",
+		"Departure 11: an overlay may ask to stack.",
+	},
+	{
+		`^NodeOverlay\.spec`, "~rules",
+		"One more rule, that only a signed adjustment stacks.",
+	},
+	{
 		`\.spec\.price`, "-pattern +rules +maxLength",
 		"The same form, with a readable refusal. A price of 310 digits panics when it is applied.",
 	},

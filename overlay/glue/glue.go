@@ -18,7 +18,7 @@ import (
 // support. Generated files do not compile outside that range.
 const (
 	MinVersion = 1
-	MaxVersion = 1
+	MaxVersion = 2
 )
 
 // ErrUnevaluated means that no evaluation has finished yet. Try again later.

@@ -11,6 +11,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/resource"
 
+	"github.com/crdsmith/crdsmith/internal/text"
 	"github.com/crdsmith/crdsmith/overlay"
 )
 
@@ -25,11 +26,8 @@ type Reader struct {
 
 // Done returns the overlay, with Err set if any field could not be used.
 func (r *Reader) Done() overlay.Overlay {
-	if more := len(r.causes) - maxCauses; more > 0 {
-		r.causes = append(r.causes[:maxCauses], fmt.Sprintf("and %d more", more))
-	}
 	if len(r.causes) > 0 {
-		r.Err = errors.New(strings.Join(r.causes, "; "))
+		r.Err = errors.New(text.AbridgeWith(r.causes, maxCauses, "; "))
 	}
 	return r.Overlay
 }
@@ -76,7 +74,8 @@ func Map[M ~map[K]T, K ~string, T, V any](r *Reader, slot overlay.Slot, path str
 			r.refuse(fmt.Sprintf("%s[%s]", path, key), err)
 			continue
 		}
-		slot.Key, values[key] = string(key), parsed
+		slot.Key = string(key)
+		values[key] = parsed
 		r.Settings = append(r.Settings, setting(slot, path, new(field[key]), parsed))
 	}
 	return values
@@ -140,9 +139,9 @@ func spelling[T any](value *T) string {
 	if err != nil {
 		return fmt.Sprint(*value)
 	}
-	var text string
-	if json.Unmarshal(data, &text) == nil {
-		return text
+	var unquoted string
+	if json.Unmarshal(data, &unquoted) == nil {
+		return unquoted
 	}
 	return string(data)
 }

@@ -37,6 +37,11 @@ type NodeOverlayList struct {
 // NodeOverlaySpec selects offerings and says what changes for them.
 //
 // +kubebuilder:validation:XValidation:rule="!has(self.price) || !has(self.priceAdjustment)",message="set price or priceAdjustment, not both"
+// +kubebuilder:validation:XValidation:rule="!has(self.resolutionPolicy) || self.resolutionPolicy != 'Stack' || has(self.priceAdjustment) && self.priceAdjustment.matches('^[+-]')",message="resolutionPolicy Stack needs a priceAdjustment with a sign, such as '+0.05' or '-10%'"
+// +crdsmith:admit:name="a stacked fee",value=`{requirements: [], priceAdjustment: "+0.05", resolutionPolicy: Stack}`
+// +crdsmith:admit:name="a stacked discount",value=`{requirements: [], priceAdjustment: "-10%", resolutionPolicy: Stack}`
+// +crdsmith:refuse:name="a stacked price",value=`{requirements: [], price: "1", resolutionPolicy: Stack}`,message="with a sign"
+// +crdsmith:refuse:name="stacked without a sign",value=`{requirements: [], priceAdjustment: "1", resolutionPolicy: Stack}`,message="with a sign"
 // +crdsmith:admit:name="spot price and a device",value=`{requirements: [{key: karpenter.sh/capacity-type, operator: In, values: [spot]}], priceAdjustment: "0.109", capacity: {smarter-devices/fuse: 1}}`
 // +crdsmith:refuse:name="two prices",value=`{requirements: [], price: "1", priceAdjustment: "+1"}`,message="not both"
 type NodeOverlaySpec struct {
@@ -72,7 +77,15 @@ type NodeOverlaySpec struct {
 	// +crdsmith:overlay:effect:slot=price,parse=ParsePrice
 	Price *string `json:"price,omitempty"`
 
+	// ResolutionPolicy says how the price change meets those of other overlays. With Override, as when it is
+	// left out, only the overlay with the highest weight applies. With Stack, this priceAdjustment applies on
+	// top of that one, whatever their weights. It has no effect on capacity.
+	//
+	// +crdsmith:overlay:stack:slot=price,when=Stack
+	ResolutionPolicy ResolutionPolicy `json:"resolutionPolicy,omitempty"`
+
 	// Capacity gives the matching instance types extended resources, and replaces a provider's amount of the same name.
+	// It does not change the node: a NodeClaim that requests a resource stays uninitialized until its node advertises it.
 	//
 	// +crdsmith:format=resourceList
 	// +kubebuilder:validation:XValidation:rule="self.all(k, !(k in ['cpu', 'memory', 'ephemeral-storage', 'pods']))",message="cpu, memory, ephemeral-storage and pods are restricted; only extended resources can be set"
@@ -91,6 +104,17 @@ type NodeOverlaySpec struct {
 	// +crdsmith:overlay:weight
 	Weight *int32 `json:"weight,omitempty"`
 }
+
+// ResolutionPolicy says how an overlay's price change meets those of other overlays.
+//
+// +kubebuilder:validation:Enum=Override;Stack
+type ResolutionPolicy string
+
+// The resolution policies.
+const (
+	ResolutionPolicyOverride ResolutionPolicy = "Override"
+	ResolutionPolicyStack    ResolutionPolicy = "Stack"
+)
 
 // NodeSelectorRequirement is a condition on one label.
 //

@@ -88,14 +88,30 @@ func (s *NodeOverlaySpec) PriceChange() (change PriceChange, ok bool, err error)
 }
 
 // Apply returns the price after the change. It is never below 0.
-func (c PriceChange) Apply(base float64) float64 {
+func (c PriceChange) Apply(base float64) float64 { return max(c.ApplyUnclamped(base), 0) }
+
+// ApplyUnclamped is Apply for the middle of a stack, where a price may be below 0 until a later fee lifts it.
+func (c PriceChange) ApplyUnclamped(base float64) float64 {
 	switch c.Op {
 	case PriceSet:
-		return max(c.Amount, 0)
+		return c.Amount
 	case PriceScale:
-		return max(base*(1+c.Amount/100), 0)
+		return base * (1 + c.Amount/100)
 	default:
-		return max(base+c.Amount, 0)
+		return base + c.Amount
+	}
+}
+
+// StackForm returns "amount" or "percentage". Changes of one form give the same
+// price in any order. A change that replaces the price cannot stack.
+func (c PriceChange) StackForm() (string, error) {
+	switch c.Op {
+	case PriceAdd:
+		return "amount", nil
+	case PriceScale:
+		return "percentage", nil
+	default:
+		return "", errors.New("only a priceAdjustment with a sign can stack")
 	}
 }
 

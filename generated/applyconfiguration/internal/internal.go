@@ -478,6 +478,9 @@ var schemaYAML = typed.YAMLObject(`types:
                             scalar: string
                           elementRelationship: atomic
                 elementRelationship: atomic
+          - name: resolutionPolicy
+            type:
+              scalar: string
           - name: weight
             type:
               scalar: numeric

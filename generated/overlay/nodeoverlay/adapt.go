@@ -15,9 +15,9 @@ import (
 
 const (
 	// If this overflows, the crdsmith module is older than this file: upgrade it with go get.
-	_ = uint(glue.MaxVersion - 1)
+	_ = uint(glue.MaxVersion - 2)
 	// If this overflows, this file is too old for the crdsmith module: run crdsmith generate.
-	_ = uint(1 - glue.MinVersion)
+	_ = uint(2 - glue.MinVersion)
 )
 
 // The names of the effects, as slots and rules have them.
@@ -49,6 +49,12 @@ func Adapt(object *karpenterv1alpha1.NodeOverlay) (overlay.Overlay, Effects) {
 	effects.Capacity = glue.Map(&r, overlay.Slot{Effect: CapacityEffect, Scope: overlay.PerType}, "spec.capacity", object.Spec.Capacity, glue.CheckEntry(karpenterv1alpha1.ValidateCapacity))
 	glue.Field(&r, overlay.Slot{Effect: PriceEffect, Scope: overlay.PerOffering}, "spec.price", object.Spec.Price, karpenterv1alpha1.ParsePrice, &effects.Price)
 	glue.Field(&r, overlay.Slot{Effect: PriceEffect, Scope: overlay.PerOffering}, "spec.priceAdjustment", object.Spec.PriceAdjustment, karpenterv1alpha1.ParsePriceAdjustment, &effects.Price)
+	glue.StackIf(&r, glue.Policy{
+		Effect: PriceEffect,
+		Enum:   []string{"Override", "Stack"},
+		Path:   "spec.resolutionPolicy",
+		When:   "Stack",
+	}, glue.NonZero(object.Spec.ResolutionPolicy), effects.Price.StackForm)
 	return r.Done(), effects
 }
 

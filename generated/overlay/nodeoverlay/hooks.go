@@ -45,7 +45,7 @@ type Type struct {
 // Offering has the values of one offering that overlays can change.
 type Offering struct {
 	Price float64
-	// PriceOverlay tells which overlay won, if any did.
+	// PriceOverlay names the overlays applied, in order, with a comma between them.
 	PriceOverlay string
 }
 
@@ -67,7 +67,7 @@ func (h Hooks) Apply(ctx context.Context, pool overlay.Pool, types []Type) ([]Ty
 		typ.Capacity, typ.CapacityOverlays = view.Capacity(t, typ.Capacity)
 		typ.Offerings = slices.Clone(typ.Offerings)
 		for o, offering := range typ.Offerings {
-			offering.Price, offering.PriceOverlay = glue.Winner(view.Price(t, o, offering.Price))
+			offering.Price, offering.PriceOverlay = glue.Winners(view.PriceStack(t, o, offering.Price))
 			typ.Offerings[o] = offering
 		}
 		applied[t] = typ
@@ -76,7 +76,8 @@ func (h Hooks) Apply(ctx context.Context, pool overlay.Pool, types []Type) ([]Ty
 }
 
 // Capacity returns the capacity of typ in a pool, given the provider's,
-// and tells which overlay won. It ignores pool.Types.
+// and tells which overlay won, if any did.
+// It ignores pool.Types.
 func (h Hooks) Capacity(ctx context.Context, pool overlay.Pool, typ *overlay.Type, base map[corev1.ResourceName]resource.Quantity) (map[corev1.ResourceName]resource.Quantity, map[corev1.ResourceName]string, error) {
 	pool.Types = []*overlay.Type{typ}
 	view, err := h.View(ctx, pool)
@@ -88,13 +89,14 @@ func (h Hooks) Capacity(ctx context.Context, pool overlay.Pool, typ *overlay.Typ
 }
 
 // Price returns the price of typ.Offerings[o] in a pool, given the provider's,
-// and tells which overlay won. It ignores pool.Types.
+// and names the overlays applied, in order, with a comma between them.
+// It ignores pool.Types.
 func (h Hooks) Price(ctx context.Context, pool overlay.Pool, typ *overlay.Type, o int, base float64) (float64, string, error) {
 	pool.Types = []*overlay.Type{typ}
 	view, err := h.View(ctx, pool)
 	if err != nil {
 		return base, "", err
 	}
-	value, won := glue.Winner(view.Price(0, o, base))
+	value, won := glue.Winners(view.PriceStack(0, o, base))
 	return value, won, nil
 }

@@ -3,6 +3,7 @@
 package nodeoverlay
 
 import (
+	karpenterv1alpha1 "github.com/crdsmith/crdsmith/apis/karpenter/v1alpha1"
 	"github.com/crdsmith/crdsmith/overlay"
 	"github.com/crdsmith/crdsmith/overlay/glue"
 	"iter"
@@ -35,11 +36,15 @@ func (v View) Capacity(t int, base map[corev1.ResourceName]resource.Quantity) (m
 	return glue.Merge(base, v.CapacityEntries(t), glue.Replace)
 }
 
-// Price returns the price of an offering and the setting that won, or base and nil.
+// Price returns the price of an offering and the first setting applied, or base and nil.
 func (v View) Price(t, o int, base float64) (float64, *overlay.Win) {
-	win := glue.Find(v.winners.Offering(t, o), PriceEffect)
-	if win == nil {
-		return base, nil
-	}
-	return v.effects[win.Index].Price.Apply(base), win
+	return glue.First(v.PriceStack(t, o, base))
+}
+
+// PriceStack is Price with all the settings applied: the winner, and then those that stack.
+func (v View) PriceStack(t, o int, base float64) (float64, []*overlay.Win) {
+	wins := glue.Only(v.winners.Offering(t, o), PriceEffect)
+	return glue.ApplyAll(base, wins, func(i int) karpenterv1alpha1.PriceChange {
+		return v.effects[i].Price
+	}), wins
 }

@@ -6,7 +6,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/crdsmith/crdsmith/internal/intern"
 	"github.com/crdsmith/crdsmith/internal/nodeoverlay/karpenterrules"
 	"github.com/crdsmith/crdsmith/overlay"
 	"github.com/crdsmith/crdsmith/overlay/catalog"
@@ -104,7 +103,7 @@ func (ix *Index) gaps(entry *catalog.InstanceType) (absent, unknown []string) {
 
 // converter makes types whose equal labels share a pointer.
 type converter struct {
-	table         intern.Table
+	table         overlay.LabelTable
 	unknown       overlay.Requirement
 	unknownLabels map[string]*overlay.Label
 }

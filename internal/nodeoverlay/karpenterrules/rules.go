@@ -38,6 +38,13 @@ func Default() overlay.Rules {
 			"failure-domain.beta.kubernetes.io/zone":   ZoneLabel,
 			"failure-domain.beta.kubernetes.io/region": RegionLabel,
 		},
+		// A provider's keys do no harm where it does not run, and without a catalog nothing tells which one does.
+		OfferingKeys: []string{
+			ZoneLabel, CapacityTypeLabel, "topology.k8s.aws/zone-id", "topology.ebs.csi.aws.com/zone",
+			"karpenter.k8s.aws/capacity-reservation-id", "karpenter.k8s.aws/capacity-reservation-type",
+			"karpenter.k8s.aws/capacity-reservation-interruptible",
+			"karpenter.k8s.aws/placement-group-id", "karpenter.k8s.aws/placement-group-partition",
+		},
 		KnownValues: map[string][]string{CapacityTypeLabel: {"on-demand", "reserved", "spot"}},
 		RefusedKeys: map[string][]string{CapacityEffect: {"cpu", "ephemeral-storage", "memory", "pods"}},
 		CheckLabel:  checkLabel,

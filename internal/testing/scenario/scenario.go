@@ -40,6 +40,8 @@ func Values() map[string][]string {
 type Options struct {
 	// RepeatOfferingLabels gives a type the values of all its offerings, as Karpenter requires of a provider.
 	RepeatOfferingLabels bool
+	// Stack makes half of the adjustments with a sign stacked ones.
+	Stack bool
 }
 
 type source struct {
@@ -87,7 +89,26 @@ func New(seed uint64, opts Options) overlay.Input {
 		}
 		in.Overlays = append(in.Overlays, o)
 	}
+	if opts.Stack {
+		for _, o := range in.Overlays {
+			s.stackSome(o.Settings)
+		}
+	}
 	return in
+}
+
+func (s source) stackSome(settings []overlay.Setting) {
+	for i := range settings {
+		setting := &settings[i]
+		if !strings.ContainsAny(setting.Text, "+-") || s.oneIn(2) {
+			continue
+		}
+		setting.Stacks = true
+		setting.Form = "amount"
+		if strings.HasSuffix(setting.Text, "%") {
+			setting.Form = "percentage"
+		}
+	}
 }
 
 func (s source) typ(name string, opts Options) *overlay.Type {

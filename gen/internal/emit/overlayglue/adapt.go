@@ -64,6 +64,9 @@ func (p *plan) adapt(f *jen.File) {
 				for _, source := range e.fields {
 					g.Add(ifSet(source.node, e.read(source)))
 				}
+				if e.policy != nil {
+					g.Add(e.readPolicy())
+				}
 			}
 			g.Return(jen.Id("r").Dot("Done").Call(), jen.Id("effects"))
 		})
@@ -112,7 +115,7 @@ func (e *effect) read(source effectField) jen.Code {
 		scope = "PerType"
 	}
 	slot := engine("Slot").Values(jen.Id("Effect").Op(":").Add(e.constant()), jen.Id("Scope").Op(":").Add(engine(scope)))
-	reader, path, value := jen.Op("&").Id("r"), jen.Lit(source.node.Path.String()), field(source.node)
+	reader, path := jen.Op("&").Id("r"), jen.Lit(source.node.Path.String())
 	target := jen.Id("effects").Dot(e.name())
 
 	keep, check := glue("Keep"), glue("Check")
@@ -121,17 +124,15 @@ func (e *effect) read(source effectField) jen.Code {
 	}
 	parse := keep
 	if source.parse != nil {
-		if parse = jen.Qual(source.parse.Pkg().Path(), source.parse.Name()); source.onlyChecks() {
+		parse = jen.Qual(source.parse.Pkg().Path(), source.parse.Name())
+		if source.onlyChecks() {
 			parse = check.Call(parse)
 		}
 	}
 	if e.key != nil {
-		return target.Op("=").Add(glue("Map")).Call(reader, slot, path, value, parse)
+		return target.Op("=").Add(glue("Map")).Call(reader, slot, path, field(source.node), parse)
 	}
-	if !isPointer(source.node.Go.Type) {
-		value = glue("NonZero").Call(value)
-	}
-	return glue("Field").Call(reader, slot, path, value, parse, jen.Op("&").Add(target))
+	return glue("Field").Call(reader, slot, path, optional(source.node), parse, jen.Op("&").Add(target))
 }
 
 func (p *plan) adaptPool(f *jen.File) {

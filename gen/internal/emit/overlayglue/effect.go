@@ -12,6 +12,7 @@ import (
 
 	"github.com/crdsmith/crdsmith/gen/internal/spec/marker"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
+	"github.com/crdsmith/crdsmith/internal/text"
 )
 
 // effect is a group of fields that share one slot, or a map with a slot for each key.
@@ -26,6 +27,8 @@ type effect struct {
 	// argument of value's Apply method, or else value itself.
 	value, base types.Type
 	applies     bool
+	// policy is nil unless the effect can stack.
+	policy *stackPolicy
 }
 
 type effectField struct {
@@ -73,7 +76,7 @@ func (p *planner) readEffect(n *model.Node, args marker.OverlayEffect, m model.M
 			return fmt.Errorf("%s returns a type from a package that no field uses; wrap it in a type of this package", args.Parse)
 		}
 	}
-	e.base, e.applies = appliedTo(e.value)
+	e.base, e.applies = transformedBy(e.value, "Apply")
 	for _, t := range []types.Type{e.key, e.value, e.base} {
 		if t != nil && typeCode(t) == nil {
 			return fmt.Errorf("generated code cannot name the type %s; use an exported type that is not generic", t)
@@ -108,7 +111,7 @@ func findParser(n *model.Node, pkgPath, name string, inputs []types.Type) (*type
 	}
 	fn, ok := pkg.Scope().Lookup(name).(*types.Func)
 	if !ok {
-		return nil, fmt.Errorf("package %s has no function %s%s", pkg.Name(), name, suggest(name, pkg.Scope().Names()))
+		return nil, fmt.Errorf("package %s has no function %s%s", pkg.Name(), name, text.DidYouMean(name, pkg.Scope().Names()))
 	}
 	params, results := fn.Signature().Params(), fn.Signature().Results()
 	fits := params.Len() == len(inputs) && (results.Len() == 1 || results.Len() == 2) &&
@@ -140,15 +143,26 @@ func declaringPackage(n *model.Node, path string) *types.Package {
 	return nil
 }
 
-// appliedTo returns B and true if value has a method Apply(B) B, and otherwise value.
-func appliedTo(value types.Type) (types.Type, bool) {
-	if method := types.NewMethodSet(value).Lookup(nil, "Apply"); method != nil {
-		sig := method.Type().(*types.Signature)
-		if sig.Params().Len() == 1 && sig.Results().Len() == 1 && types.Identical(sig.Params().At(0).Type(), sig.Results().At(0).Type()) {
-			return sig.Params().At(0).Type(), true
-		}
+// signatureOf returns nil if value has no method of that name.
+func signatureOf(value types.Type, name string) *types.Signature {
+	method := types.NewMethodSet(value).Lookup(nil, name)
+	if method == nil {
+		return nil
 	}
-	return value, false
+	return method.Type().(*types.Signature)
+}
+
+// transformedBy returns B and true if value has a method name(B) B, and otherwise value.
+func transformedBy(value types.Type, name string) (types.Type, bool) {
+	sig := signatureOf(value, name)
+	if sig == nil || sig.Params().Len() != 1 || sig.Results().Len() != 1 {
+		return value, false
+	}
+	base := sig.Params().At(0).Type()
+	if !types.Identical(base, sig.Results().At(0).Type()) {
+		return value, false
+	}
+	return base, true
 }
 
 // checkNames refuses slots whose Go names would collide in the output.
@@ -156,6 +170,9 @@ func (p *planner) checkNames() {
 	taken := []string{"Apply", "View", "Spec", "Offerings"}
 	for _, e := range p.effects {
 		names := []string{e.name(), e.winners(), e.name() + "Entries"}
+		if e.policy != nil {
+			names = append(names, e.name()+"Stack")
+		}
 		if i := slices.IndexFunc(names, func(name string) bool { return slices.Contains(taken, name) }); i >= 0 {
 			p.problems.Errorf(e.pos, "the slot %s needs the Go name %s, which is taken; name another with slot=", e.slot, names[i])
 		}

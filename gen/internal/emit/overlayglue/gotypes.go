@@ -107,6 +107,14 @@ func selection(variable string, steps []step) *jen.Statement {
 // field is the expression for n in the variable "object".
 func field(n *model.Node) *jen.Statement { return selection("object", stepsTo(root(n), n)) }
 
+// optional is the expression for a pointer to n that is nil if n is unset.
+func optional(n *model.Node) *jen.Statement {
+	if isPointer(n.Go.Type) {
+		return field(n)
+	}
+	return glue("NonZero").Call(field(n))
+}
+
 // ifSet wraps a statement that reads n in a test of the pointers above it.
 func ifSet(n *model.Node, body jen.Code) jen.Code {
 	steps := stepsTo(root(n), n)

@@ -48,7 +48,7 @@ func (p *plan) valueTypes(f *jen.File) {
 		for _, e := range p.effects {
 			if e.perType == perType {
 				g.Id(e.name()).Add(e.baseCode())
-				g.Commentf("%s tells which overlay won, if any did.", e.winners())
+				g.Commentf("%s %s.", e.winners(), e.tellsWinners())
 				g.Id(e.winners()).Add(e.holding(jen.String()))
 			}
 		}
@@ -65,8 +65,19 @@ func (p *plan) valueTypes(f *jen.File) {
 	f.Type().Id("Offering").StructFunc(func(g *jen.Group) { fields(g, false) })
 }
 
+// tellsWinners says in prose what the hooks give beside a value.
+func (e *effect) tellsWinners() string {
+	if e.policy != nil {
+		return "names the overlays applied, in order, with a comma between them"
+	}
+	return "tells which overlay won, if any did"
+}
+
 // ask calls the view, and gives the value and the names of the winners.
 func (e *effect) ask(t, base jen.Code) *jen.Statement {
+	if e.policy != nil {
+		return glue("Winners").Call(jen.Id("view").Dot(e.name()+"Stack").Call(e.position(t), base))
+	}
 	call := jen.Id("view").Dot(e.name()).Call(e.position(t), base)
 	if e.key == nil {
 		return glue("Winner").Call(call)
@@ -121,7 +132,8 @@ func (e *effect) askHook(f *jen.File) {
 	if e.key != nil {
 		none = jen.Nil()
 	}
-	doc(f, "%s returns the %s of %s in a pool, given the provider's,\nand tells which overlay won. It ignores pool.Types.", e.name(), e.slot, subject)
+	doc(f, "%s returns the %s of %s in a pool, given the provider's,\nand %s.\nIt ignores pool.Types.",
+		e.name(), e.slot, subject, e.tellsWinners())
 	hook(f, e.name(), append(params, jen.Id("base").Add(e.baseCode()))...).
 		Params(e.baseCode(), e.holding(jen.String()), jen.Error()).
 		Block(

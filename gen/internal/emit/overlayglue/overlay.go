@@ -25,7 +25,7 @@ const (
 	controllerPkg = enginePkg + "/controller"
 
 	// glueVersion rises only when the output needs something new of the packages above.
-	glueVersion = 1
+	glueVersion = 2
 )
 
 // Emit returns a folder of files for each overlay kind.
@@ -78,7 +78,8 @@ func (p *plan) newFile(pkg string) *jen.File {
 		}
 	}
 	for _, imported := range imports {
-		if alias := path.Base(path.Dir(imported)) + path.Base(imported); versionName.MatchString(path.Base(imported)) && token.IsIdentifier(alias) {
+		alias := path.Base(path.Dir(imported)) + path.Base(imported)
+		if versionName.MatchString(path.Base(imported)) && token.IsIdentifier(alias) {
 			f.ImportAlias(imported, alias)
 		}
 	}

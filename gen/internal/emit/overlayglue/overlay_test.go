@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega"
 
 	"github.com/crdsmith/crdsmith/gen/internal/command/generate"
 	"github.com/crdsmith/crdsmith/gen/internal/emit/output"
@@ -19,7 +19,7 @@ import (
 func render(t *testing.T, dir string) (output.Files, error) {
 	t.Helper()
 	cfg, err := config.Find(dir)
-	NewWithT(t).Expect(err).NotTo(HaveOccurred())
+	gomega.NewWithT(t).Expect(err).NotTo(gomega.HaveOccurred())
 	files, _, err := generate.Render(cfg)
 	return files, err
 }
@@ -27,28 +27,28 @@ func render(t *testing.T, dir string) (output.Files, error) {
 func fleet(t *testing.T) string { return fixture.Module(t, fixture.Read(t, "testdata", "fleet.txtar")) }
 
 func TestAnotherAPIGetsAWorkingController(t *testing.T) {
-	g, dir := NewWithT(t), fleet(t)
+	g, dir := gomega.NewWithT(t), fleet(t)
 	files, err := render(t, dir)
-	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(err).NotTo(gomega.HaveOccurred())
 	for name, content := range files {
 		fixture.Write(t, dir, name, string(content))
 	}
-	g.Expect(fixture.Go(t, dir, "test", "-v", "-count=1", "-vet=off", ".")).To(ContainSubstring("--- PASS: TestFleet"))
-	g.Expect(fixture.Go(t, dir, "list", "-deps", "./generated/overlay/tariff")).NotTo(MatchRegexp("controller-runtime|client-go"))
+	g.Expect(fixture.Go(t, dir, "test", "-v", "-count=1", "-vet=off", ".")).To(gomega.ContainSubstring("--- PASS: TestFleet"))
+	g.Expect(fixture.Go(t, dir, "list", "-deps", "./generated/overlay/tariff")).NotTo(gomega.MatchRegexp("controller-runtime|client-go"))
 
 	for versions, remedy := range map[string]string{
 		"MinVersion = 0\n\tMaxVersion = 0": "MaxVersion",
-		"MinVersion = 2\n\tMaxVersion = 2": "MinVersion",
+		"MinVersion = 3\n\tMaxVersion = 3": "MinVersion",
 	} {
 		const file = "overlay/glue/glue.go"
-		skewed := strings.Replace(fixture.Read(t, fixture.Root(), file), "MinVersion = 1\n\tMaxVersion = 1", versions, 1)
+		skewed := strings.Replace(fixture.Read(t, fixture.Root(), file), "MinVersion = 1\n\tMaxVersion = 2", versions, 1)
 		fixture.Write(t, dir, "glue.txt", skewed)
 		fixture.Write(t, dir, "skew.json", `{"Replace": {"`+filepath.ToSlash(filepath.Join(fixture.Root(), file))+`": "glue.txt"}}`)
 		build := exec.CommandContext(t.Context(), "go", "build", "-overlay", "skew.json", "./generated/overlay/tariff")
 		build.Dir = dir
 		out, err := build.CombinedOutput()
-		g.Expect(err).To(HaveOccurred(), "a runtime with another %s must not compile", remedy)
-		g.Expect(string(out)).To(MatchRegexp(`adapt\.go:\d+:\d+: .*(overflows|cannot convert)`))
+		g.Expect(err).To(gomega.HaveOccurred(), "a runtime with another %s must not compile", remedy)
+		g.Expect(string(out)).To(gomega.MatchRegexp(`adapt\.go:\d+:\d+: .*(overflows|cannot convert)`))
 	}
 }
 
@@ -56,10 +56,10 @@ func TestAnotherAPIGetsAWorkingController(t *testing.T) {
 type mistake struct{ old, new, at, message string }
 
 func TestMistakesInMarkers(t *testing.T) {
-	const pool = "+crdsmith:overlay:pool"
+	const pool, stack = "+crdsmith:overlay:pool", "+crdsmith:overlay:stack:"
 	for name, mistakes := range map[string][]mistake{
 		"fields": {
-			{"parse=ParseFee", "parse=ParseFees", "slot=fees", "package v1 has no function ParseFees; did you mean ParseFee?"},
+			{"parse=ParseFee", "parse=ParseFees", "slot=fees", `no function ParseFees; did you mean "ParseFee"?`},
 			{"parse=Times", "parse=Exactly ", "parse=Exactly ", "Exactly must take (int32), and return (V, error) or just an error"},
 			{"values=choices", "values=options", "values=options", "the list of strings options"},
 			{"Priority int64", "Priority string", "overlay:weight", "belongs on an integer"},
@@ -67,8 +67,15 @@ func TestMistakesInMarkers(t *testing.T) {
 			{"per=type\n\tLicence", "slot=view\n\tLicence", "slot=view", "needs the Go name View, which is taken"},
 			{"per=type\n\tNotes", "slot=view \n\tNotes", "slot=view ", "a map shares its slots with no other field"},
 			{"\tLabel ", "\t// +crdsmith:overlay:effect:slot=x\n\tLabel ", "slot=x", "not inside a list or a map"},
-			{"requirements=spec.only", "requirements=spec.onyl", pool, "did you mean spec.only?"},
+			{"requirements=spec.only", "requirements=spec.onyl", pool, `did you mean "spec.only"?`},
 			{"labels=metadata.labels", "labels=spec", pool, "spec must be a map of strings"},
+		},
+		"stacking": {
+			{"when=extra", "when=extar", "when=extar", `the field's enum lacks "extar"; did you mean "extra"?`},
+			{"\tPriority ", "\t// " + stack + "slot=carbon,when=a\n\tPriority ", "when=a", "must be a string"},
+			{"\tLicence ", "\t// " + stack + "slot=licence,when=b\n\tLicence ", "when=b", "needs the methods"},
+			{"\tEmissions *", "\t// " + stack + "slot=fees,when=c\n\tC string `json:\"c\"`\n\tEmissions *", "when=c", "is a map"},
+			{"\tEmissions *", "\t// " + stack + "slot=fee,when=d\n\tD string `json:\"d\"`\n\tEmissions *", "when=d", `"fees"?`},
 		},
 		"groups": {
 			{",parse=Exactly", " ", "slot=carbon ", "shares the slot carbon but gives"},
@@ -77,7 +84,7 @@ func TestMistakesInMarkers(t *testing.T) {
 			{"overlay:count=types", "overlay:weight ", "overlay:weight ", "must not be under status"},
 		},
 		"kind": {
-			{"kind=Depot", "kind=Deopt", pool, "did you mean Depot?"},
+			{"kind=Depot", "kind=Deopt", pool, `did you mean "Depot"?`},
 			{"// +kubebuilder:resource:scope=Cluster\n// +kubebuilder:subresource:status\n", "", pool, "scope=Cluster"},
 			{"", "", pool, "needs +kubebuilder:subresource:status"},
 			{"// +crdsmith:overlay:selector", "// ", pool, "needs a field with +crdsmith:overlay:selector"},
@@ -91,10 +98,10 @@ func TestMistakesInMarkers(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			g, dir := NewWithT(t), fleet(t)
+			g, dir := gomega.NewWithT(t), fleet(t)
 			source := fixture.Read(t, dir, "api/v1/types.go")
 			for _, m := range mistakes {
-				g.Expect(source).To(ContainSubstring(m.old))
+				g.Expect(source).To(gomega.ContainSubstring(m.old))
 				source = strings.Replace(source, m.old, m.new, 1)
 			}
 			fixture.Write(t, dir, "api/v1/types.go", source)
@@ -102,8 +109,8 @@ func TestMistakesInMarkers(t *testing.T) {
 			problems, _ := errors.AsType[diag.List](err)
 			for _, m := range mistakes {
 				before, _, _ := strings.Cut(source, m.at)
-				g.Expect(problems).To(ContainElement(And(
-					HaveField("Pos.Line", strings.Count(before, "\n")+1), HaveField("Message", ContainSubstring(m.message)),
+				g.Expect(problems).To(gomega.ContainElement(gomega.And(
+					gomega.HaveField("Pos.Line", strings.Count(before, "\n")+1), gomega.HaveField("Message", gomega.ContainSubstring(m.message)),
 				)), "%v", err)
 			}
 		})

@@ -42,6 +42,7 @@ type planner struct {
 	plan
 	problems *diag.List
 	names    marker.OverlaySelector
+	policies []*stackPolicy
 }
 
 func planAll(api *model.API) ([]*plan, diag.List) {
@@ -63,7 +64,8 @@ func planAll(api *model.API) ([]*plan, diag.List) {
 
 func packageName(kind *model.Kind) string {
 	name := strings.ToLower(kind.Name)
-	if token.IsKeyword(name) || slices.Contains([]string{"main", "init", "internal", "vendor", "overlay", "glue", "controller"}, name) {
+	taken := []string{"main", "init", "internal", "vendor", "overlay", "glue", "controller"}
+	if token.IsKeyword(name) || slices.Contains(taken, name) {
 		return name + "api"
 	}
 	return name
@@ -93,6 +95,11 @@ func (p *planner) read(api *model.API) bool {
 	}
 	p.checkKind(at)
 	p.readPool(api, pool, at)
+	for _, policy := range p.policies {
+		if err := p.attachPolicy(policy); err != nil {
+			p.problems.Errorf(policy.pos, "+%sstack: %v", markerPrefix, err)
+		}
+	}
 	p.checkNames()
 	return true
 }
@@ -123,7 +130,8 @@ func (p *planner) readMarker(n *model.Node, m model.Marker) {
 		fail("belongs on a field that is not inside a list or a map")
 		return
 	}
-	if _, count := m.Value.(marker.OverlayCount); !count && (n.Path[0] == "status" || n.Path[0] == "metadata") {
+	_, isCount := m.Value.(marker.OverlayCount)
+	if !isCount && (n.Path[0] == "status" || n.Path[0] == "metadata") {
 		fail("must not be under " + n.Path[0] + ", whose changes start no evaluation")
 		return
 	}
@@ -146,6 +154,8 @@ func (p *planner) readMarker(n *model.Node, m model.Marker) {
 		if err := p.readEffect(n, value, m); err != nil {
 			p.problems.Errorf(m.Pos, "+%s: %v", m.Name, err)
 		}
+	case marker.OverlayStack:
+		p.policies = append(p.policies, &stackPolicy{OverlayStack: value, node: n, pos: m.Pos})
 	case marker.OverlayCount:
 		if other := p.counts[value]; other != nil {
 			fail("is already on " + other.Path.String())
@@ -158,13 +168,17 @@ func (p *planner) readMarker(n *model.Node, m model.Marker) {
 
 func (p *planner) readSelector(n *model.Node, at token.Position) *selector {
 	s := &selector{list: n}
-	key, operator, values := cmp.Or(p.names.Key, "key"), cmp.Or(p.names.Operator, "operator"), cmp.Or(p.names.Values, "values")
+	key := cmp.Or(p.names.Key, "key")
+	operator := cmp.Or(p.names.Operator, "operator")
+	values := cmp.Or(p.names.Values, "values")
 	if n.IsList() && n.Elem != nil && n.Elem.Go != nil && !isPointer(n.Elem.Go.Type) && !isPointer(n.Go.Type) {
 		s.key, s.operator, s.values = n.Elem.Child(key), n.Elem.Child(operator), n.Elem.Child(values)
 	}
-	text := func(n *model.Node) bool { return n != nil && n.Go != nil && isBasic(n.Go.Type, types.IsString) }
-	if !text(s.key) || !text(s.operator) || s.values == nil || !s.values.IsList() || !text(s.values.Elem) || isPointer(s.values.Go.Type) {
-		p.problems.Errorf(at, "%s must be a list of structs with the strings %s and %s and the list of strings %s", n.Path, key, operator, values)
+	isText := func(n *model.Node) bool { return n != nil && n.Go != nil && isBasic(n.Go.Type, types.IsString) }
+	hasValues := s.values != nil && s.values.IsList() && isText(s.values.Elem) && !isPointer(s.values.Go.Type)
+	if !isText(s.key) || !isText(s.operator) || !hasValues {
+		p.problems.Errorf(at, "%s must be a list of structs with the strings %s and %s and the list of strings %s",
+			n.Path, key, operator, values)
 	}
 	return s
 }
@@ -180,7 +194,8 @@ func (p *planner) checkKind(at token.Position) {
 	need(p.hasMarker(markerPrefix+"effect"), "a field with +"+markerPrefix+"effect")
 	need(!p.kind.Namespaced, "+kubebuilder:resource:scope=Cluster, since an overlay reaches every pool")
 	need(p.kind.HasStatus, "+kubebuilder:subresource:status")
-	need(p.conditions != nil && reachable(p.conditions) && !viaPointer(p.conditions) && types.TypeString(p.conditions.Go.Type, nil) == conditionList,
+	hasConditions := p.conditions != nil && reachable(p.conditions) && !viaPointer(p.conditions)
+	need(hasConditions && types.TypeString(p.conditions.Go.Type, nil) == conditionList,
 		"status.conditions, a []metav1.Condition in a struct that is no pointer")
 }
 

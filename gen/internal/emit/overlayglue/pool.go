@@ -2,7 +2,6 @@ package overlayglue
 
 import (
 	"cmp"
-	"fmt"
 	"go/token"
 	"go/types"
 
@@ -24,13 +23,14 @@ func (p *planner) readPool(api *model.API, pool marker.OverlayPool, at token.Pos
 		}
 	}
 	if p.pool == nil {
-		p.problems.Errorf(at, "no other kind %q in group %q among the packages of crdsmith.yaml%s", pool.Kind, group, suggest(pool.Kind, names))
+		p.problems.Errorf(at, "no other kind %q in group %q among the packages of crdsmith.yaml%s", pool.Kind, group, text.DidYouMean(pool.Kind, names))
 		return
 	}
 	if p.pool.Namespaced {
 		p.problems.Errorf(at, "the pool kind %s needs +kubebuilder:resource:scope=Cluster", pool.Kind)
 	}
-	if p.poolMetadata = pool.Labels == "metadata.labels"; !p.poolMetadata {
+	p.poolMetadata = pool.Labels == "metadata.labels"
+	if !p.poolMetadata {
 		p.poolLabels = p.poolField(pool.Labels, at)
 	}
 	if n := p.poolLabels; n != nil {
@@ -57,13 +57,6 @@ func (p *planner) poolField(path string, at token.Position) *model.Node {
 			paths = append(paths, n.Path.String())
 		}
 	}
-	p.problems.Errorf(at, "%s has no field %q outside lists and maps%s", p.pool.Name, path, suggest(path, paths))
+	p.problems.Errorf(at, "%s has no field %q outside lists and maps%s", p.pool.Name, path, text.DidYouMean(path, paths))
 	return nil
-}
-
-func suggest(word string, candidates []string) string {
-	if near, ok := text.Nearest(word, candidates); ok {
-		return fmt.Sprintf("; did you mean %s?", near)
-	}
-	return ""
 }

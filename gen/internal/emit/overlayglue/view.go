@@ -18,10 +18,13 @@ func (p *plan) viewFile(pkg string) *jen.File {
 		jen.Return(jen.Id("View").Values(jen.Id("snapshot").Dot("View").Call(jen.Id("pool")), jen.Id("snapshot").Dot("Effects"))),
 	)
 	for _, e := range p.effects {
-		if e.key == nil {
-			e.groupMethod(f)
-		} else {
+		switch {
+		case e.key != nil:
 			e.mapMethods(f)
+		case e.policy != nil:
+			e.stackMethods(f)
+		default:
+			e.groupMethod(f)
 		}
 	}
 	return f

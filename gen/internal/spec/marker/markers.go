@@ -34,6 +34,7 @@ var definitions = map[string]any{
 	"overlay:selector": OverlaySelector{},
 	"overlay:weight":   OverlayWeight{},
 	"overlay:effect":   OverlayEffect{},
+	"overlay:stack":    OverlayStack{},
 	"overlay:count":    OverlayCount(""),
 }
 

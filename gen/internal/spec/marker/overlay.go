@@ -57,6 +57,15 @@ func (e OverlayEffect) Validate() error {
 	return nil
 }
 
+// OverlayStack marks the string by which an overlay asks that its value apply
+// on top of the winner's, in place of competing with it.
+type OverlayStack struct {
+	// Slot names the effect that stacks.
+	Slot string
+	// When is the value of the string that asks for it.
+	When string
+}
+
 // OverlayCount marks a status field that counts the pools, types or offerings that an overlay matches.
 type OverlayCount string
 

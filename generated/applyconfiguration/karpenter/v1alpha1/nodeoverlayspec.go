@@ -3,6 +3,7 @@
 package v1alpha1
 
 import (
+	karpenterv1alpha1 "github.com/crdsmith/crdsmith/apis/karpenter/v1alpha1"
 	v1 "k8s.io/api/core/v1"
 )
 
@@ -20,7 +21,12 @@ type NodeOverlaySpecApplyConfiguration struct {
 	PriceAdjustment *string `json:"priceAdjustment,omitempty"`
 	// Price replaces the provider's price, in the provider's unit: for AWS, US dollars per instance-hour.
 	Price *string `json:"price,omitempty"`
+	// ResolutionPolicy says how the price change meets those of other overlays. With Override, as when it is
+	// left out, only the overlay with the highest weight applies. With Stack, this priceAdjustment applies on
+	// top of that one, whatever their weights. It has no effect on capacity.
+	ResolutionPolicy *karpenterv1alpha1.ResolutionPolicy `json:"resolutionPolicy,omitempty"`
 	// Capacity gives the matching instance types extended resources, and replaces a provider's amount of the same name.
+	// It does not change the node: a NodeClaim that requests a resource stays uninitialized until its node advertises it.
 	Capacity *v1.ResourceList `json:"capacity,omitempty"`
 	// Weight decides between overlays that set the same thing: the highest wins. Left out, it counts as 0.
 	// Two overlays of one weight that disagree are in conflict.
@@ -59,6 +65,14 @@ func (b *NodeOverlaySpecApplyConfiguration) WithPriceAdjustment(value string) *N
 // If called multiple times, the Price field is set to the value of the last call.
 func (b *NodeOverlaySpecApplyConfiguration) WithPrice(value string) *NodeOverlaySpecApplyConfiguration {
 	b.Price = &value
+	return b
+}
+
+// WithResolutionPolicy sets the ResolutionPolicy field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the ResolutionPolicy field is set to the value of the last call.
+func (b *NodeOverlaySpecApplyConfiguration) WithResolutionPolicy(value karpenterv1alpha1.ResolutionPolicy) *NodeOverlaySpecApplyConfiguration {
+	b.ResolutionPolicy = &value
 	return b
 }
 

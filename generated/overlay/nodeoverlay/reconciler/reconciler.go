@@ -14,9 +14,9 @@ import (
 
 const (
 	// If this overflows, the crdsmith module is older than this file: upgrade it with go get.
-	_ = uint(glue.MaxVersion - 1)
+	_ = uint(glue.MaxVersion - 2)
 	// If this overflows, this file is too old for the crdsmith module: run crdsmith generate.
-	_ = uint(1 - glue.MinVersion)
+	_ = uint(2 - glue.MinVersion)
 )
 
 // +kubebuilder:rbac:groups="karpenter.sh",resources=nodeoverlays,verbs=list;watch

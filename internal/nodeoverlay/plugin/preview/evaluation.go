@@ -45,7 +45,8 @@ func evaluate(state input.State, opts Options) *evaluation {
 			e.input.Pools = append(e.input.Pools, nodeoverlay.AdaptPool(object))
 		}
 	}
-	if e.assumed = len(state.Pools) == 0; e.assumed {
+	e.assumed = len(state.Pools) == 0
+	if e.assumed {
 		e.input.Pools = []overlay.Pool{{Name: cmp.Or(opts.Pool, "default")}}
 	}
 	if opts.Catalog != nil {
@@ -53,7 +54,11 @@ func evaluate(state input.State, opts Options) *evaluation {
 			e.input.Pools[i].Types = opts.Catalog.Types(e.input.Pools[i].Name)
 		}
 	}
-	e.snapshot.Snapshot = overlay.Evaluate(e.input)
+	judged := e.input
+	if e.assumed && judged.NoCatalog {
+		judged.Pools = nil // a made-up pool must not keep overlays apart
+	}
+	e.snapshot.Snapshot = overlay.Evaluate(judged)
 	return e
 }
 

@@ -32,7 +32,11 @@ func newVocabulary(e *evaluation) vocabulary {
 			}
 		}
 	}
-	for _, t := range e.snapshot.Types() {
+	types := sets.New[*overlay.Type]()
+	for _, pool := range e.input.Pools {
+		types.Insert(pool.Types...)
+	}
+	for t := range types {
 		addAll(t.Labels)
 		for _, offering := range t.Offerings {
 			addAll(offering)

@@ -1,24 +1,21 @@
-// Package intern makes equal overlay labels share one pointer, which is what
-// keeps a large catalog small and quick to index.
-package intern
+package overlay
 
 import (
 	"encoding/binary"
 	"slices"
 	"strings"
-
-	"github.com/crdsmith/crdsmith/overlay"
 )
 
-// Table hands out shared labels. Its zero value is ready, for one goroutine.
-type Table struct {
-	labels map[string]*overlay.Label
-	sets   map[string]overlay.Labels
+// LabelTable makes equal labels share one pointer, which keeps a large catalog
+// small and quick to index. Its zero value is ready, for one goroutine.
+type LabelTable struct {
+	labels map[string]*Label
+	sets   map[string]Labels
 	key    []byte
 }
 
 // Label returns the table's label for a key and a set of values.
-func (t *Table) Label(key string, values []string) *overlay.Label {
+func (t *LabelTable) Label(key string, values []string) *Label {
 	if len(values) > 1 {
 		values = slices.Compact(slices.Sorted(slices.Values(values)))
 	}
@@ -26,17 +23,17 @@ func (t *Table) Label(key string, values []string) *overlay.Label {
 	l, ok := t.labels[string(t.key)]
 	if !ok {
 		if t.labels == nil {
-			t.labels = map[string]*overlay.Label{}
+			t.labels = map[string]*Label{}
 		}
-		l = &overlay.Label{Key: key, Values: slices.Clone(values)}
+		l = &Label{Key: key, Values: slices.Clone(values)}
 		t.labels[string(t.key)] = l
 	}
 	return l
 }
 
 // Set sorts labels, and returns the table's slice with that content.
-func (t *Table) Set(labels overlay.Labels) overlay.Labels {
-	slices.SortFunc(labels, func(a, b *overlay.Label) int { return strings.Compare(a.Key, b.Key) })
+func (t *LabelTable) Set(labels Labels) Labels {
+	slices.SortFunc(labels, func(a, b *Label) int { return strings.Compare(a.Key, b.Key) })
 	t.key = t.key[:0]
 	for _, l := range labels {
 		if len(l.Open) > 0 {
@@ -48,7 +45,7 @@ func (t *Table) Set(labels overlay.Labels) overlay.Labels {
 		return shared
 	}
 	if t.sets == nil {
-		t.sets = map[string]overlay.Labels{}
+		t.sets = map[string]Labels{}
 	}
 	t.sets[string(t.key)] = labels
 	return labels
