@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -20,7 +21,7 @@ import (
 // only if the others lack it or have another variant of it.
 //
 // The provider must not apply overlays, but may be a [Provider], which is
-// unwrapped. Labels that cannot list their values are left out.
+// unwrapped.
 func Catalog(
 	ctx context.Context, provider cloudprovider.CloudProvider, pools []karpv1.NodePool,
 ) (*catalog.File, error) {
@@ -67,7 +68,8 @@ func Catalog(
 }
 
 func catalogEntry(it *cloudprovider.InstanceType) catalog.InstanceType {
-	entry := catalog.InstanceType{Name: it.Name, Labels: catalogLabels(it.Requirements), Capacity: map[string]string{}}
+	entry := catalog.InstanceType{Name: it.Name, Capacity: map[string]string{}}
+	entry.Labels, entry.OpenLabels = catalogLabels(it.Requirements)
 	for name, amount := range it.Capacity {
 		entry.Capacity[string(name)] = amount.String()
 	}
@@ -77,8 +79,9 @@ func catalogEntry(it *cloudprovider.InstanceType) catalog.InstanceType {
 	}
 	offerings := make([]keyed, len(it.Offerings))
 	for i, o := range it.Offerings {
-		labels := catalogLabels(o.Requirements)
-		offerings[i] = keyed{fmt.Sprint(labels), catalog.Offering{Labels: labels, Price: o.Price, Available: o.Available}}
+		labels, open := catalogLabels(o.Requirements)
+		offering := catalog.Offering{Labels: labels, OpenLabels: open, Price: o.Price, Available: o.Available}
+		offerings[i] = keyed{fmt.Sprint(labels, open), offering}
 	}
 	slices.SortStableFunc(offerings, func(a, b keyed) int { return strings.Compare(a.key, b.key) })
 	for _, o := range offerings {
@@ -87,13 +90,19 @@ func catalogEntry(it *cloudprovider.InstanceType) catalog.InstanceType {
 	return entry
 }
 
-func catalogLabels(requirements scheduling.Requirements) catalog.Labels {
-	labels := make(catalog.Labels, len(requirements))
-	for key, r := range requirements {
+// catalogLabels returns the labels that list their values, and the conditions on the others.
+func catalogLabels(requirements scheduling.Requirements) (labels catalog.Labels, open []catalog.Requirement) {
+	labels = make(catalog.Labels, len(requirements))
+	for _, key := range slices.Sorted(maps.Keys(requirements)) {
+		r := requirements[key]
 		if !isOpen(r) {
 			labels[key] = r.Values()
 			slices.Sort(labels[key])
+			continue
+		}
+		for _, condition := range openOf(r) {
+			open = append(open, catalog.Requirement(condition))
 		}
 	}
-	return labels
+	return labels, open
 }
