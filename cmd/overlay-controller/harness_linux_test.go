@@ -13,7 +13,7 @@ import (
 	"syscall"
 	"testing"
 
-	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega"
 	"github.com/onsi/gomega/gbytes"
 	"github.com/onsi/gomega/gexec"
 	appsv1 "k8s.io/api/apps/v1"
@@ -35,21 +35,19 @@ const namespace, account = "overlay-system", "overlay-controller"
 
 var (
 	cluster clustertest.Cluster
-	binary  string
+	// binary is the test binary itself, which asCommand turns into the command. That saves a build.
+	binary string
 )
 
+const asCommand = "OVERLAY_CONTROLLER_TEST_MAIN"
+
 func TestMain(m *testing.M) {
-	dir, err := os.MkdirTemp("", "overlay-controller")
-	if err != nil {
-		panic(err)
+	if os.Getenv(asCommand) != "" {
+		main()
 	}
-	defer os.RemoveAll(dir)
-	binary = filepath.Join(dir, "overlay-controller")
-	// As in the Dockerfile.
-	build := exec.Command("go", "build", "-trimpath", "-ldflags", "-s -w", "-o", binary, ".")
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
-	if out, err := build.CombinedOutput(); err != nil {
-		panic(fmt.Sprintf("%v\n%s", err, out))
+	var err error
+	if binary, err = os.Executable(); err != nil {
+		panic(err)
 	}
 	cluster.Main(m, clustertest.CRD(crds.NodeOverlay), clustertest.CRD(crds.NodePool))
 }
@@ -58,30 +56,30 @@ func TestMain(m *testing.M) {
 // service account, and the container's arguments.
 func deploy(t *testing.T, kustomization string) (kubeconfig string, args []string) {
 	t.Helper()
-	g, ctx := NewWithT(t), t.Context()
+	g, ctx := gomega.NewWithT(t), t.Context()
 	rendered, err := krusty.MakeKustomizer(&krusty.Options{Reorder: krusty.ReorderOptionLegacy, PluginConfig: krusty.MakeDefaultOptions().PluginConfig}).
 		Run(filesys.MakeFsOnDisk(), "../../deploy/"+kustomization)
-	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(err).NotTo(gomega.HaveOccurred())
 	for _, resource := range rendered.Resources() {
 		object, err := resource.Map()
-		g.Expect(err).NotTo(HaveOccurred())
-		g.Expect(cluster.Client.Apply(ctx, client.ApplyConfigurationFromUnstructured(&unstructured.Unstructured{Object: object}), client.FieldOwner("test"))).To(Succeed())
+		g.Expect(err).NotTo(gomega.HaveOccurred())
+		g.Expect(cluster.Client.Apply(ctx, client.ApplyConfigurationFromUnstructured(&unstructured.Unstructured{Object: object}), client.FieldOwner("test"))).To(gomega.Succeed())
 	}
 	deployment := &appsv1.Deployment{}
-	g.Expect(cluster.Client.Get(ctx, client.ObjectKey{Namespace: namespace, Name: "overlay-controller"}, deployment)).To(Succeed())
+	g.Expect(cluster.Client.Get(ctx, client.ObjectKey{Namespace: namespace, Name: "overlay-controller"}, deployment)).To(gomega.Succeed())
 	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "trial"}, Spec: deployment.Spec.Template.Spec}
-	g.Expect(cluster.Client.Create(ctx, pod, client.DryRunAll)).To(Succeed(), "the namespace's Pod Security level admits the pod")
+	g.Expect(cluster.Client.Create(ctx, pod, client.DryRunAll)).To(gomega.Succeed(), "the namespace's Pod Security level admits the pod")
 
 	token := &authenticationv1.TokenRequest{}
 	sa := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: pod.Spec.ServiceAccountName}}
-	g.Expect(cluster.Client.SubResource("token").Create(ctx, sa, token)).To(Succeed())
+	g.Expect(cluster.Client.SubResource("token").Create(ctx, sa, token)).To(gomega.Succeed())
 	kubeconfig = filepath.Join(t.TempDir(), "kubeconfig")
 	g.Expect(clientcmd.WriteToFile(clientcmdapi.Config{
 		Clusters:       map[string]*clientcmdapi.Cluster{"test": {Server: cluster.Config.Host, CertificateAuthorityData: cluster.Config.CAData}},
 		AuthInfos:      map[string]*clientcmdapi.AuthInfo{"test": {Token: token.Status.Token}},
 		Contexts:       map[string]*clientcmdapi.Context{"test": {Cluster: "test", AuthInfo: "test", Namespace: namespace}},
 		CurrentContext: "test",
-	}, kubeconfig)).To(Succeed())
+	}, kubeconfig)).To(gomega.Succeed())
 	return kubeconfig, pod.Spec.Containers[0].Args
 }
 
@@ -92,7 +90,7 @@ func onLoopback(t *testing.T, args []string) map[string]string {
 	for i, arg := range args {
 		if flag, port, ok := strings.Cut(arg, "=:"); ok {
 			l, err := net.Listen("tcp", "127.0.0.1:0")
-			NewWithT(t).Expect(err).NotTo(HaveOccurred())
+			gomega.NewWithT(t).Expect(err).NotTo(gomega.HaveOccurred())
 			defer l.Close()
 			args[i], urls[port] = flag+"="+l.Addr().String(), "http://"+l.Addr().String()
 		}
@@ -100,13 +98,13 @@ func onLoopback(t *testing.T, args []string) map[string]string {
 	return urls
 }
 
-// run starts the binary with nothing in its environment but KUBECONFIG.
+// run starts the command with no setting in its environment but KUBECONFIG.
 func run(t *testing.T, kubeconfig string, args ...string) *gexec.Session {
 	t.Helper()
 	cmd := exec.Command(binary, args...)
-	cmd.Env = []string{"KUBECONFIG=" + kubeconfig}
+	cmd.Env = []string{"KUBECONFIG=" + kubeconfig, asCommand + "=1"}
 	session, err := gexec.Start(cmd, nil, nil)
-	NewWithT(t).Expect(err).NotTo(HaveOccurred())
+	gomega.NewWithT(t).Expect(err).NotTo(gomega.HaveOccurred())
 	t.Cleanup(func() {
 		<-session.Kill().Exited
 		if t.Failed() {
@@ -119,7 +117,7 @@ func run(t *testing.T, kubeconfig string, args ...string) *gexec.Session {
 // terminate checks that the process ends cleanly, and was refused nothing on the way.
 func terminate(t *testing.T, session *gexec.Session) {
 	t.Helper()
-	g := NewWithT(t)
+	g := gomega.NewWithT(t)
 	g.Eventually(session.Signal(syscall.SIGTERM)).Should(gexec.Exit(0))
 	g.Expect(gbytes.BufferWithBytes(session.Err.Contents())).NotTo(gbytes.Say("(?i)forbidden"))
 }
@@ -144,7 +142,7 @@ func listening(t *testing.T, session *gexec.Session) (ports int) {
 	t.Helper()
 	proc := fmt.Sprintf("/proc/%d/", session.Command.Process.Pid)
 	fds, err := filepath.Glob(proc + "fd/*")
-	NewWithT(t).Expect(fds, err).NotTo(BeEmpty())
+	gomega.NewWithT(t).Expect(fds, err).NotTo(gomega.BeEmpty())
 	open := map[string]bool{}
 	for _, fd := range fds {
 		target, _ := os.Readlink(fd) // it may have been closed since

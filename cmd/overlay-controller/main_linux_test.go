@@ -1,13 +1,12 @@
 package main
 
 import (
-	"debug/elf"
 	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
 
-	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega"
 	"github.com/onsi/gomega/gbytes"
 	"github.com/onsi/gomega/gexec"
 	authorizationv1 "k8s.io/api/authorization/v1"
@@ -15,6 +14,8 @@ import (
 	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
@@ -50,8 +51,8 @@ func statusOf(t *testing.T, name string) func() (v1alpha1.NodeOverlayStatus, err
 	}
 }
 
-func hasReason(reason string) OmegaMatcher {
-	return HaveField("Conditions", ContainElement(HaveField("Reason", reason)))
+func hasReason(reason string) gomega.OmegaMatcher {
+	return gomega.HaveField("Conditions", gomega.ContainElement(gomega.HaveField("Reason", reason)))
 }
 
 func allowed(t *testing.T, what authorizationv1.ResourceAttributes) func() (bool, error) {
@@ -66,85 +67,113 @@ func allowed(t *testing.T, what authorizationv1.ResourceAttributes) func() (bool
 
 var patchStatus = authorizationv1.ResourceAttributes{Verb: "patch", Group: "karpenter.sh", Resource: "nodeoverlays", Subresource: "status"}
 
-func TestBinaryIsStatic(t *testing.T) {
-	g := NewWithT(t)
-	file, err := elf.Open(binary)
-	g.Expect(err).NotTo(HaveOccurred())
-	defer file.Close()
-	g.Expect(file.Progs).NotTo(ContainElement(HaveField("Type", elf.PT_INTERP)))
+func TestLeavesAnotherControllersStatusAlone(t *testing.T) {
+	g := gomega.NewWithT(t)
+	kubeconfig, _ := deploy(t, "controller")
+	g.Eventually(allowed(t, patchStatus)).Should(gomega.BeTrue())
+	loser := putRivals(t)
+	session := run(t, kubeconfig)
+	g.Eventually(statusOf(t, "arm")).Should(hasReason("Conflict"))
+
+	cluster.PatchStatus(t, loser, `{conditions: [
+  {type: ValidationSucceeded, status: "True", reason: Theirs, message: "", lastTransitionTime: "2024-01-01T00:00:00Z"}]}`)
+	g.Eventually(session.Err).Should(gbytes.Say("writes the status of NodeOverlay arm, so this controller does not"))
+	g.Consistently(statusOf(t, "arm")).Should(hasReason("Theirs"))
+
+	cluster.PatchStatus(t, loser, "null")
+	g.Eventually(statusOf(t, "arm")).Should(hasReason("Conflict"), "a status that was removed is nobody's")
+}
+
+func TestTakesAKubeconfigWithOIDC(t *testing.T) {
+	g := gomega.NewWithT(t)
+	kubeconfig, _ := deploy(t, "controller")
+	g.Eventually(allowed(t, patchStatus)).Should(gomega.BeTrue())
+	config, err := clientcmd.LoadFromFile(kubeconfig)
+	g.Expect(err).NotTo(gomega.HaveOccurred())
+	// The service account's token is a JWT that has not expired, so the issuer is never asked.
+	config.AuthInfos["test"] = &clientcmdapi.AuthInfo{AuthProvider: &clientcmdapi.AuthProviderConfig{
+		Name: "oidc",
+		Config: map[string]string{
+			"idp-issuer-url": cluster.Config.Host, "client-id": "test", "id-token": config.AuthInfos["test"].Token,
+		},
+	}}
+	g.Expect(clientcmd.WriteToFile(*config, kubeconfig)).To(gomega.Succeed())
+	putRivals(t)
+	run(t, kubeconfig)
+	g.Eventually(statusOf(t, "arm")).Should(hasReason("Conflict"))
 }
 
 func TestRunsAsDeployed(t *testing.T) {
-	g := NewWithT(t)
+	g := gomega.NewWithT(t)
 	kubeconfig, args := deploy(t, "controller")
-	g.Eventually(allowed(t, patchStatus)).Should(BeTrue())
+	g.Eventually(allowed(t, patchStatus)).Should(gomega.BeTrue())
 	for _, what := range []authorizationv1.ResourceAttributes{
 		{Verb: "patch", Group: "karpenter.sh", Resource: "nodeoverlays"},
 		{Verb: "patch", Group: "karpenter.sh", Resource: "nodepools", Subresource: "status"},
 		{Verb: "list", Resource: "secrets"},
 		{Verb: "update", Group: "coordination.k8s.io", Resource: "leases", Namespace: namespace, Name: "another"},
 	} {
-		g.Expect(allowed(t, what)()).To(BeFalse(), "%+v", what)
+		g.Expect(allowed(t, what)()).To(gomega.BeFalse(), "%+v", what)
 	}
 
 	cluster.Put(t, pool)
 	loser := putRivals(t)
 	urls := onLoopback(t, args)
 	catalog := filepath.Join(t.TempDir(), "catalog.yaml")
-	g.Expect(os.WriteFile(catalog, catalogWith("large"), 0o600)).To(Succeed())
+	g.Expect(os.WriteFile(catalog, catalogWith("large"), 0o600)).To(gomega.Succeed())
 	session := run(t, kubeconfig, append(args, "--catalog", catalog)...)
 
-	g.Eventually(get(urls["8081"] + "/readyz")).Should(Equal("ok"))
-	g.Expect(get(urls["8081"] + "/healthz")()).To(Equal("ok"))
-	g.Eventually(statusOf(t, "arm")).Should(And(hasReason("Ready"), HaveField("MatchedInstanceTypes", HaveValue(BeEquivalentTo(1)))))
-	g.Expect(listening(t, session)).To(Equal(2))
+	g.Eventually(get(urls["8081"] + "/readyz")).Should(gomega.Equal("ok"))
+	g.Expect(get(urls["8081"] + "/healthz")()).To(gomega.Equal("ok"))
+	g.Eventually(statusOf(t, "arm")).Should(gomega.And(hasReason("Ready"), gomega.HaveField("MatchedInstanceTypes", gomega.HaveValue(gomega.BeEquivalentTo(1)))))
+	g.Expect(listening(t, session)).To(gomega.Equal(2))
 
-	g.Expect(os.WriteFile(catalog, []byte("instanceTypes: [{title: x}]"), 0o600)).To(Succeed())
+	g.Expect(os.WriteFile(catalog, []byte("instanceTypes: [{title: x}]"), 0o600)).To(gomega.Succeed())
 	g.Eventually(session.Err).Should(gbytes.Say("Keeping the last good catalog"))
 	g.Expect(statusOf(t, "arm")()).To(hasReason("Ready"))
 
-	g.Expect(os.WriteFile(catalog, catalogWith("small"), 0o600)).To(Succeed())
+	g.Expect(os.WriteFile(catalog, catalogWith("small"), 0o600)).To(gomega.Succeed())
 	g.Eventually(statusOf(t, "arm")).Should(hasReason("Conflict"))
-	g.Eventually(cluster.Events(t, loser)).Should(ConsistOf(ContainSubstring("for graviton in pool default")))
-	g.Expect(get(urls["8080"] + "/metrics")()).To(And(
-		ContainSubstring(`crdsmith_overlay_overlays{kind="NodeOverlay",state="accepted"} 1`),
-		ContainSubstring(`crdsmith_overlay_overlays{kind="NodeOverlay",state="conflict"} 1`),
-		ContainSubstring(`crdsmith_overlay_undecodable_objects{kind="NodePool"} 0`),
-		MatchRegexp(`crdsmith_overlay_evaluation_duration_seconds_count\{kind="NodeOverlay"\} [1-9]`),
+	g.Eventually(cluster.Events(t, loser)).Should(gomega.ConsistOf(gomega.ContainSubstring("for graviton in pool default")))
+	g.Expect(get(urls["8080"] + "/metrics")()).To(gomega.And(
+		gomega.ContainSubstring(`crdsmith_overlay_overlays{kind="NodeOverlay",state="accepted"} 1`),
+		gomega.ContainSubstring(`crdsmith_overlay_overlays{kind="NodeOverlay",state="conflict"} 1`),
+		gomega.ContainSubstring(`crdsmith_overlay_undecodable_objects{kind="NodePool"} 0`),
+		gomega.MatchRegexp(`crdsmith_overlay_evaluation_duration_seconds_count\{kind="NodeOverlay"\} [1-9]`),
 	))
 
 	terminate(t, session)
 	lease := &coordinationv1.Lease{}
-	g.Expect(cluster.Client.Get(t.Context(), client.ObjectKey{Namespace: namespace, Name: "overlay-controller"}, lease)).To(Succeed())
-	g.Expect(lease.Spec.HolderIdentity).To(HaveValue(BeEmpty()), "the next replica need not wait")
+	g.Expect(cluster.Client.Get(t.Context(), client.ObjectKey{Namespace: namespace, Name: "overlay-controller"}, lease)).To(gomega.Succeed())
+	g.Expect(lease.Spec.HolderIdentity).To(gomega.HaveValue(gomega.BeEmpty()), "the next replica need not wait")
 }
 
 func TestObservesAsDeployed(t *testing.T) {
-	g := NewWithT(t)
+	g := gomega.NewWithT(t)
 	kubeconfig, args := deploy(t, "observe")
-	g.Eventually(allowed(t, patchStatus)).Should(BeFalse())
+	g.Eventually(allowed(t, patchStatus)).Should(gomega.BeFalse())
 	loser := putRivals(t)
 	urls := onLoopback(t, args)
 	session := run(t, kubeconfig, args...)
-	g.Eventually(cluster.Events(t, loser)).Should(ConsistOf(HavePrefix("Conflict: conflicts with small")))
-	g.Expect(get(urls["8080"] + "/metrics")()).To(ContainSubstring(`state="conflict"} 1`))
+	g.Eventually(cluster.Events(t, loser)).Should(gomega.ConsistOf(gomega.HavePrefix("Conflict: conflicts with small")))
+	g.Expect(get(urls["8080"] + "/metrics")()).To(gomega.ContainSubstring(`state="conflict"} 1`))
 	terminate(t, session)
-	g.Expect(statusOf(t, "arm")()).To(BeZero())
+	g.Expect(statusOf(t, "arm")()).To(gomega.BeZero())
 }
 
 func TestRunsWithOnlyKubeconfig(t *testing.T) {
-	g := NewWithT(t)
+	g := gomega.NewWithT(t)
 	kubeconfig, _ := deploy(t, "controller")
-	g.Eventually(allowed(t, patchStatus)).Should(BeTrue())
+	g.Eventually(allowed(t, patchStatus)).Should(gomega.BeTrue())
 	putRivals(t)
 	session := run(t, kubeconfig)
-	g.Eventually(statusOf(t, "arm")).Should(And(hasReason("Conflict"), HaveField("MatchedOfferings", BeNil())))
-	g.Expect(listening(t, session)).To(BeZero())
+	g.Eventually(statusOf(t, "arm")).Should(gomega.And(hasReason("Conflict"), gomega.HaveField("MatchedOfferings", gomega.BeNil())))
+	g.Expect(listening(t, session)).To(gomega.BeZero())
 	terminate(t, session)
 }
 
 func TestProviderAddsToTheRules(t *testing.T) {
-	g := NewWithT(t)
+	g := gomega.NewWithT(t)
 	kubeconfig, _ := deploy(t, "controller")
 	const manifest = `{apiVersion: karpenter.sh/v1alpha1, kind: NodeOverlay, metadata: {name: %s}, spec: {%s}}`
 	cluster.Put(t, fmt.Sprintf(manifest, "block", `requirements: [{key: karpenter.sh/capacity-type, operator: In, values: [block]}]`))
@@ -155,12 +184,12 @@ func TestProviderAddsToTheRules(t *testing.T) {
 }
 
 func TestSaysWhyItCannotRun(t *testing.T) {
-	g := NewWithT(t)
+	g := gomega.NewWithT(t)
 	kubeconfig, _ := deploy(t, "controller")
 	dir := t.TempDir()
 	good, bad := filepath.Join(dir, "good.yaml"), filepath.Join(dir, "bad.yaml")
-	g.Expect(os.WriteFile(good, catalogWith("large"), 0o600)).To(Succeed())
-	g.Expect(os.WriteFile(bad, []byte("instanceTypes:\n- title: x\n"), 0o600)).To(Succeed())
+	g.Expect(os.WriteFile(good, catalogWith("large"), 0o600)).To(gomega.Succeed())
+	g.Expect(os.WriteFile(bad, []byte("instanceTypes:\n- title: x\n"), 0o600)).To(gomega.Succeed())
 	fails := func(session *gexec.Session, why string) {
 		t.Helper()
 		g.Eventually(session).Should(gexec.Exit(2))
@@ -173,13 +202,13 @@ func TestSaysWhyItCannotRun(t *testing.T) {
 
 	// Pools matter only with a catalog.
 	options := envtest.CRDInstallOptions{CRDs: []*apiextv1.CustomResourceDefinition{clustertest.CRD(crds.NodePool)}}
-	g.Expect(envtest.UninstallCRDs(cluster.Config, options)).To(Succeed())
-	defer func() { g.Expect(envtest.InstallCRDs(cluster.Config, options)).Error().NotTo(HaveOccurred()) }()
+	g.Expect(envtest.UninstallCRDs(cluster.Config, options)).To(gomega.Succeed())
+	defer func() { g.Expect(envtest.InstallCRDs(cluster.Config, options)).Error().NotTo(gomega.HaveOccurred()) }()
 	discovery := versioned.NewForConfigOrDie(cluster.Config).Discovery()
 	g.Eventually(func() error {
 		_, err := discovery.ServerResourcesForGroupVersion("karpenter.sh/v1")
 		return err
-	}).Should(HaveOccurred())
+	}).Should(gomega.HaveOccurred())
 	fails(run(t, kubeconfig, "--catalog", good), `the CRD of NodePool.karpenter.sh is not installed`)
 	putRivals(t)
 	run(t, kubeconfig)

@@ -26,6 +26,11 @@ const (
 var errSlow = errors.New("the provider has not answered yet")
 
 // catalog holds the last good list of types of each pool.
+//
+// Each pool has at most one listing under way. If the provider takes 6 seconds
+// for one pool, an evaluation waits 2, and goes ahead with that pool's earlier
+// types, or without the pool. The listing's end brings the next evaluation,
+// which collects the answer. A listing that fails is tried again with backoff.
 type catalog struct {
 	source   Source
 	interval time.Duration
@@ -58,7 +63,9 @@ type listing struct {
 
 // refresh lists the pools that are due, waits up to grace for them, and returns
 // every pool that has types. next is when the first of them is due again.
-func (c *catalog) refresh(ctx context.Context, stored []*decoded[overlay.Pool], grace time.Duration) (pools []overlay.Pool, next time.Duration) {
+func (c *catalog) refresh(
+	ctx context.Context, stored []*decoded[overlay.Pool], grace time.Duration,
+) (pools []overlay.Pool, next time.Duration) {
 	if c.warm.IsZero() {
 		c.warm = time.Now().Add(warmUp)
 	}
@@ -77,7 +84,8 @@ func (c *catalog) refresh(ctx context.Context, stored []*decoded[overlay.Pool], 
 		}
 		s.pool.Name, s.pool.Labels, s.pool.Requirements = d.value.Name, d.value.Labels, d.value.Requirements
 		if s.pending == nil && (s.epoch != epoch || !time.Now().Before(s.due)) {
-			s.epoch, s.pending = epoch, c.start(ctx, Pool{Pool: d.value, Object: d.readable})
+			s.epoch = epoch
+			s.pending = c.start(ctx, Pool{Pool: d.value, Object: d.readable})
 			started = append(started, s.pending)
 		}
 	}
@@ -87,7 +95,8 @@ func (c *catalog) refresh(ctx context.Context, stored []*decoded[overlay.Pool], 
 	next = c.interval
 	for _, d := range stored {
 		s := states[d.object.GetName()]
-		if c.collect(s); s.listed {
+		c.collect(s)
+		if s.listed {
 			pools = append(pools, s.pool)
 		}
 		if s.pending == nil && d.readable != nil {
@@ -101,7 +110,8 @@ func (c *catalog) start(ctx context.Context, pool Pool) *listing {
 	l := &listing{done: make(chan struct{})}
 	go func() {
 		defer func() {
-			if close(l.done); l.late.Load() {
+			close(l.done)
+			if l.late.Load() {
 				c.onLate()
 			}
 		}()
@@ -139,13 +149,17 @@ func (c *catalog) collect(s *poolState) {
 		}
 		return
 	}
-	s.pending, s.err = nil, l.err
+	s.pending = nil
+	s.err = l.err
 	if l.err != nil {
 		s.backoff = min(max(2*s.backoff, firstRetry), lastRetry)
 		s.due = time.Now().Add(s.backoff)
 		return
 	}
-	s.pool.Types, s.listed, s.backoff, s.due = l.types, true, 0, time.Now().Add(c.interval)
+	s.pool.Types = l.types
+	s.listed = true
+	s.backoff = 0
+	s.due = time.Now().Add(c.interval)
 }
 
 // warming returns how much of the warm-up is left, if some pool has yet to give its first answer, and otherwise 0.

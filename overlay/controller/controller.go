@@ -61,7 +61,7 @@ type Source func(ctx context.Context, pool Pool) ([]*overlay.Type, error)
 type Options struct {
 	Rules overlay.Rules
 	// Source is the provider's catalog. Without one, conflicts are judged from
-	// requirements alone and nothing is counted.
+	// requirements and the pools' own labels, and nothing is counted.
 	Source Source
 	// Watches are further kinds whose changes may change the catalog.
 	Watches []client.Object
@@ -72,7 +72,10 @@ type Options struct {
 	Wait time.Duration
 	// Observe turns status writes off. Events and metrics remain.
 	Observe bool
-	// Recorder takes the Events. The default is the manager's.
+	// Yield leaves alone each status in which another controller has written its
+	// verdict. Set it if this controller's hooks are not the ones that schedule.
+	Yield bool
+	// Recorder takes the Events. The default sends them through the manager's connection.
 	Recorder record.EventRecorder
 	// OnEvaluate is called after each evaluation, on every replica.
 	OnEvaluate func(*overlay.Snapshot)
@@ -97,6 +100,7 @@ type Controller[E any] struct {
 	evaluating sync.Mutex
 	current    atomic.Pointer[glue.Snapshot[E]]
 	inForce    []overlay.Overlay
+	refusals   refusals
 	evaluated  chan struct{} // closed by the first evaluation
 	waitEnds   func() time.Time
 
@@ -106,19 +110,21 @@ type Controller[E any] struct {
 
 // New returns a controller that does nothing until [Controller.SetupWithManager] or [Controller.Sync].
 func New[O, P, E any](api API[O, P, E], options Options) *Controller[E] {
+	adapt := func(object *O) (a adapted[E]) {
+		a.overlay, a.effects = api.Adapt(object)
+		return a
+	}
 	c := &Controller[E]{
-		options: options,
-		overlays: newDecoder(api.Overlay, func(object *O) (a adapted[E]) {
-			a.overlay, a.effects = api.Adapt(object)
-			return a
-		}),
+		options:   options,
+		overlays:  newDecoder(api.Overlay, adapt),
 		pools:     newDecoder(api.Pool, api.AdaptPool),
 		reporter:  newReporter(api.Overlay, api.Counts, options),
 		evaluated: make(chan struct{}),
 		waitEnds:  sync.OnceValue(func() time.Time { return time.Now().Add(cmp.Or(options.Wait, defaultWait)) }),
 	}
 	c.pools.readsLabels = api.PoolMetadata
-	c.catalog = &catalog{source: options.Source, interval: cmp.Or(options.Interval, defaultInterval), onLate: c.schedule}
+	interval := cmp.Or(options.Interval, defaultInterval)
+	c.catalog = &catalog{source: options.Source, interval: interval, onLate: c.schedule}
 	return c
 }
 

@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega"
 
 	"github.com/crdsmith/crdsmith/apis/karpenter/v1alpha1"
 	"github.com/crdsmith/crdsmith/generated/overlay/nodeoverlay"
@@ -35,7 +35,7 @@ func (s *scenario) shuffle() {
 			pick(`price: "2"`, `price: "3"`, `priceAdjustment: "-10%"`, `price: "x"`, `capacity: {x: 1}`, `capacity: {x: 2}`)
 		var err error
 		s.objects[i], err = tolerant.Decode[v1alpha1.NodeOverlay](putOverlay(s.t, fmt.Sprint("o", i), spec))
-		NewWithT(s.t).Expect(err).NotTo(HaveOccurred())
+		gomega.NewWithT(s.t).Expect(err).NotTo(gomega.HaveOccurred())
 	}
 }
 
@@ -50,14 +50,14 @@ func (s *scenario) undisturbed() (statuses []string, price string) {
 		statuses[result.Index] = describe(o.Status, o.Generation)
 	}
 	price, err := (&replica{hooks: nodeoverlay.NewHooks(snapshot)}).price(s.t, "one")()
-	NewWithT(s.t).Expect(err).NotTo(HaveOccurred())
+	gomega.NewWithT(s.t).Expect(err).NotTo(gomega.HaveOccurred())
 	return statuses, price
 }
 
-func (s *scenario) stored(g Gomega) (statuses []string) {
+func (s *scenario) stored(g gomega.Gomega) (statuses []string) {
 	for _, o := range s.objects {
 		status, err := statusOf(s.t, o.Name)()
-		g.Expect(err).NotTo(HaveOccurred())
+		g.Expect(err).NotTo(gomega.HaveOccurred())
 		statuses = append(statuses, status)
 	}
 	return statuses
@@ -66,7 +66,7 @@ func (s *scenario) stored(g Gomega) (statuses []string) {
 var errDown = errors.New("the connection broke")
 
 func TestRestartInMidEvaluationConverges(t *testing.T) {
-	g := NewWithT(t)
+	g := gomega.NewWithT(t)
 	putPool(t, "one", "")
 	options := controller.Options{Source: twoTypes}
 	s := &scenario{t: t, rand: rand.New(rand.NewPCG(1, 1))}
@@ -80,21 +80,21 @@ func TestRestartInMidEvaluationConverges(t *testing.T) {
 			}
 			return next.RoundTrip(req)
 		}})
-		g.Eventually(writes.Load).Should(BeNumerically(">", survive))
+		g.Eventually(writes.Load).Should(gomega.BeNumerically(">", survive))
 		dying.stop()
 		want, price := s.undisturbed()
-		g.Expect(want).To(ContainElement(HavePrefix("False Conflict")), "the scenario is too tame")
-		g.Expect(s.stored(g)).NotTo(Equal(want), "the controller stopped too late to prove anything")
+		g.Expect(want).To(gomega.ContainElement(gomega.HavePrefix("False Conflict")), "the scenario is too tame")
+		g.Expect(s.stored(g)).NotTo(gomega.Equal(want), "the controller stopped too late to prove anything")
 
 		r := start(t, setup{Options: options})
-		g.Eventually(s.stored).Should(Equal(want))
-		g.Expect(r.price(t, "one")()).To(Equal(price))
+		g.Eventually(s.stored).Should(gomega.Equal(want))
+		g.Expect(r.price(t, "one")()).To(gomega.Equal(price))
 		r.stop()
 	}
 }
 
 func TestFailingStatusWritesConverge(t *testing.T) {
-	g := NewWithT(t)
+	g := gomega.NewWithT(t)
 	putPool(t, "one", "")
 	s := &scenario{t: t, rand: rand.New(rand.NewPCG(2, 2))}
 	s.shuffle()
@@ -116,9 +116,9 @@ func TestFailingStatusWritesConverge(t *testing.T) {
 	})
 	s.shuffle()
 	want, price := s.undisturbed()
-	g.Eventually(s.stored).Should(Equal(append([]string{"none"}, want[1:]...)), "one overlay's failing writes stop no other")
-	g.Eventually(r.price(t, "one")).Should(Equal(price))
+	g.Eventually(s.stored).Should(gomega.Equal(append([]string{"none"}, want[1:]...)), "one overlay's failing writes stop no other")
+	g.Eventually(r.price(t, "one")).Should(gomega.Equal(price))
 
 	healed.Store(true)
-	g.Eventually(s.stored).Should(Equal(want))
+	g.Eventually(s.stored).Should(gomega.Equal(want))
 }

@@ -69,7 +69,8 @@ func (d *decoder[T]) list(ctx context.Context, reader client.Reader) ([]*decoded
 	known := make(map[string]*decoded[T], len(list.Items))
 	for _, u := range list.Items {
 		entry := d.known[u.GetName()]
-		if entry == nil || entry.object.GetUID() != u.GetUID() || entry.object.GetResourceVersion() != u.GetResourceVersion() {
+		sameObject := entry != nil && entry.object.GetUID() == u.GetUID()
+		if !sameObject || entry.object.GetResourceVersion() != u.GetResourceVersion() {
 			entry = d.decode(&u)
 		}
 		known[u.GetName()] = entry
@@ -82,7 +83,8 @@ func (d *decoder[T]) list(ctx context.Context, reader client.Reader) ([]*decoded
 
 func (d *decoder[T]) decode(u *unstructured.Unstructured) *decoded[T] {
 	entry := &decoded[T]{object: u, readable: u}
-	if entry.value, entry.fault = d.convert(u); entry.fault == nil {
+	entry.value, entry.fault = d.convert(u)
+	if entry.fault == nil {
 		return entry
 	}
 	// A bad status is no reason to ignore a good spec.
@@ -90,7 +92,8 @@ func (d *decoder[T]) decode(u *unstructured.Unstructured) *decoded[T] {
 	delete(entry.readable.Object, "status")
 	var err error
 	if entry.value, err = d.convert(entry.readable); err != nil {
-		entry.fault, entry.readable = err, nil
+		entry.fault = err
+		entry.readable = nil
 	}
 	return entry
 }

@@ -42,7 +42,9 @@ func (v verdicts) targets() []target {
 
 // evaluate judges every overlay and publishes the outcome. next is when to do
 // so again if nothing happens, or zero for never.
-func (c *Controller[E]) evaluate(ctx context.Context, reader client.Reader, grace time.Duration) (_ verdicts, next time.Duration, _ error) {
+func (c *Controller[E]) evaluate(
+	ctx context.Context, reader client.Reader, grace time.Duration,
+) (_ verdicts, next time.Duration, _ error) {
 	c.evaluating.Lock()
 	defer c.evaluating.Unlock()
 	start := time.Now()
@@ -56,20 +58,25 @@ func (c *Controller[E]) evaluate(ctx context.Context, reader client.Reader, grac
 		return nil, 0, err
 	}
 	in := overlay.Input{Rules: c.options.Rules, NoCatalog: c.options.Source == nil}
-	if !in.NoCatalog {
+	if in.NoCatalog {
+		in.Pools = withoutTypes(pools)
+	} else {
 		in.Pools, next = c.catalog.refresh(ctx, pools, grace)
 	}
 	if err := ctx.Err(); err != nil {
 		// Listings that a shutdown cut short must not look like empty pools.
 		return nil, 0, err
 	}
+	complete := len(in.Pools) == len(pools)
 	snapshot := &glue.Snapshot[E]{Effects: make([]E, len(overlays))}
 	for i, d := range overlays {
 		o := d.value.overlay
 		if d.readable == nil {
 			o = overlay.Overlay{Name: d.object.GetName(), Err: d.fault}
 		}
-		in.Overlays, snapshot.Effects[i] = append(in.Overlays, o), d.value.effects
+		o.WasInConflict = !complete && c.refusals.stands(d.object)
+		in.Overlays = append(in.Overlays, o)
+		snapshot.Effects[i] = d.value.effects
 	}
 	if previous := c.current.Load(); previous != nil {
 		in.Previous = previous.Snapshot
@@ -81,17 +88,32 @@ func (c *Controller[E]) evaluate(ctx context.Context, reader client.Reader, grac
 		next = min(next, warming)
 	}
 	all := c.judge(snapshot.Results(), warming > 0, overlays, pools)
+	c.refusals.update(all)
 	c.measure(all, time.Since(start))
 	c.reporter.update(all)
 	c.publish(snapshot, in.Overlays)
 	return all, next, nil
 }
 
-func (c *Controller[E]) judge(results []overlay.Result, early bool, overlays []*decoded[adapted[E]], pools []*decoded[overlay.Pool]) verdicts {
+// withoutTypes returns what is known of the pools without a catalog. Of one that does not decode, that is its name.
+func withoutTypes(stored []*decoded[overlay.Pool]) []overlay.Pool {
+	pools := make([]overlay.Pool, len(stored))
+	for i, d := range stored {
+		pools[i] = d.value
+		pools[i].Name = d.object.GetName()
+	}
+	return pools
+}
+
+// judge pairs each overlay and each pool with what there is to say about it.
+func (c *Controller[E]) judge(
+	results []overlay.Result, early bool, overlays []*decoded[adapted[E]], pools []*decoded[overlay.Pool],
+) verdicts {
 	all := make(verdicts, len(overlays)+len(pools))
 	for i, result := range results {
 		d := overlays[result.Index]
-		all[target{c.overlays.kind.Kind, result.Name}] = verdict{object: d.object, result: &results[i], early: early, fault: d.fault}
+		v := verdict{object: d.object, result: &results[i], early: early, fault: d.fault}
+		all[target{c.overlays.kind.Kind, result.Name}] = v
 	}
 	for _, d := range pools {
 		name := d.object.GetName()
@@ -113,7 +135,9 @@ func (c *Controller[E]) publish(snapshot *glue.Snapshot[E], overlays []overlay.O
 	var inForce []overlay.Overlay
 	for _, result := range snapshot.Results() {
 		if result.State == overlay.Accepted {
-			inForce = append(inForce, overlays[result.Index])
+			o := overlays[result.Index]
+			o.WasInConflict = false // no part of what it does
+			inForce = append(inForce, o)
 		}
 	}
 	changed := first || !reflect.DeepEqual(inForce, c.inForce)

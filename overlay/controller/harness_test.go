@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/rest"
@@ -87,7 +87,7 @@ func (f roundTripper) RoundTrip(req *http.Request) (*http.Response, error) { ret
 
 func start(t *testing.T, s setup) *replica {
 	t.Helper()
-	g, r := NewWithT(t), &replica{}
+	g, r := gomega.NewWithT(t), &replica{}
 	cfg := rest.CopyConfig(cluster.Config)
 	cfg.Wrap(func(next http.RoundTripper) http.RoundTripper {
 		return roundTripper(func(req *http.Request) (*http.Response, error) {
@@ -104,21 +104,21 @@ func start(t *testing.T, s setup) *replica {
 		Metrics:        metricsserver.Options{BindAddress: "0"},
 		LeaderElection: s.lease != "", LeaderElectionID: s.lease, LeaderElectionNamespace: "default", LeaderElectionReleaseOnCancel: true,
 	})
-	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(err).NotTo(gomega.HaveOccurred())
 	s.Rules, s.OnEvaluate = karpenterrules.Default(), func(*overlay.Snapshot) { r.evaluations.Add(1) }
 	r.Controller = reconciler.New(s.Options)
 	r.hooks = nodeoverlay.NewHooks(r.Controller)
-	g.Expect(r.SetupWithManager(mgr)).To(Succeed())
+	g.Expect(r.SetupWithManager(mgr)).To(gomega.Succeed())
 
 	ctx, cancel := context.WithCancel(t.Context())
 	done := make(chan error)
 	go func() { done <- mgr.Start(ctx) }()
 	r.stop = sync.OnceFunc(func() {
 		cancel()
-		g.Expect(<-done).To(Succeed())
+		g.Expect(<-done).To(gomega.Succeed())
 	})
 	t.Cleanup(r.stop)
-	g.Eventually(r.Ready).Should(Succeed())
+	g.Eventually(r.Ready).Should(gomega.Succeed())
 	return r
 }
 
@@ -134,11 +134,11 @@ func (r *replica) price(t *testing.T, pool string) func() (string, error) {
 func settled(t *testing.T, counter *atomic.Int32) int32 {
 	t.Helper()
 	last := int32(-1)
-	NewWithT(t).Eventually(func() bool {
+	gomega.NewWithT(t).Eventually(func() bool {
 		before := last
 		last = counter.Load()
 		return last == before
-	}).WithPolling(300 * time.Millisecond).Should(BeTrue())
+	}).WithPolling(300 * time.Millisecond).Should(gomega.BeTrue())
 	return last
 }
 
@@ -179,10 +179,10 @@ func statusOf(t *testing.T, name string) func() (string, error) {
 	}
 }
 
-func accepted(counts string) OmegaMatcher {
-	return HavePrefix("True ValidationSucceeded " + counts + ":")
+func accepted(counts string) gomega.OmegaMatcher {
+	return gomega.HavePrefix("True ValidationSucceeded " + counts + ":")
 }
 
-func inConflictWith(rival string) OmegaMatcher {
-	return MatchRegexp(`^False Conflict .*conflicts with ` + rival + ` `)
+func inConflictWith(rival string) gomega.OmegaMatcher {
+	return gomega.MatchRegexp(`^False Conflict .*conflicts with ` + rival + ` `)
 }

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -19,7 +19,7 @@ import (
 )
 
 func TestFollowsPoolsAndCatalog(t *testing.T) {
-	g := NewWithT(t)
+	g := gomega.NewWithT(t)
 	var offered atomic.Int32
 	offered.Store(1)
 	source := func(context.Context, controller.Pool) ([]*overlay.Type, error) {
@@ -34,7 +34,7 @@ func TestFollowsPoolsAndCatalog(t *testing.T) {
 	g.Eventually(statusOf(t, "a")).Should(accepted("1/1/2"))
 	putPool(t, "two", `template: {spec: {requirements: [{key: team, operator: In, values: [ml]}]}}`)
 	g.Eventually(statusOf(t, "a")).Should(accepted("2/1/4"))
-	g.Expect(cluster.Client.Delete(t.Context(), one)).To(Succeed())
+	g.Expect(cluster.Client.Delete(t.Context(), one)).To(gomega.Succeed())
 	g.Eventually(statusOf(t, "a")).Should(accepted("1/1/2"))
 
 	offered.Store(2)
@@ -46,7 +46,7 @@ func TestFollowsPoolsAndCatalog(t *testing.T) {
 }
 
 func TestBurstIsCoalesced(t *testing.T) {
-	g := NewWithT(t)
+	g := gomega.NewWithT(t)
 	// The source holds an evaluation open, so the count does not depend on the machine's speed.
 	gate := make(chan struct{}, 1)
 	source := func(ctx context.Context, pool controller.Pool) ([]*overlay.Type, error) {
@@ -62,30 +62,30 @@ func TestBurstIsCoalesced(t *testing.T) {
 		putOverlay(t, fmt.Sprint("w", weight), fmt.Sprintf(`weight: %d, price: "%[1]d"`, weight))
 	}
 	<-gate
-	g.Eventually(r.price(t, "one")).Should(Equal("30 by w30"))
-	g.Expect(settled(t, &r.evaluations) - before).To(BeNumerically("<=", 10))
+	g.Eventually(r.price(t, "one")).Should(gomega.Equal("30 by w30"))
+	g.Expect(settled(t, &r.evaluations) - before).To(gomega.BeNumerically("<=", 10))
 }
 
 func TestOnChangeOnlyWhenTheOverlaysInForceChange(t *testing.T) {
-	g := NewWithT(t)
+	g := gomega.NewWithT(t)
 	var changes atomic.Int32
 	putOverlay(t, "b", `price: "2"`)
 	r := start(t, setup{Options: controller.Options{OnChange: func() { changes.Add(1) }}})
-	g.Eventually(changes.Load).Should(BeEquivalentTo(1))
+	g.Eventually(changes.Load).Should(gomega.BeEquivalentTo(1))
 
 	r.Invalidate()
 	putPool(t, "one", "")
 	putOverlay(t, "a", `price: "1"`)
 	g.Eventually(statusOf(t, "a")).Should(inConflictWith("b"))
-	g.Expect(changes.Load()).To(BeEquivalentTo(1))
+	g.Expect(changes.Load()).To(gomega.BeEquivalentTo(1))
 
 	putOverlay(t, "b", `price: "3"`)
-	g.Eventually(changes.Load).Should(BeEquivalentTo(2))
-	g.Expect(r.price(t, "one")()).To(Equal("3 by b"))
+	g.Eventually(changes.Load).Should(gomega.BeEquivalentTo(2))
+	g.Expect(r.price(t, "one")()).To(gomega.Equal("3 by b"))
 }
 
 func TestHooksWorkOnAReplicaThatDoesNotLead(t *testing.T) {
-	g := NewWithT(t)
+	g := gomega.NewWithT(t)
 	putOverlay(t, "b", `price: "2"`)
 	leader := start(t, setup{lease: "overlays"})
 	g.Eventually(statusOf(t, "b")).Should(accepted(""))
@@ -93,40 +93,40 @@ func TestHooksWorkOnAReplicaThatDoesNotLead(t *testing.T) {
 	follower := start(t, setup{lease: "overlays"})
 	a := putOverlay(t, "a", `price: "1"`)
 	putOverlay(t, "b", `price: "3"`)
-	g.Eventually(follower.price(t, "one")).Should(Equal("3 by b"))
-	g.Eventually(cluster.Events(t, a)).Should(HaveLen(1))
-	g.Consistently(follower.writes.Load, quiet).Should(BeZero())
+	g.Eventually(follower.price(t, "one")).Should(gomega.Equal("3 by b"))
+	g.Eventually(cluster.Events(t, a)).Should(gomega.HaveLen(1))
+	g.Consistently(follower.writes.Load, quiet).Should(gomega.BeZero())
 
 	leader.stop()
 	putOverlay(t, "b", `price: "1"`)
 	g.Eventually(statusOf(t, "a")).Should(accepted(""))
-	g.Eventually(cluster.Events(t, a)).Should(ConsistOf(HavePrefix("Conflict: "), HavePrefix("ConflictResolved: ")))
+	g.Eventually(cluster.Events(t, a)).Should(gomega.ConsistOf(gomega.HavePrefix("Conflict: "), gomega.HavePrefix("ConflictResolved: ")))
 }
 
 func TestHooksWaitForTheFirstEvaluation(t *testing.T) {
-	g := NewWithT(t)
+	g := gomega.NewWithT(t)
 	_, err := reconciler.New(controller.Options{Wait: time.Millisecond}).Current(t.Context())
-	g.Expect(err).To(BeIdenticalTo(glue.ErrUnevaluated))
+	g.Expect(err).To(gomega.BeIdenticalTo(glue.ErrUnevaluated))
 
 	c := reconciler.New(controller.Options{Wait: time.Hour})
 	expired, cancel := context.WithTimeout(t.Context(), 0)
 	defer cancel()
 	_, err = c.Current(expired)
-	g.Expect(err).To(BeIdenticalTo(glue.ErrUnevaluated), "DeadlineExceeded would make a scheduler give up on every pool")
+	g.Expect(err).To(gomega.BeIdenticalTo(glue.ErrUnevaluated), "DeadlineExceeded would make a scheduler give up on every pool")
 
 	waited := make(chan error, 1)
 	go func() {
 		_, err := c.Current(t.Context())
 		waited <- err
 	}()
-	g.Consistently(waited).ShouldNot(Receive())
-	g.Expect(c.Sync(t.Context(), cluster.Client)).To(Succeed())
-	g.Eventually(waited).Should(Receive(BeNil()))
+	g.Consistently(waited).ShouldNot(gomega.Receive())
+	g.Expect(c.Sync(t.Context(), cluster.Client)).To(gomega.Succeed())
+	g.Eventually(waited).Should(gomega.Receive(gomega.BeNil()))
 }
 
 // Under the race detector this also covers the swap of snapshots.
 func TestReadersSeeWholeSnapshots(t *testing.T) {
-	g := NewWithT(t)
+	g := gomega.NewWithT(t)
 	putPool(t, "one", "")
 	putOverlay(t, "w1", `weight: 1, price: "1"`)
 	r := start(t, setup{Options: controller.Options{Source: twoTypes, Interval: time.Millisecond}})
@@ -141,7 +141,7 @@ func TestReadersSeeWholeSnapshots(t *testing.T) {
 					t.Errorf("price %v by %q, error %v: the value and its winner must come from one evaluation", price, winner, err)
 				}
 				return price
-			}).WithPolling(time.Millisecond).Should(BeEquivalentTo(last))
+			}).WithPolling(time.Millisecond).Should(gomega.BeEquivalentTo(last))
 		})
 	}
 	for weight := 2; weight <= last; weight++ {

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/tools/record"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -22,38 +23,48 @@ import (
 
 // reporter turns the latest verdicts into status and Events.
 type reporter struct {
-	kind     schema.GroupVersionKind
-	counts   CountFields
-	observe  bool
-	recorder record.EventRecorder
-	latest   atomic.Pointer[verdicts]
+	kind           schema.GroupVersionKind
+	counts         CountFields
+	observe, yield bool
+	recorder       record.EventRecorder
+	latest         atomic.Pointer[verdicts]
 
-	mu   sync.Mutex
-	told map[target]*told
+	mu        sync.Mutex
+	histories map[target]*history
 }
 
-// told is what has been said about one object.
-type told struct {
+// history is what has been reported about one object, so that nothing is reported twice.
+type history struct {
 	uid types.UID
 
 	mu             sync.Mutex
+	recalled       bool
 	state          overlay.State
 	fault, listing string
+	otherWriter    string
 
 	// written is the content of the last status write, which took the object
 	// from one resource version to the other.
 	written       string
 	before, after string
+	// messages has those that our verdict in the stored status may have: one
+	// after a write, and more while it is unknown whether a write went through.
+	messages sets.Set[string]
 }
 
 func newReporter(kind schema.GroupVersionKind, counts CountFields, options Options) *reporter {
-	r := &reporter{kind: kind, counts: counts, observe: options.Observe, recorder: options.Recorder, told: map[target]*told{}}
+	r := &reporter{
+		kind: kind, counts: counts, observe: options.Observe, yield: options.Yield, recorder: options.Recorder,
+		histories: map[target]*history{},
+	}
 	r.latest.Store(&verdicts{})
 	return r
 }
 
 // reconcile reports on an object as the cache now has it.
-func (r *reporter) reconcile(ctx context.Context, cache client.Reader, writer client.SubResourceWriter, t target) error {
+func (r *reporter) reconcile(
+	ctx context.Context, cache client.Reader, writer client.SubResourceWriter, t target,
+) error {
 	v, ok := (*r.latest.Load())[t]
 	if !ok {
 		return nil
@@ -68,7 +79,10 @@ func (r *reporter) reconcile(ctx context.Context, cache client.Reader, writer cl
 	return r.report(ctx, writer, t, stored)
 }
 
-func (r *reporter) report(ctx context.Context, writer client.SubResourceWriter, t target, stored *unstructured.Unstructured) error {
+// report announces the latest verdict on an object, and writes it to an overlay's status.
+func (r *reporter) report(
+	ctx context.Context, writer client.SubResourceWriter, t target, stored *unstructured.Unstructured,
+) error {
 	v, ok := (*r.latest.Load())[t]
 	if !ok || v.object.GetUID() != stored.GetUID() || v.object.GetGeneration() != stored.GetGeneration() {
 		return nil // the object has moved on, so another evaluation is on its way
@@ -78,20 +92,29 @@ func (r *reporter) report(ctx context.Context, writer client.SubResourceWriter, 
 	if writes {
 		conditions = storedConditions(stored)
 	}
-	said := r.toldOf(t, stored.GetUID(), conditions)
-	said.mu.Lock()
-	defer said.mu.Unlock()
+	past := r.historyOf(t, stored.GetUID())
+	past.mu.Lock()
+	defer past.mu.Unlock()
+	var other string
+	if r.yield {
+		other = past.findOtherWriter(stored, conditions)
+	}
+	if other != "" {
+		writes = false
+		conditions = nil // another's verdict is not ours to continue or to end
+	}
+	past.recall(conditions)
 	// An earlier leader knew every pool. Overwriting its word would end each
 	// conflict at a restart, and begin it again when a slow provider answers.
-	if v.early && said.written == "" && describes(conditions, stored.GetGeneration()) {
+	if v.early && past.written == "" && describes(conditions, stored.GetGeneration()) {
 		return nil
 	}
-	// Events go first: after a crash in between, one is repeated and none is lost.
-	r.announce(ctx, said, v)
+	// Events go first, since the next leader takes a stored status for announced.
+	r.announce(ctx, past, v, other)
 	if !writes {
 		return nil
 	}
-	return r.write(ctx, writer, said, stored, conditions, *v.result)
+	return r.write(ctx, writer, past, stored, conditions, *v.result)
 }
 
 // update takes a new evaluation's verdicts, and forgets the objects that are gone.
@@ -99,20 +122,20 @@ func (r *reporter) update(latest verdicts) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.latest.Store(&latest)
-	for t := range r.told {
+	for t := range r.histories {
 		if _, ok := latest[t]; !ok {
-			delete(r.told, t)
+			delete(r.histories, t)
 		}
 	}
 }
 
-func (r *reporter) toldOf(t target, uid types.UID, conditions []metav1.Condition) *told {
+func (r *reporter) historyOf(t target, uid types.UID) *history {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if said := r.told[t]; said == nil || said.uid != uid {
-		r.told[t] = recall(uid, conditions)
+	if past := r.histories[t]; past == nil || past.uid != uid {
+		r.histories[t] = &history{uid: uid}
 	}
-	return r.told[t]
+	return r.histories[t]
 }
 
 // storedConditions returns nil for conditions that do not decode, so that the next write repairs them.
@@ -127,20 +150,27 @@ func storedConditions(stored *unstructured.Unstructured) []metav1.Condition {
 	return status.Conditions
 }
 
+// verdictOf returns the condition that holds the verdict, or nil.
+func verdictOf(conditions []metav1.Condition) *metav1.Condition {
+	return meta.FindStatusCondition(conditions, glue.ConditionValidationSucceeded)
+}
+
 // describes reports whether conditions hold a verdict on this generation.
 func describes(conditions []metav1.Condition, generation int64) bool {
-	c := meta.FindStatusCondition(conditions, glue.ConditionValidationSucceeded)
+	c := verdictOf(conditions)
 	return c != nil && c.ObservedGeneration == generation
 }
 
 // write patches the status, if it does not say so already.
-func (r *reporter) write(ctx context.Context, writer client.SubResourceWriter, said *told,
+func (r *reporter) write(ctx context.Context, writer client.SubResourceWriter, past *history,
 	stored *unstructured.Unstructured, conditions []metav1.Condition, result overlay.Result,
 ) error {
 	differs := glue.SetConditions(&conditions, stored.GetGeneration(), result)
 	status := map[string]any{"conditions": conditions}
 	counts := glue.CountsOf(result)
-	for name, want := range map[string]*int32{r.counts.Pools: counts.Pools, r.counts.Types: counts.Types, r.counts.Offerings: counts.Offerings} {
+	for name, want := range map[string]*int32{
+		r.counts.Pools: counts.Pools, r.counts.Types: counts.Types, r.counts.Offerings: counts.Offerings,
+	} {
 		if name == "" {
 			continue
 		}
@@ -152,20 +182,31 @@ func (r *reporter) write(ctx context.Context, writer client.SubResourceWriter, s
 	// lacks the counts prunes them. Writing again would change nothing.
 	version := stored.GetResourceVersion()
 	content := fmt.Sprint(result.State, result.Message(), result.Matched)
-	if !differs || content == said.written && (version == said.before || version == said.after) {
+	if !differs || content == past.written && (version == past.before || version == past.after) {
 		return nil
 	}
 
 	// The version guards the conditions of others, since a merge patch replaces the list.
-	patch, err := json.Marshal(map[string]any{"metadata": map[string]string{"resourceVersion": version}, "status": status})
+	metadata := map[string]string{"resourceVersion": version}
+	patch, err := json.Marshal(map[string]any{"metadata": metadata, "status": status})
 	if err != nil {
 		return err
 	}
+	message := verdictOf(conditions).Message
+	if past.messages != nil {
+		past.messages.Insert(message)
+	}
 	reply := newObject(r.kind)
 	reply.SetName(stored.GetName())
-	if err := writer.Patch(ctx, reply, client.RawPatch(types.MergePatchType, patch)); err != nil {
+	var options []client.SubResourcePatchOption
+	if r.yield {
+		options = append(options, client.FieldOwner(yieldingManager))
+	}
+	if err := writer.Patch(ctx, reply, client.RawPatch(types.MergePatchType, patch), options...); err != nil {
 		return fmt.Errorf("writing the status of %s %s: %w", r.kind.Kind, stored.GetName(), err)
 	}
-	said.written, said.before, said.after = content, version, reply.GetResourceVersion()
+	past.written = content
+	past.messages = sets.New(message)
+	past.before, past.after = version, reply.GetResourceVersion()
 	return nil
 }

@@ -37,16 +37,19 @@ func (c *Controller[E]) SetupWithManager(mgr manager.Manager) error {
 	if err := served(mgr, c.overlays.kind); err != nil {
 		return err
 	}
-	if err := served(mgr, c.pools.kind); meta.IsNoMatchError(err) && c.options.Source == nil {
-		c.pools.absent = true
-	} else if err != nil {
+	err := served(mgr, c.pools.kind)
+	c.pools.absent = meta.IsNoMatchError(err) && c.options.Source == nil
+	if err != nil && !c.pools.absent {
 		return err
 	}
 	registerMetrics()
 	name := strings.ToLower(c.overlays.kind.Kind)
 	if c.reporter.recorder == nil {
-		//nolint:staticcheck // Core Events are what the roles of existing controllers allow.
-		c.reporter.recorder = mgr.GetEventRecorderFor(name + "-controller")
+		// Core Events are what the roles of existing controllers allow.
+		c.reporter.recorder, err = newRecorder(mgr, name+"-controller")
+		if err != nil {
+			return err
+		}
 	}
 	if err := c.setupEvaluation(mgr, name+"-evaluation"); err != nil {
 		return err
@@ -92,7 +95,8 @@ func (c *Controller[E]) setupReporting(mgr manager.Manager, name string) error {
 	self := handler.TypedEnqueueRequestsFromMapFunc(func(_ context.Context, o client.Object) []target {
 		return []target{{c.overlays.kind.Kind, o.GetName()}}
 	})
-	return newLoop(mgr, name, true, writers, &c.reports, func() []target { return c.reporter.latest.Load().targets() }).
+	everything := func() []target { return c.reporter.latest.Load().targets() }
+	return newLoop(mgr, name, true, writers, &c.reports, everything).
 		Watches(newObject(c.overlays.kind), self).
 		Complete(reconcile.TypedFunc[target](func(ctx context.Context, t target) (reconcile.Result, error) {
 			ctx, cancel := context.WithTimeout(ctx, writeTimeout)
@@ -109,8 +113,17 @@ func (c *Controller[E]) setupReporting(mgr manager.Manager, name string) error {
 func (c *Controller[E]) schedule() { c.evaluations.add(struct{}{}, coalesce) }
 
 // newLoop starts to build a loop that t feeds, and that begins with the initial requests.
-func newLoop[R comparable](mgr manager.Manager, name string, leaderOnly bool, workers int, t *trigger[R], initial func() []R) *builder.TypedBuilder[R] {
+func newLoop[R comparable](
+	mgr manager.Manager, name string, leaderOnly bool, workers int, t *trigger[R], initial func() []R,
+) *builder.TypedBuilder[R] {
 	log := mgr.GetLogger().WithValues("controller", name)
+	connect := func(_ context.Context, queue workqueue.TypedRateLimitingInterface[R]) error {
+		t.queue.Store(&queue)
+		for _, request := range initial() {
+			queue.Add(request)
+		}
+		return nil
+	}
 	return builder.TypedControllerManagedBy[R](mgr).
 		Named(name).
 		WithLogConstructor(func(*R) logr.Logger { return log }).
@@ -121,13 +134,7 @@ func newLoop[R comparable](mgr manager.Manager, name string, leaderOnly bool, wo
 			SkipNameValidation: new(true),
 			RateLimiter:        workqueue.NewTypedItemExponentialFailureRateLimiter[R](firstRetry, lastRetry),
 		}).
-		WatchesRawSource(source.TypedFunc[R](func(_ context.Context, queue workqueue.TypedRateLimitingInterface[R]) error {
-			t.queue.Store(&queue)
-			for _, request := range initial() {
-				queue.Add(request)
-			}
-			return nil
-		}))
+		WatchesRawSource(source.TypedFunc[R](connect))
 }
 
 // trigger adds to a loop's queue. Until the loop starts it drops what it is

@@ -35,7 +35,8 @@ func (f *catalogFile) reload() (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	if old := f.seen; old != nil && os.SameFile(old, info) && old.Size() == info.Size() && old.ModTime().Equal(info.ModTime()) {
+	sameFile := f.seen != nil && os.SameFile(f.seen, info)
+	if sameFile && f.seen.Size() == info.Size() && f.seen.ModTime().Equal(info.ModTime()) {
 		return false, nil
 	}
 	f.seen = info
@@ -54,7 +55,8 @@ func (f *catalogFile) follow(ctx context.Context, changed func()) {
 	}
 	logger := log.Log.WithValues("catalog", f.path)
 	var failure string
-	for ticks := time.Tick(pollInterval); ; {
+	ticks := time.Tick(pollInterval)
+	for {
 		select {
 		case <-ctx.Done():
 			return

@@ -43,8 +43,8 @@ func newCommand() *cobra.Command {
 		Short: "Validate NodeOverlays, find their conflicts, and report both",
 		Long: `Validate NodeOverlays, find their conflicts, and report both in status, Events and metrics.
 
-This command does not change scheduling. Beside a Karpenter whose NodeOverlay
-feature gate is on, pass --observe, so that only one of the two writes status.`,
+This command does not change scheduling. It leaves alone a status that another
+controller writes, such as a Karpenter whose NodeOverlay feature gate is on.`,
 		Example: `  # Judge conflicts from requirements alone
   KUBECONFIG=~/.kube/config overlay-controller
 

@@ -8,6 +8,7 @@ import (
 	"net/http"
 
 	"k8s.io/apimachinery/pkg/runtime"
+	_ "k8s.io/client-go/plugin/pkg/client/auth" // kubectl's auth providers, such as oidc
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
@@ -21,7 +22,12 @@ import (
 )
 
 func (o *options) run(ctx context.Context) error {
-	settings := controller.Options{Rules: karpenterrules.Extended(o.capacityTypes, o.refusedResources), Observe: o.observe}
+	settings := controller.Options{
+		Rules:   karpenterrules.Extended(o.capacityTypes, o.refusedResources),
+		Observe: o.observe,
+		// This command schedules nothing, so the verdict of one that does comes first.
+		Yield: true,
+	}
 	file := &catalogFile{path: o.catalog}
 	if o.catalog != "" {
 		if _, err := file.reload(); err != nil {
