@@ -30,11 +30,6 @@ func fieldFacts(n *model.Node) []string {
 	if len(s.XListMapKeys) > 0 {
 		facts = append(facts, "Items are unique by "+codes(s.XListMapKeys)+".")
 	}
-	if n.Guards.Integers != nil && n.HoldsInteger() {
-		facts = append(facts, "A number has no decimal point.")
-	} else if n.Guards.Integers != nil {
-		facts = append(facts, "No integer in it has a decimal point.")
-	}
 	return append(facts, bounds(s)...)
 }
 

@@ -156,7 +156,7 @@ func TestChangingAFieldChangesOnlyItsCases(t *testing.T) {
 	fields := func(edit func(*mutation.Schema)) []table.Field {
 		_, _, api := fixture.API(t, fixture.Root())
 		kind := api.Kinds[slices.IndexFunc(api.Kinds, func(k *model.Kind) bool { return k.Name == "NodeOverlay" })]
-		spec := kind.Root.Child("spec").Schema
+		spec := kind.CRD.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties["spec"]
 		weight := spec.Properties["weight"]
 		edit(&weight)
 		spec.Properties["weight"] = weight
