@@ -60,7 +60,8 @@ func TestReplaceLeavesTheSharedTreeAlone(t *testing.T) {
 	g := gomega.NewWithT(t)
 	const rule = "self.?a.orValue(1)>1&&has(self.b)"
 	isOne := func(e ast.Expr) bool { return e.AsLiteral() == types.Int(1) }
-	g.Expect(Replace(mustParse(t, rule), isOne, mustParse(t, "2"))).To(gomega.Equal("self.?a.orValue(2) > 2 && has(self.b)"))
+	replaced := Replace(mustParse(t, rule), isOne, mustParse(t, "2"))
+	g.Expect(replaced).To(gomega.Equal("self.?a.orValue(2) > 2 && has(self.b)"))
 	g.Expect(Print(mustParse(t, rule))).To(gomega.Equal("self.?a.orValue(1) > 1 && has(self.b)"))
 }
 
@@ -126,7 +127,8 @@ func TestUses(t *testing.T) {
 // Rules come from files that no server has checked, so no reader may count on a function's arguments.
 func FuzzReaders(f *testing.F) {
 	for _, rule := range []string{
-		"self.names.all(n, n.matches('a'))", "self == oldSelf", "matches()", "find()", "self.all(1, 2)", "self.?names[?0]", "(",
+		"self.names.all(n, n.matches('a'))", "self == oldSelf",
+		"matches()", "find()", "self.all(1, 2)", "self.?names[?0]", "(",
 	} {
 		f.Add(rule)
 	}

@@ -32,8 +32,8 @@ func TestOf(t *testing.T) {
 	}
 	g := gomega.NewWithT(t)
 	g.Expect(all).To(gomega.HaveExactElements(
-		"type ", "required ", `enum ["\u003c","b"]`, "minLength 0", "allOf[0].maxLength 3", "pattern a", "allOf[1].pattern b",
-		`allOf[1] [{"required":["x"]}]`, "x-kubernetes-validations[0] self != ''",
+		"type ", "required ", `enum ["\u003c","b"]`, "minLength 0", "allOf[0].maxLength 3",
+		"pattern a", "allOf[1].pattern b", `allOf[1] [{"required":["x"]}]`, "x-kubernetes-validations[0] self != ''",
 	))
 	g.Expect(idle).To(gomega.HaveExactElements("minLength 0"))
 }
