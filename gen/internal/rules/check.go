@@ -23,11 +23,11 @@ import (
 
 	"github.com/crdsmith/crdsmith/gen/internal/emit/output"
 	"github.com/crdsmith/crdsmith/gen/internal/gotype/probe"
-	"github.com/crdsmith/crdsmith/gen/internal/gotype/proof"
 	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/report/diag"
 	"github.com/crdsmith/crdsmith/gen/internal/rules/fix"
 	"github.com/crdsmith/crdsmith/gen/internal/rules/install"
+	"github.com/crdsmith/crdsmith/gen/internal/schema/admitted"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/load"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
@@ -66,7 +66,7 @@ type checker struct {
 	decoders   *decoders
 
 	// An API repeats a few types and schemas many times, so each is worked on once.
-	admitted memo[proof.Admitted]
+	admitted memo[admitted.Values]
 	analyses memo[*analysis]
 	samples  memo[[]sample]
 	remedies memo[remedy]

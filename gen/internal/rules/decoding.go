@@ -38,7 +38,7 @@ func (k *kindRun) analyse(s subject) *analysis {
 		result := proof.Compare(k.admittedBy(s.source), s.decoder)
 		a := &analysis{gap: cmp.Or(result.Gap, s.gap)}
 		stuck := 0
-		for _, value := range slices.Concat(s.extra, result.Suspects) {
+		for _, value := range slices.Concat(s.extra, result.Candidates) {
 			if text, ok := value.(string); ok && (stuck >= maxStuck && known.HugeExponent.MatchString(text) || k.refusedByRule(s, text)) {
 				continue
 			}

@@ -12,6 +12,7 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/gotype/proof"
 	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/rules/fix"
+	"github.com/crdsmith/crdsmith/gen/internal/schema/admitted"
 	"github.com/crdsmith/crdsmith/gen/internal/schema/automata"
 	"github.com/crdsmith/crdsmith/gen/internal/schema/celexpr"
 	"github.com/crdsmith/crdsmith/gen/internal/schema/synth"
@@ -69,10 +70,10 @@ func (k *kindRun) checkAnchors(n *model.Node, pattern, origin string, witnessed 
 	if !suspect || !synth.IsString(n) {
 		return
 	}
-	admitted := k.admittedBy(k.values(n))
+	stored := k.admittedBy(k.values(n))
 	junk, err := automata.MustRegexp(pattern).Minus(automata.MustRegexp(anchored))
 	if err == nil {
-		junk, err = junk.Intersect(admitted.Strings.Upper)
+		junk, err = junk.Intersect(stored.Strings.Upper)
 	}
 	// Other constraints may make up for it, and a rule may use the pattern to refuse.
 	if err != nil || junk.Empty() {
@@ -145,8 +146,8 @@ func (k *kindRun) checkMisplaced(n *model.Node) {
 // violations returns values for the elements of n that break the constraints on n itself.
 func violations(n *model.Node) (values []known.Value) {
 	s := n.Schema
-	meant := automata.OfSchema(&apiextv1.JSONSchemaProps{Pattern: s.Pattern, MinLength: s.MinLength, MaxLength: s.MaxLength})
-	if junk, err := automata.OfSchema(n.Elem.Schema).Upper.Minus(meant.Upper); err == nil {
+	meant := admitted.StringsOf(&apiextv1.JSONSchemaProps{Pattern: s.Pattern, MinLength: s.MinLength, MaxLength: s.MaxLength})
+	if junk, err := admitted.StringsOf(n.Elem.Schema).Upper.Minus(meant.Upper); err == nil {
 		if junk.Contains("not valid!") {
 			values = append(values, "not valid!")
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/gotype/proof"
 	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/rules/fix"
+	"github.com/crdsmith/crdsmith/gen/internal/schema/admitted"
 	"github.com/crdsmith/crdsmith/gen/internal/schema/automata"
 	"github.com/crdsmith/crdsmith/gen/internal/schema/synth"
 )
@@ -45,7 +46,7 @@ func (k *kindRun) decodingRemedy(s subject, a *analysis, witness known.Value) re
 		}
 	case int64:
 		if bounds, ok := integerBounds(d, a); ok {
-			low, high := k.admittedBy(s.source).Numbers.Exceeds(bounds)
+			low, high := proof.Exceeds(k.admittedBy(s.source), bounds)
 			return site.Bound(bounds, low, high)
 		}
 	case float64:
@@ -102,10 +103,10 @@ var plainWord = regexp.MustCompile(`^[A-Za-z]+$`)
 
 // stringRemedy searches for a constraint under which an unknown decoder passes every test.
 func (k *kindRun) stringRemedy(s subject, a *analysis) remedy {
-	admitted := k.admittedBy(s.source)
-	passes := func(strings automata.Strings) bool {
+	values := k.admittedBy(s.source)
+	passes := func(strings admitted.Strings) bool {
 		narrowed := admitted.OnlyStrings(strings)
-		return !strings.Upper.Empty() && !slices.ContainsFunc(proof.Compare(narrowed, s.decoder).Suspects, func(value known.Value) bool {
+		return !strings.Upper.Empty() && !slices.ContainsFunc(proof.Compare(narrowed, s.decoder).Candidates, func(value known.Value) bool {
 			return s.run(value).failed()
 		})
 	}
@@ -118,13 +119,13 @@ func (k *kindRun) stringRemedy(s subject, a *analysis) remedy {
 
 	// The author's own pattern says best what is meant, so first try to keep it.
 	if anchored, ok := anchor(s.node.Schema.Pattern); ok && !s.keys {
-		if syntax := (fix.Syntax{Pattern: anchored}); passes(admitted.Strings.And(syntax.Language())) {
+		if syntax := (fix.Syntax{Pattern: anchored}); passes(values.Strings.And(syntax.Language())) {
 			return hold(syntax)
 		}
 	}
 	const roomy = 64
 	onlyLong := !slices.ContainsFunc(a.failed, func(f sample) bool { return len(spell(f.value)) <= roomy })
-	if onlyLong && !s.keys && passes(admitted.Strings.And(automata.Exactly(automata.Length(0, roomy)))) {
+	if onlyLong && !s.keys && passes(values.Strings.And(admitted.Exactly(automata.Length(0, roomy)))) {
 		return func(site fix.Site) report.Remedy { return site.Shorten(roomy) }
 	}
 
@@ -132,7 +133,7 @@ func (k *kindRun) stringRemedy(s subject, a *analysis) remedy {
 		return fix.Site.NonEmpty
 	}
 	for _, syntax := range likelySyntaxes(a) {
-		if !s.run(syntax.Typical).failed() && !admitted.Strings.And(syntax.Language()).Upper.Empty() && passes(syntax.Language()) {
+		if !s.run(syntax.Typical).failed() && !values.Strings.And(syntax.Language()).Upper.Empty() && passes(syntax.Language()) {
 			return hold(syntax)
 		}
 	}

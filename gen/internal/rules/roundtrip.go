@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/crdsmith/crdsmith/gen/internal/gotype/known"
+	"github.com/crdsmith/crdsmith/gen/internal/gotype/proof"
 	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/rules/fix"
 	"github.com/crdsmith/crdsmith/gen/internal/schema/synth"
@@ -44,7 +45,7 @@ func (k *kindRun) respelt(s subject) []sample {
 		if !s.decoder.Custom && s.decoder.Typical == nil {
 			return nil // plain JSON types are written as they are read
 		}
-		for _, value := range slices.Concat(s.extra, k.admittedBy(s.source).Samples(s.decoder)) {
+		for _, value := range slices.Concat(s.extra, proof.EncoderCandidates(k.admittedBy(s.source), s.decoder)) {
 			if text, ok := value.(string); ok && known.HugeExponent.MatchString(text) {
 				continue
 			}
@@ -151,7 +152,7 @@ func (k *kindRun) checkDropped(s subject) {
 	if s.decoder.Custom || s.decoder.Typical != nil {
 		zeros = append(zeros, "0", "0s", "0001-01-01T00:00:00Z")
 	}
-	for _, zero := range k.admittedBy(s.source).Filter(zeros) {
+	for _, zero := range proof.Filter(k.admittedBy(s.source), zeros) {
 		sm := sample{zero, s.run(zero)}
 		if sm.failed() || sm.EncodeError != "" || sm.written != (absent{}) {
 			continue

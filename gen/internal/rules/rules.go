@@ -12,6 +12,7 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/gotype/proof"
 	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/rules/fix"
+	"github.com/crdsmith/crdsmith/gen/internal/schema/admitted"
 	"github.com/crdsmith/crdsmith/gen/internal/schema/automata"
 	"github.com/crdsmith/crdsmith/gen/internal/schema/celexpr"
 	"github.com/crdsmith/crdsmith/gen/internal/schema/synth"
@@ -25,7 +26,7 @@ import (
 func (k *kindRun) checkRules(n *model.Node) {
 	for _, rule := range n.Schema.XValidations {
 		// A rule that the automata understand in full has no step that can fail.
-		if n.Schema.Type == "string" && automata.IsCELString(n.Schema.Format) && automata.OfRule(rule.Rule).Exact || k.builder() == nil {
+		if n.Schema.Type == "string" && celexpr.SeesString(n.Schema.Format) && admitted.StringsOfRule(rule.Rule).Exact || k.builder() == nil {
 			continue
 		}
 		failures := k.failures(n, rule)
@@ -82,7 +83,7 @@ func (k *kindRun) failures(n *model.Node, rule apiextv1.ValidationRule) (found [
 		fitting := automata.All()
 		if schema := *use.Node.Schema; !use.Keys {
 			schema.XValidations = nil
-			fitting = automata.OfSchema(&schema).Lower
+			fitting = admitted.StringsOf(&schema).Lower
 		}
 		for _, value := range slices.Concat(known.Custom("").Unsafe, proof.Draw(fitting)) {
 			text, ok := value.(string)

@@ -9,10 +9,11 @@ import (
 
 	"github.com/crdsmith/crdsmith/gen/internal/gotype/known"
 	"github.com/crdsmith/crdsmith/gen/internal/gotype/probe"
-	"github.com/crdsmith/crdsmith/gen/internal/gotype/proof"
 	"github.com/crdsmith/crdsmith/gen/internal/report"
+	"github.com/crdsmith/crdsmith/gen/internal/schema/admitted"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/marker"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
+	"github.com/crdsmith/crdsmith/internal/apiserver/release"
 )
 
 // subject pairs the values of a node, or its keys, with one piece of code that has to read them.
@@ -21,7 +22,7 @@ type subject struct {
 	keys    bool
 	rule    report.Rule
 	decoder *known.Decoder
-	source  proof.Source
+	source  admitted.Source
 	// id is the same for subjects whose run is. It is empty where run depends on the node's surroundings.
 	id  string
 	run func(known.Value) outcome
@@ -38,13 +39,13 @@ func (k *kindRun) key(s subject) string {
 	return s.id + s.source.Key()
 }
 
-func (c *checker) admittedBy(source proof.Source) proof.Admitted {
-	return c.admitted.get(source.Key(), source.Admitted)
+func (c *checker) admittedBy(source admitted.Source) admitted.Values {
+	return c.admitted.get(source.Key(), source.Values)
 }
 
 // values describes what is admitted at n.
-func (k *kindRun) values(n *model.Node) proof.Source {
-	source := proof.Values(n, k.intFormats)
+func (k *kindRun) values(n *model.Node) admitted.Source {
+	source := admitted.At(n, release.Release(k.Config.MinVersion().Minor()))
 	if k.kind.CountsReplicas(n) {
 		return source.AsReplicas()
 	}
@@ -160,7 +161,7 @@ func (k *kindRun) keyType(n *model.Node, key types.Type) subject {
 	part.Steps, part.Options = append(part.Steps, probe.Key), ""
 	id := "key " + types.TypeString(key, nil)
 	return subject{
-		node: n, keys: true, rule: report.Poison, decoder: known.ForKey(key), source: proof.Keys(n), id: id,
+		node: n, keys: true, rule: report.Poison, decoder: known.ForKey(key), source: admitted.Keys(n), id: id,
 		run: k.decoders.remembered(id, func(value known.Value) outcome {
 			return k.decoders.decode(part, map[string]bool{spell(value): true})
 		}),
@@ -200,7 +201,7 @@ func (k *kindRun) parser(n *model.Node, function probe.Symbol, m model.Marker, k
 		run: k.decoders.remembered(function.String(), func(value known.Value) outcome { return k.decoders.parse(function, value) }),
 	}
 	if keys {
-		s.source, s.id = proof.Keys(n), "key "+s.id
+		s.source, s.id = admitted.Keys(n), "key "+s.id
 	}
 	return []subject{s}
 }

@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 
+	"github.com/crdsmith/crdsmith/gen/internal/schema/admitted"
 	"github.com/crdsmith/crdsmith/gen/internal/schema/automata"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/format"
 )
@@ -147,7 +148,7 @@ func TestHardenedSchemasAreProved(t *testing.T) {
 		if err := format.Apply(schema, name, ""); err != nil {
 			t.Fatal(err)
 		}
-		if rest := must(automata.OfSchema(schema).Upper.Minus(d.Strings)); !rest.Empty() {
+		if rest := must(admitted.StringsOf(schema).Upper.Minus(d.Strings)); !rest.Empty() {
 			t.Errorf("format %s admits %q, which are not known to be safe", name, rest.Members(3))
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/crdsmith/crdsmith/gen/internal/schema/admitted"
 	"github.com/crdsmith/crdsmith/gen/internal/schema/automata"
 )
 
@@ -111,7 +112,7 @@ func timeDecoder(name, fraction, local string) func() *Decoder {
 		const hourMinute = `(?:[01][0-9]|2[0-3]):[0-5][0-9]`
 		d := &Decoder{
 			Name:    name,
-			Strings: automata.MustRegexp(`^` + automata.DatePattern + `T` + hourMinute + `:[0-5][0-9]` + fraction + `(?:Z|[+-]` + hourMinute + `)$`),
+			Strings: automata.MustRegexp(`^` + admitted.DatePattern + `T` + hourMinute + `:[0-5][0-9]` + fraction + `(?:Z|[+-]` + hourMinute + `)$`),
 			Typical: local + "Z", Unsafe: badTimes,
 		}
 		zeros := strings.TrimPrefix(local, "2024-01-01T00:00:00")

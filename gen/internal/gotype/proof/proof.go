@@ -1,5 +1,10 @@
 // Package proof compares what a schema admits with what a decoder surely reads. It either shows
 // that the one lies within the other, or says which values are most likely to lie outside.
+//
+// It takes each JSON type in turn. For a uint8 with the rule self >= 0 && self <= 256, the schema
+// admits no string, float, boolean, list or object, so only integers are left: 0 to 256, against the
+// decoder's 0 to 255. That is no proof, and the first candidate is 256. With self < 256 nothing is
+// left over, which is the proof. Strings go the same way, as regular languages.
 package proof
 
 import (
@@ -8,161 +13,112 @@ import (
 	"slices"
 
 	"github.com/crdsmith/crdsmith/gen/internal/gotype/known"
+	"github.com/crdsmith/crdsmith/gen/internal/schema/admitted"
 	"github.com/crdsmith/crdsmith/gen/internal/schema/automata"
+	"github.com/crdsmith/crdsmith/gen/internal/schema/constraint"
 )
 
 // Result is the outcome of a comparison.
 type Result struct {
 	// Gap says why there is no proof. It is empty if every admitted value is surely read.
 	Gap string
-	// Suspects may be admitted and are not surely read. Those that a person might type come first.
-	Suspects []known.Value
+	// Candidates may be admitted and are not surely read. Those that a person might type come first.
+	Candidates []known.Value
 }
 
-// Compare holds the values of a against d.
-func Compare(a Admitted, d *known.Decoder) Result {
+// Compare holds the values that a node admits against its decoder.
+func Compare(v admitted.Values, d *known.Decoder) Result {
 	if d.Raw {
 		return Result{}
 	}
-	var r Result
-	covered, tooLarge := true, a.Strings.TooLarge
-	suspect := func(outside bool, values ...known.Value) {
-		if outside {
-			covered, r.Suspects = false, append(r.Suspects, values...)
-		}
-	}
-	r.Suspects = slices.Clone(d.Unsafe)
-	if a.Default != nil {
-		r.Suspects = slices.Insert(r.Suspects, 0, a.Default)
+	strings, tooLarge := unreadStrings(v, d)
+	others := unreadOthers(v, d)
+	if strings.Empty() && len(others) == 0 && !d.Custom {
+		return Result{}
 	}
 
-	rest := a.Strings.Upper
-	if d.Strings != nil && a.broader != nil {
-		if within, _ := a.broader.SubsetOf(d.Strings); within {
-			rest = automata.None()
+	var candidates []known.Value
+	if v.Default != nil {
+		candidates = append(candidates, v.Default)
+	}
+	candidates = slices.Concat(candidates, d.Unsafe, stringCandidates(v, strings), others)
+	// With no automaton to steer by, whatever is admitted is worth a try.
+	isSurelyRead := func(value known.Value) bool {
+		text, ok := value.(string)
+		return ok && !tooLarge && d.Strings != nil && d.Strings.Contains(text)
+	}
+	result := Result{Candidates: slices.DeleteFunc(Filter(v, candidates), isSurelyRead)}
+	switch {
+	case d.Custom:
+		result.Gap = d.Name + " is custom code, which can only be run"
+	case tooLarge:
+		result.Gap = fmt.Sprintf("the proof needs an automaton of more than %d states", automata.MaxStates)
+	default:
+		result.Gap = "the schema admits more than " + d.Name + " is known to read"
+	}
+	return result
+}
+
+// unreadStrings returns a language with every string that may be admitted and is not surely read.
+// tooLarge reports that it is wider than need be, because an automaton could not be built.
+func unreadStrings(v admitted.Values, d *known.Decoder) (unread *automata.Language, tooLarge bool) {
+	if d.Strings == nil {
+		return v.Strings.Upper, v.Strings.TooLarge
+	}
+	if v.ButForPattern != nil {
+		if within, _ := v.ButForPattern.SubsetOf(d.Strings); within {
+			return automata.None(), v.Strings.TooLarge
 		}
 	}
 	// A value that is known to fail settles the question, and spares the costliest step.
-	if d.Strings != nil && !slices.ContainsFunc(d.Unsafe, a.Surely) {
-		if outside, err := rest.Minus(d.Strings); err == nil {
-			rest = outside
-		} else {
-			tooLarge = true
-		}
+	if slices.ContainsFunc(d.Unsafe, v.Surely) {
+		return v.Strings.Upper, v.Strings.TooLarge
 	}
-	if !rest.Empty() {
-		suspect(true, slices.Concat(Draw(rest), a.spelt)...)
-		// Where the two bounds differ, most of the upper one may not be admitted at all.
-		if sure, err := rest.Intersect(a.Strings.Lower); err == nil && !a.Strings.Exact {
-			suspect(true, Draw(sure)...)
-		}
+	unread, err := v.Strings.Upper.Minus(d.Strings)
+	if err != nil {
+		return v.Strings.Upper, true
 	}
-	if whole := a.Numbers.whole(); !whole.empty() {
-		suspect(d.Integers == nil || whole.min < float64(d.Integers.Min) || whole.max > float64(d.Integers.Max), a.integers(d.Integers)...)
-	}
-	if a.Fractions && !a.Numbers.empty() {
-		lo, hi := max(a.Numbers.min, -math.MaxFloat64), min(a.Numbers.max, math.MaxFloat64)
-		suspect(max(-lo, hi) > d.MaxFloat, 0.5, 1.5, lo+0.5, hi-0.5, lo/2+hi/2)
-	}
-	suspect(a.Booleans && !d.Booleans, true, false)
-	suspect(a.Lists && !d.Lists, []known.Value{})
-	suspect(a.Objects && !d.Objects, map[string]known.Value{})
-	suspect(a.Null && d.Custom, nil)
-
-	switch {
-	case covered && !d.Custom:
-		return Result{}
-	case d.Custom:
-		r.Gap = d.Name + " is custom code, which can only be run"
-	case tooLarge:
-		r.Gap = fmt.Sprintf("the proof needs an automaton of more than %d states", automata.MaxStates)
-	default:
-		r.Gap = "the schema admits more than " + d.Name + " is known to read"
-	}
-	r.Suspects = slices.DeleteFunc(a.Filter(r.Suspects), func(value known.Value) bool {
-		s, ok := value.(string)
-		// With no automaton to steer by, whatever is admitted is worth a try.
-		return ok && !tooLarge && d.Strings != nil && d.Strings.Contains(s)
-	})
-	return r
+	return unread, v.Strings.TooLarge
 }
 
-// Draw returns short, boundary and pumped members of l, shortest first.
-func Draw(l *automata.Language) []known.Value {
-	// 24 digits overflow an int64, and 400 a float64.
-	members := slices.Concat(l.Members(150), l.Boundary(1100), l.Pumped(8, 20), l.Pumped(24, 40), l.Pumped(400, 10))
-	slices.SortStableFunc(members, func(a, b string) int { return len(a) - len(b) })
-	values := make([]known.Value, 0, len(members))
-	for _, member := range members {
-		values = append(values, member)
+// unreadOthers returns candidates for each type but string of which d may not read all that is admitted.
+func unreadOthers(v admitted.Values, d *known.Decoder) (candidates []known.Value) {
+	if !readsIntegers(v, d) {
+		candidates = integerCandidates(v, d.Integers)
 	}
-	// An empty string makes a poor example of anything else.
-	if len(members) > 0 && members[0] == "" {
-		values = append(values[1:], "")
+	floats := v.Floats.Meet(constraint.Interval{Min: -math.MaxFloat64, Max: math.MaxFloat64})
+	if !floats.Within(constraint.Interval{Min: -d.MaxFloat, Max: d.MaxFloat}) {
+		candidates = append(candidates, 0.5, 1.5, floats.Min+0.5, floats.Max-0.5, floats.Min/2+floats.Max/2)
 	}
-	return values
+	if v.Booleans && !d.Booleans {
+		candidates = append(candidates, true, false)
+	}
+	if v.Lists && !d.Lists {
+		candidates = append(candidates, []known.Value{})
+	}
+	if v.Objects && !d.Objects {
+		candidates = append(candidates, map[string]known.Value{})
+	}
+	if v.Null && d.Custom {
+		candidates = append(candidates, nil)
+	}
+	return candidates
 }
 
-// integers returns admitted whole numbers at the edges of the schema's range and just beyond sure.
-func (a Admitted) integers(sure *known.Range) []known.Value {
-	whole := a.Numbers.whole()
-	edges := []float64{1, 0}
-	if sure != nil {
-		edges = []float64{float64(sure.Max) + 1, float64(sure.Min) - 1}
+func readsIntegers(v admitted.Values, d *known.Decoder) bool {
+	if d.Integers == nil {
+		return integers(v).Empty()
 	}
-	var values []known.Value
-	for _, x := range append(edges, whole.max, whole.min, math.Trunc(whole.max/2+whole.min/2)) {
-		for _, near := range []float64{math.Ceil(x/a.step) * a.step, math.Floor(x/a.step) * a.step} {
-			if near >= math.MaxInt64 {
-				values = append(values, int64(math.MaxInt64))
-			} else {
-				values = append(values, int64(max(near, math.MinInt64)))
-			}
-		}
-	}
-	return append(values, a.members...)
+	below, above := Exceeds(v, *d.Integers)
+	return !below && !above
 }
 
-// Filter returns the distinct values that a may admit, in their order.
-func (a Admitted) Filter(values []known.Value) []known.Value {
-	var kept []known.Value
-	seen := map[string]bool{}
-	for _, value := range values {
-		if key := known.Identity(value); !seen[key] && a.MayAdmit(value) {
-			seen[key], kept = true, append(kept, value)
-		}
-	}
-	return kept
+// Exceeds reports whether v has integers below r, and above it.
+func Exceeds(v admitted.Values, r known.Range) (below, above bool) {
+	return integers(v).Min < float64(r.Min), integers(v).Max > float64(r.Max)
 }
 
-// OnlyStrings returns a with the given strings in place of all that it admits.
-func (a Admitted) OnlyStrings(strings automata.Strings) Admitted {
-	return Admitted{Strings: strings, terms: strings.Upper, Numbers: noNumber, step: 1}
-}
-
-// Surely reports whether value is a string that the node's own schema is known to admit.
-func (a Admitted) Surely(value known.Value) bool {
-	s, ok := value.(string)
-	return ok && a.Strings.Lower.Contains(s)
-}
-
-// Samples returns ordinary and extreme values that a may admit, to try an encoder with.
-func (a Admitted) Samples(d *known.Decoder) []known.Value {
-	values := slices.Clone(d.Respelt)
-	if d.Custom {
-		values = append(values, known.AllRespelt()...)
-	}
-	if a.Default != nil {
-		values = append(values, a.Default)
-	}
-	values = slices.Concat(values, Draw(a.Strings.Upper), a.spelt)
-	// Terms that each come back well may be merged into something new: 1h and 5ms into 1h0m0.005s.
-	terms := a.terms.Members(60)
-	for _, term := range terms {
-		values = append(values, terms[0]+term)
-	}
-	if !a.Numbers.whole().empty() {
-		values = append(values, a.integers(nil)...)
-	}
-	return a.Filter(values)
+// integers narrows those of v to the ones that the apiserver can hold.
+func integers(v admitted.Values) constraint.Interval {
+	return v.Integers.Meet(constraint.Interval{Min: math.MinInt64, Max: math.MaxInt64})
 }

@@ -15,7 +15,6 @@ import (
 	apiservercel "k8s.io/apiserver/pkg/cel"
 
 	"github.com/crdsmith/crdsmith/gen/internal/report"
-	"github.com/crdsmith/crdsmith/gen/internal/schema/automata"
 	"github.com/crdsmith/crdsmith/gen/internal/schema/celexpr"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 )
@@ -106,7 +105,7 @@ func (g *guarder) print(e ast.Expr) string {
 // condition guards e in place. Where lenient, the rule demands e outright, so it is taken to be
 // about fields that are set. Elsewhere a missing field makes e false.
 func (g *guarder) condition(e ast.Expr, lenient, nested bool) {
-	switch name, args := automata.Call(e); name {
+	switch name, args := celexpr.Call(e); name {
 	case operators.LogicalAnd, operators.LogicalOr, operators.LogicalNot, operators.Conditional:
 		for _, arg := range args {
 			g.condition(arg, lenient && name == operators.LogicalAnd, true)
@@ -157,7 +156,7 @@ func (g *guarder) steps(e ast.Expr, lenient bool) (needed []int) {
 		add(e.AsSelect().FieldName(), "has(%s)", e)
 		return needed
 	}
-	name, args := automata.Call(e)
+	name, args := celexpr.Call(e)
 	if e.Kind() == ast.ListKind {
 		args = e.AsList().Elements()
 	}

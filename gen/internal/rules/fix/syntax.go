@@ -9,7 +9,7 @@ import (
 
 	"github.com/crdsmith/crdsmith/gen/internal/gotype/known"
 	"github.com/crdsmith/crdsmith/gen/internal/report"
-	"github.com/crdsmith/crdsmith/gen/internal/schema/automata"
+	"github.com/crdsmith/crdsmith/gen/internal/schema/admitted"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/format"
 )
 
@@ -78,12 +78,12 @@ func (s Syntax) Or(words ...string) Syntax {
 }
 
 // Language returns the members of s.
-func (s Syntax) Language() automata.Strings {
+func (s Syntax) Language() admitted.Strings {
 	schema := stringSchema(s.Pattern)
 	if s.Pattern == "" {
 		_ = format.Apply(schema, s.Format, "") // the names in this file are those of string formats
 	}
-	return automata.OfSchema(schema)
+	return admitted.StringsOf(schema)
 }
 
 // Hold returns the remedy that holds the node to a syntax, in place of its present pattern.
