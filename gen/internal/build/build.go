@@ -10,14 +10,14 @@ import (
 	"sigs.k8s.io/controller-tools/pkg/crd"
 	"sigs.k8s.io/controller-tools/pkg/loader"
 
-	"github.com/crdsmith/crdsmith/gen/internal/report/diag"
+	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/load"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 )
 
 // API returns the model of the CRDs that generate emits. Its problems include prog.Problems.
-func API(prog *load.Program, cfg *config.Config) (*model.API, diag.List) {
+func API(prog *load.Program, cfg *config.Config) (*model.API, report.List) {
 	b := newBuilder(prog, cfg.CRD)
 	b.constrain = true
 	api := b.bindAll(b.stockCRDs())
@@ -41,14 +41,14 @@ func API(prog *load.Program, cfg *config.Config) (*model.API, diag.List) {
 
 // Stock returns the model of the CRDs that controller-gen emits. Our markers
 // are on its nodes, but add no constraint.
-func Stock(prog *load.Program, opts config.CRDOptions) (*model.API, diag.List) {
+func Stock(prog *load.Program, opts config.CRDOptions) (*model.API, report.List) {
 	b := newBuilder(prog, opts)
 	return b.bindAll(b.stockCRDs()), b.allProblems()
 }
 
 // Bind pairs given CRDs with the Go types in prog. A version that no root
 // package declares has no Package, and its nodes have no Go side.
-func Bind(prog *load.Program, crds ...*apiextv1.CustomResourceDefinition) (*model.API, diag.List) {
+func Bind(prog *load.Program, crds ...*apiextv1.CustomResourceDefinition) (*model.API, report.List) {
 	b := newBuilder(prog, config.CRDOptions{})
 	return b.bindAll(crds), b.allProblems()
 }
@@ -59,7 +59,7 @@ type builder struct {
 	parser *crd.Parser
 	// constrain is set when our markers change the schemas.
 	constrain bool
-	problems  diag.List
+	problems  report.List
 }
 
 func newBuilder(prog *load.Program, opts config.CRDOptions) *builder {
@@ -77,7 +77,7 @@ func newBuilder(prog *load.Program, opts config.CRDOptions) *builder {
 	return &builder{prog: prog, opts: opts, parser: parser}
 }
 
-func (b *builder) allProblems() diag.List {
+func (b *builder) allProblems() report.List {
 	return append(b.placeTypeConflicts(b.prog.Problems()), b.problems...).Sorted()
 }
 

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/crdsmith/crdsmith/gen/internal/build"
+	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/rules/install"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/load"
@@ -140,7 +141,7 @@ type Tree struct {
 	lines := strings.Split(fixture.Read(t, dir, "api/v1/types.go"), "\n")
 	var got []string
 	for _, d := range problems {
-		got = append(got, strings.Fields(lines[d.Pos.Line-1])[0]+": "+d.Message)
+		got = append(got, strings.Fields(lines[d.Pos.Line-1])[0]+": "+report.Finding{Place: d.Place, Message: d.Message}.String())
 	}
 	g.Expect(got).To(gomega.ContainElements(
 		gomega.HavePrefix("Count: the field's Type marker says string, but Count has the schema type integer"),

@@ -7,13 +7,13 @@ import (
 
 	"sigs.k8s.io/controller-tools/pkg/crd"
 
-	"github.com/crdsmith/crdsmith/gen/internal/report/diag"
+	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 )
 
 // placeTypeConflicts replaces an error that controller-tools gives no position with one at each field to blame.
-func (b *builder) placeTypeConflicts(problems diag.List) diag.List {
-	unplaced := func(d diag.Diagnostic) bool { return strings.HasPrefix(d.Message, "conflicting types in allOf") }
+func (b *builder) placeTypeConflicts(problems report.List) report.List {
+	unplaced := func(d report.Finding) bool { return strings.HasPrefix(d.Message, "conflicting types in allOf") }
 	if !slices.ContainsFunc(problems, unplaced) {
 		return problems
 	}
@@ -25,7 +25,7 @@ func (b *builder) placeTypeConflicts(problems diag.List) diag.List {
 }
 
 // typeConflicts finds the fields that give a named type another schema type than it has.
-func (b *builder) typeConflicts() (found diag.List) {
+func (b *builder) typeConflicts() (found report.List) {
 	for ident, schema := range b.parser.Schemata {
 		info := b.parser.Types[ident]
 		if info == nil || ident.Package.TypesInfo == nil {

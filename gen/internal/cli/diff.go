@@ -41,7 +41,7 @@ cannot decide is a warning.`,
 			if err := write(cmd.OutOrStdout(), findings); err != nil {
 				return err
 			}
-			if diff.Errors(findings) > 0 {
+			if findings.HasErrors() {
 				return errReported
 			}
 			return nil

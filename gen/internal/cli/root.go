@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/crdsmith/crdsmith/gen/internal/report/diag"
+	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/internal/process/interrupt"
 	"github.com/crdsmith/crdsmith/internal/text"
 	"github.com/crdsmith/crdsmith/internal/version"
@@ -56,7 +56,7 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	if stopped() != nil {
 		return ExitStopped
 	}
-	if list, ok := errors.AsType[diag.List](err); ok {
+	if list, ok := errors.AsType[report.List](err); ok {
 		list.Print(stdout)
 		return exitFindings
 	}

@@ -12,7 +12,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/crdsmith/crdsmith/gen/internal/command/scan"
-	"github.com/crdsmith/crdsmith/gen/internal/report/diag"
+	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/report/progress"
 	"github.com/crdsmith/crdsmith/gen/internal/rules"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/crdfile"
@@ -119,7 +119,7 @@ func (f *scanFlags) inputs(ctx context.Context, patterns []string) ([]rules.Inpu
 			err = in.Markers.Err()
 		}
 	}
-	if problems, ok := errors.AsType[diag.List](err); ok {
+	if problems, ok := errors.AsType[report.List](err); ok {
 		// Exit code 1 is for faults in the cluster.
 		err = errors.New(problems.Error())
 	}

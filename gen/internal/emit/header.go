@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/crdsmith/crdsmith/gen/internal/report/diag"
+	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
 	"github.com/crdsmith/crdsmith/internal/manifest"
 )
@@ -28,7 +28,7 @@ func readHeader(cfg *config.Config) (string, error) {
 		return "", fmt.Errorf("%s: header: %w", config.FileName, err)
 	}
 
-	var problems diag.List
+	var problems report.List
 	var s scanner.Scanner
 	file := token.NewFileSet().AddFile(name, -1, len(data))
 	s.Init(file, data, func(pos token.Position, message string) { problems.Errorf(pos, "%s", message) }, 0)

@@ -9,8 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/crdsmith/crdsmith/gen/internal/report/diag"
 )
 
 // The part of SARIF 2.1.0 that code-scanning services read.
@@ -33,20 +31,20 @@ type (
 		Rules   []sarifRule `json:"rules"`
 	}
 	sarifRule struct {
-		ID               Rule      `json:"id"`
+		ID               string    `json:"id"`
 		ShortDescription sarifText `json:"shortDescription"`
 	}
 	sarifText struct {
 		Text string `json:"text"`
 	}
 	sarifResult struct {
-		RuleID              Rule               `json:"ruleId"`
+		RuleID              string             `json:"ruleId"`
 		Level               Severity           `json:"level"`
 		Message             sarifText          `json:"message"`
 		Locations           []sarifLocation    `json:"locations,omitempty"`
 		PartialFingerprints map[string]string  `json:"partialFingerprints"`
 		Suppressions        []sarifSuppression `json:"suppressions,omitempty"`
-		Properties          Finding            `json:"properties"`
+		Properties          FindingJSON        `json:"properties"`
 	}
 	sarifLocation struct {
 		PhysicalLocation struct {
@@ -65,51 +63,51 @@ type (
 	}
 )
 
-var sarifRules = []sarifRule{
-	{Poison, sarifText{"The schema admits a value that Go cannot decode."}},
-	{Unparsable, sarifText{"The schema admits a value that the field's parser refuses."}},
-	{RoundTrip, sarifText{"An admitted value does not survive being decoded and written back."}},
-	{CELError, sarifText{"A CEL rule fails to evaluate on an object that fits the schema."}},
-	{Pattern, sarifText{"A constraint does not check what it appears to."}},
-	{Install, sarifText{"The CRD does not install as it was meant to."}},
-	{Waiver, sarifText{"A waiver matches no finding."}},
-}
-
 // WriteSARIF writes each finding as a result, and each waived one as a suppressed result.
 func (r *Report) WriteSARIF(w io.Writer, toolVersion string) error {
 	run := sarifRun{Results: []sarifResult{}, Properties: r.Summary()}
-	run.Tool.Driver = sarifDriver{Name: "crdsmith", Version: toolVersion, Rules: sarifRules}
-	for _, f := range slices.Concat(r.Findings, r.Waived) {
-		message := f.headline()
-		if f.Fix != "" {
-			message += "\nFix: " + f.Fix
-		}
-		identity := sha256.Sum256([]byte(strings.Join([]string{string(f.Rule), f.Label(), f.Cause}, "\n")))
-		result := sarifResult{
-			RuleID: f.Rule, Level: f.Severity, Locations: locations(f.Position), Properties: f,
-			// SARIF reads [text](target) in a message as a link.
-			Message:             sarifText{strings.ReplaceAll(message, "](", `\](`)},
-			PartialFingerprints: map[string]string{"place/v1": fmt.Sprintf("%.16x", identity)},
-		}
-		if f.Reason != "" {
-			result.Suppressions = []sarifSuppression{{Kind: "external", Justification: f.Reason}}
-		}
-		run.Results = append(run.Results, result)
+	run.Tool.Driver = sarifDriver{Name: "crdsmith", Version: toolVersion}
+	for _, rule := range r.Rules {
+		run.Tool.Driver.Rules = append(run.Tool.Driver.Rules, sarifRule{rule.Name, sarifText{rule.Summary}})
 	}
-	return writeJSON(w, sarifLog{Schema: "https://json.schemastore.org/sarif-2.1.0.json", Version: "2.1.0", Runs: []sarifRun{run}})
+	for _, f := range slices.Concat(r.Findings, r.Waived) {
+		run.Results = append(run.Results, f.sarif())
+	}
+	const schema = "https://json.schemastore.org/sarif-2.1.0.json"
+	return WriteJSON(w, sarifLog{Schema: schema, Version: "2.1.0", Runs: []sarifRun{run}})
 }
 
-func locations(p Position) []sarifLocation {
-	if p.Filename == "" {
+func (f Finding) sarif() sarifResult {
+	message := f.before(f.Message)
+	if f.Fix != "" {
+		message += "\nFix: " + f.Fix
+	}
+	// The identity has no position in it, so that a result stays the same one when lines move.
+	identity := sha256.Sum256([]byte(strings.Join([]string{f.Rule, f.Label(), f.Cause}, "\n")))
+	result := sarifResult{
+		RuleID: f.Rule, Level: f.Severity, Locations: sarifLocations(f.Pos), Properties: f.JSON(),
+		// SARIF reads [text](target) in a message as a link.
+		Message:             sarifText{strings.ReplaceAll(message, "](", `\](`)},
+		PartialFingerprints: map[string]string{"place/v1": fmt.Sprintf("%.16x", identity)},
+	}
+	if f.Reason != "" {
+		result.Suppressions = []sarifSuppression{{Kind: "external", Justification: f.Reason}}
+	}
+	return result
+}
+
+func sarifLocations(pos token.Position) []sarifLocation {
+	if pos.Filename == "" {
 		return nil
 	}
-	file := diag.Format(token.Position{Filename: p.Filename})
+	file := ShortName(pos.Filename)
 	uri := url.URL{Path: filepath.ToSlash(file)}
 	if filepath.IsAbs(file) {
-		uri.Scheme, uri.Path = "file", "/"+strings.TrimPrefix(uri.Path, "/")
+		uri = url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(uri.Path, "/")}
 	}
 	var l sarifLocation
 	l.PhysicalLocation.ArtifactLocation.URI = uri.String()
-	l.PhysicalLocation.Region.StartLine, l.PhysicalLocation.Region.StartColumn = max(p.Line, 1), max(p.Column, 1)
+	l.PhysicalLocation.Region.StartLine = max(pos.Line, 1)
+	l.PhysicalLocation.Region.StartColumn = max(pos.Column, 1)
 	return []sarifLocation{l}
 }

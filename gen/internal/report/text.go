@@ -11,58 +11,59 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"github.com/crdsmith/crdsmith/gen/internal/report/diag"
-	"github.com/crdsmith/crdsmith/internal/apiserver/admit"
 	"github.com/crdsmith/crdsmith/internal/text"
 )
 
-// listed is how many further places of one problem the text names, unless it is asked for all.
-const listed = 8
+// maxListed is how many further places of one problem the text names, unless it is asked for all.
+const maxListed = 8
 
 // WriteText writes each problem once, with the places that share its cause, and then the summary.
 func (r *Report) WriteText(w io.Writer, all bool) error {
 	var out strings.Builder
-	groups := group(r.Findings)
-	for _, same := range groups {
-		out.WriteString(strings.ReplaceAll(diagnostic(same, all).String(), "\n\t", "\n    ") + "\n\n")
+	causes := r.Findings.byCause()
+	for _, same := range causes {
+		described := Finding{Severity: same[0].Severity, Pos: same[0].Pos, Message: describe(same, all)}
+		out.WriteString(strings.ReplaceAll(described.String(), "\n\t", "\n    ") + "\n\n")
 	}
 	r.listTested(&out, all)
 	for _, skipped := range r.Skipped {
 		fmt.Fprintf(&out, "skipped %s\n", text.Line(skipped))
 	}
 	out.WriteString(r.Summary().String())
-	if len(groups) < len(r.Findings) {
-		fmt.Fprintf(&out, " (%s)", text.Count(len(groups), "cause"))
+	if len(causes) < len(r.Findings) {
+		fmt.Fprintf(&out, " (%s)", text.Count(len(causes), "cause"))
 	}
 	_, err := fmt.Fprintln(w, out.String())
 	return err
 }
 
-// Diagnostics returns a diagnostic for each cause: in full for an error, and one line for a warning.
-func Diagnostics(findings []Finding) (list diag.List) {
-	for _, same := range group(findings) {
-		d := diagnostic(same, false)
-		if d.Warning {
-			d.Message, _, _ = strings.Cut(d.Message, "\n")
-			if len(same) > 1 {
-				d.Message += " (and in " + text.Count(len(same)-1, "more place") + ")"
-			}
+// Described returns one plain finding for each cause in l, to be printed among others. The message
+// of an error has the witness and the fix, and that of a warning is one line.
+func (l List) Described() (described List) {
+	for _, same := range l.byCause() {
+		first := same[0]
+		if first.Severity == Error {
+			described.Errorf(first.Pos, "%s", describe(same, false))
+			continue
 		}
-		list = append(list, d)
+		line, _, _ := strings.Cut(first.headline(), "\n")
+		if len(same) > 1 {
+			line += " (and in " + text.Count(len(same)-1, "more place") + ")"
+		}
+		described.Warnf(first.Pos, "%s", line)
 	}
-	return list
+	return described
 }
 
-func group(findings []Finding) [][]Finding {
+// byCause groups the findings that are one problem, in the order in which each problem first appears.
+func (l List) byCause() (groups []List) {
 	type key struct {
-		Rule
-		Severity
-		cause string
+		rule, cause string
+		severity    Severity
 	}
-	var groups [][]Finding
 	index := map[key]int{}
-	for _, f := range findings {
-		k := key{f.Rule, f.Severity, f.Cause}
+	for _, f := range l {
+		k := key{f.Rule, f.Cause, f.Severity}
 		if _, ok := index[k]; !ok {
 			index[k] = len(groups)
 			groups = append(groups, nil)
@@ -72,68 +73,58 @@ func group(findings []Finding) [][]Finding {
 	return groups
 }
 
-// Label writes p as a message does.
-func (p Place) Label() string {
-	return strings.Join(strings.Fields(p.Kind+" "+p.Version+" "+p.Path), " ")
-}
+func (f Finding) headline() string { return "[" + f.Rule + "] " + f.before(f.Message) }
 
-// diagnostic describes findings of one cause by the first of them.
-func diagnostic(same []Finding, all bool) diag.Diagnostic {
+// describe writes the first of some findings of one cause in full, and then the places of the rest.
+func describe(same List, all bool) string {
 	var out strings.Builder
-	describe(&out, same[0])
-	listPlaces(&out, same[1:], all)
-	return diag.Diagnostic{
-		Pos: token.Position(same[0].Position), Message: strings.TrimSuffix(out.String(), "\n"), Warning: same[0].Severity == Warning,
-	}
-}
-
-// headline is the message with the place in front of it.
-func (f Finding) headline() string { return strings.TrimPrefix(f.Label()+": "+f.Message, ": ") }
-
-func describe(out *strings.Builder, f Finding) {
-	section := func(label, body string) {
-		if body = strings.TrimSuffix(body, "\n"); strings.Contains(body, "\n") {
-			body = "\n" + body
-		} else if body != "" {
-			body = " " + body
-		} else {
-			return
-		}
-		fmt.Fprintf(out, "%s%s\n", label, strings.ReplaceAll(body, "\n", "\n    "))
-	}
-	fmt.Fprintf(out, "[%s] %s\n", f.Rule, f.headline())
-	section(fmt.Sprintf("%d |", f.Position.Line), sourceLine(f.Position))
+	f := same[0]
+	fmt.Fprintln(&out, f.headline())
+	writeSection(&out, fmt.Sprintf("%d |", f.Pos.Line), sourceLine(f.Pos))
 	for _, other := range f.Others {
-		section("also:", other.Message)
+		writeSection(&out, "also:", other.Message)
 	}
-	section("stored object:", manifest(f.OldObject))
-	label := "witness"
-	if f.Subresource != "" {
-		label += ", written to /" + f.Subresource
-	}
-	section(label+":", manifest(f.Object))
-	if f.At == f.Position || f.At.Filename == "" {
-		section("fix:", f.Fix)
+	writeSection(&out, "stored object:", manifest(f.OldObject))
+	if f.Subresource == "" {
+		writeSection(&out, "witness:", manifest(f.Object))
 	} else {
-		section("fix, at "+f.At.String()+":", f.Fix)
+		writeSection(&out, "witness, written to /"+f.Subresource+":", manifest(f.Object))
+	}
+	if f.At == f.Pos || f.At.Filename == "" {
+		writeSection(&out, "fix:", f.Fix)
+	} else {
+		writeSection(&out, "fix, at "+Position(f.At)+":", f.Fix)
 	}
 	for _, replaced := range f.Replaces {
-		section("in place of:", replaced.String())
+		writeSection(&out, "in place of:", Position(replaced))
 	}
-	section("note:", f.Advice)
+	writeSection(&out, "note:", f.Advice)
+	listPlaces(&out, same[1:], all)
+	return strings.TrimSuffix(out.String(), "\n")
 }
 
-func listPlaces(out *strings.Builder, more []Finding, all bool) {
+// writeSection puts one line after its label, and several lines below it.
+func writeSection(out *strings.Builder, label, body string) {
+	body = strings.TrimSuffix(body, "\n")
+	switch {
+	case strings.Contains(body, "\n"):
+		fmt.Fprintf(out, "%s\n    %s\n", label, strings.ReplaceAll(body, "\n", "\n    "))
+	case body != "":
+		fmt.Fprintf(out, "%s %s\n", label, body)
+	}
+}
+
+func listPlaces(out *strings.Builder, more List, all bool) {
 	if len(more) == 0 {
 		return
 	}
 	fmt.Fprintf(out, "the same cause in %s:\n", text.Count(len(more), "more place"))
 	for i, f := range more {
-		if i == listed && !all {
+		if i == maxListed && !all {
 			fmt.Fprintf(out, "    and %d more; `crdsmith check --all` lists them\n", len(more)-i)
 			break
 		}
-		fmt.Fprintf(out, "    %s: %s\n", text.Line(f.Position.String()), text.Line(f.Label()))
+		fmt.Fprintf(out, "    %s: %s\n", text.Line(Position(f.Pos)), text.Line(f.Label()))
 	}
 }
 
@@ -149,7 +140,7 @@ func (r *Report) listTested(out *strings.Builder, all bool) {
 		fields := byReason[reason]
 		fmt.Fprintf(out, "tested, not proved: %s\n", text.Line(reason))
 		for i, f := range fields {
-			if i == listed && !all {
+			if i == maxListed && !all {
 				fmt.Fprintf(out, "    and %d more\n", len(fields)-i)
 				break
 			}
@@ -158,17 +149,17 @@ func (r *Report) listTested(out *strings.Builder, all bool) {
 	}
 }
 
-// sourceLine returns the line at p, or nothing if the file can no longer be read.
-func sourceLine(p Position) string {
-	content, _ := os.ReadFile(p.Filename)
-	lines := strings.SplitN(string(content), "\n", p.Line+1)
-	if p.Line < 1 || p.Line > len(lines) {
+// sourceLine returns the line at pos, or nothing if the file cannot be read.
+func sourceLine(pos token.Position) string {
+	content, _ := os.ReadFile(pos.Filename)
+	lines := strings.SplitN(string(content), "\n", pos.Line+1)
+	if pos.Line < 1 || pos.Line > len(lines) {
 		return ""
 	}
-	return text.Clip(strings.Join(strings.Fields(lines[p.Line-1]), " "), 200)
+	return text.Clip(strings.Join(strings.Fields(lines[pos.Line-1]), " "), 200)
 }
 
-func manifest(object admit.Object) string {
+func manifest(object map[string]any) string {
 	if object == nil {
 		return ""
 	}

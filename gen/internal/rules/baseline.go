@@ -7,22 +7,21 @@ import (
 	"slices"
 
 	"github.com/crdsmith/crdsmith/gen/internal/report"
-	"github.com/crdsmith/crdsmith/gen/internal/report/diag"
 	"github.com/crdsmith/crdsmith/gen/internal/rules/install"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
 	"github.com/crdsmith/crdsmith/internal/suiterun/sourceline"
 )
 
 // Baseline returns a waiver for each error that would stop generate today. Each names a cause, so
-// that it covers no other fault. Errors in the specs that no waiver can cover come back as a diag.List.
+// that it covers no other fault. Errors in the specs that no waiver can cover come back as a report.List.
 func Baseline(ctx context.Context, cfg *config.Config, progress func(string)) ([]config.Waiver, error) {
 	in, err := generated(cfg, nil)
 	if err != nil {
 		return nil, err
 	}
 	misspelt := in.Program.Misspelt()
-	unwaivable := slices.DeleteFunc(slices.Clone(in.Markers), func(d diag.Diagnostic) bool {
-		return slices.Contains(misspelt, d)
+	unwaivable := slices.DeleteFunc(slices.Clone(in.Markers), func(d report.Finding) bool {
+		return slices.ContainsFunc(misspelt, func(m report.Finding) bool { return m.Pos == d.Pos })
 	})
 	if unwaivable.HasErrors() {
 		return nil, unwaivable
@@ -43,11 +42,11 @@ func Baseline(ctx context.Context, cfg *config.Config, progress func(string)) ([
 			continue
 		}
 		w := config.Waiver{
-			Rule: string(f.Rule), Kind: f.Kind, Version: f.Version, Path: f.Path, Cause: f.Cause,
+			Rule: f.Rule, Kind: f.Kind, Version: f.Version, Path: f.Path, Cause: f.Cause,
 			Reason: "there before the check was switched on, and not yet reviewed",
 		}
 		if f.Kind == "" {
-			w.Source = sourceOf(cfg, token.Position(f.Position))
+			w.Source = sourceOf(cfg, f.Pos)
 		}
 		if !slices.Contains(waivers, w) {
 			waivers = append(waivers, w)
@@ -95,7 +94,7 @@ func sourceOf(cfg *config.Config, marker token.Position) string {
 }
 
 // WaivesMarker reports whether a waiver of cfg covers a misspelt marker.
-func WaivesMarker(cfg *config.Config, d diag.Diagnostic) bool {
+func WaivesMarker(cfg *config.Config, d report.Finding) bool {
 	return len(waiversFor(cfg, markerFinding(d))) > 0
 }
 

@@ -24,7 +24,6 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/emit/output"
 	"github.com/crdsmith/crdsmith/gen/internal/gotype/probe"
 	"github.com/crdsmith/crdsmith/gen/internal/report"
-	"github.com/crdsmith/crdsmith/gen/internal/report/diag"
 	"github.com/crdsmith/crdsmith/gen/internal/rules/fix"
 	"github.com/crdsmith/crdsmith/gen/internal/rules/install"
 	"github.com/crdsmith/crdsmith/gen/internal/schema/admitted"
@@ -49,7 +48,7 @@ type Input struct {
 	// Files are generated files that the decoders compile against in place of what is on disk.
 	Files output.Files
 	// Markers and Install are the problems of the earlier stages. They become install findings.
-	Markers diag.List
+	Markers report.List
 	Install []install.Problem
 	// Written, if set, locates a keyword of a node in the CRD files that API was read from.
 	Written func(kind *model.Kind, n *model.Node, keyword string) token.Position
@@ -83,7 +82,7 @@ func Run(ctx context.Context, in Input) (*report.Report, error) {
 	if c.Progress == nil {
 		c.Progress = func(string) {}
 	}
-	r := &report.Report{}
+	r := &report.Report{Rules: report.Rules}
 	var runs []*kindRun
 	for _, kind := range in.API.Kinds {
 		switch name := kind.Name + " " + kind.APIVersion(); {
@@ -173,9 +172,9 @@ func severity(warning bool) report.Severity {
 }
 
 // markerFinding is a problem of a marker as far as a waiver looks at it.
-func markerFinding(d diag.Diagnostic) finding {
+func markerFinding(d report.Finding) finding {
 	return finding{Finding: report.Finding{
-		Rule: report.Install, Severity: severity(d.Warning), Position: report.Position(d.Pos),
+		Rule: report.Install, Severity: d.Severity, Pos: d.Pos,
 		Message: d.Message, Cause: d.Message,
 	}}
 }
@@ -203,13 +202,13 @@ func (c *checker) installFindings() (found []finding) {
 			continue
 		}
 		f := installFinding(p).Finding
-		f.Position, f.Remedy = c.project.At(p.Node).Origin(p.Keyword), c.project.Install(p)
+		f.Pos, f.Remedy = c.project.At(p.Node).Origin(p.Keyword), c.project.Install(p)
 		c.locate(&f, p.Kind, p.Node, p.Keyword)
 		if p.Keyword == "" && c.owns(p.Pos) {
-			f.Position = report.Position(p.Pos)
+			f.Pos = p.Pos
 		}
 		if c.Written != nil && f.At.Filename == "" && !p.Warning {
-			f.Fix = "correct the CRD in " + diag.Format(token.Position{Filename: c.Written(p.Kind, p.Node, "").Filename})
+			f.Fix = "correct the CRD in " + report.Position(token.Position{Filename: c.Written(p.Kind, p.Node, "").Filename})
 		}
 		found = append(found, finding{f, p.Node})
 	}
@@ -222,7 +221,7 @@ func (c *checker) locate(f *report.Finding, kind *model.Kind, n *model.Node, key
 		if slices.ContainsFunc(n.Schema.XValidations, func(r apiextv1.ValidationRule) bool { return r.Rule == keyword }) {
 			keyword = "x-kubernetes-validations"
 		}
-		f.Advice = strings.TrimPrefix(f.Advice+"; no marker sets this: it is at "+diag.Format(c.Written(kind, n, keyword)), "; ")
+		f.Advice = strings.TrimPrefix(f.Advice+"; no marker sets this: it is at "+report.Position(c.Written(kind, n, keyword)), "; ")
 	}
 }
 

@@ -194,7 +194,7 @@ func TestInstallAndWaivers(t *testing.T) {
 		error install spec.speed
 		error install spec.unique`)
 	for _, f := range r.Findings {
-		if f.Position.Line == 0 || f.Fix == "" {
+		if f.Pos.Line == 0 || f.Fix == "" {
 			t.Errorf("no position or no fix: %+v", f)
 		}
 	}
@@ -294,7 +294,7 @@ func TestOwnAPIIsClean(t *testing.T) {
 	r := run(t, Request{Dir: filepath.Clean(fixture.Root())})
 	// The one waiver is for a NodeClaim's Gt with text that is no number, which is refused either way.
 	if s := r.Summary(); s.Errors > 0 || s.Waived > 1 || s.Unsafe > 0 || s.Proved == 0 {
-		t.Errorf("%s\n%s", s, report.Diagnostics(r.Findings))
+		t.Errorf("%s\n%s", s, r.Findings.Described())
 	}
 	for _, f := range r.Fields {
 		// Only a decoder or a parser of our own may go without a proof.

@@ -19,7 +19,7 @@ func testFixes(t *testing.T, req Request, r *report.Report) {
 		if f.Severity == report.Error && slices.ContainsFunc(pasted, func(p report.Finding) bool { return p.Place == f.Place && p.Rule == f.Rule }) {
 			t.Errorf("still there after its fix: %s: %s", f.Label(), f.Message)
 		} else if f.Rule == report.Install {
-			t.Errorf("a fix broke the CRD: %s: %s", f.Position, f.Message)
+			t.Errorf("a fix broke the CRD: %s: %s", f.Pos, f.Message)
 		}
 	}
 

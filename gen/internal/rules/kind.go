@@ -89,11 +89,8 @@ func (k *kindRun) run() error {
 // report records f at n. It is an error at the nearest declaration of the project's, unless it says otherwise.
 func (k *kindRun) report(n *model.Node, f report.Finding) {
 	f.Place = placeOf(k.kind, n)
-	if f.Severity == "" {
-		f.Severity = report.Error
-	}
-	if f.Position.Filename == "" {
-		f.Position = k.project.At(n).Pos()
+	if f.Pos.Filename == "" {
+		f.Pos = k.project.At(n).Pos()
 	}
 	k.found = append(k.found, finding{f, n})
 }

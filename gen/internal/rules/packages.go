@@ -14,7 +14,6 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/emit/deepcopy"
 	"github.com/crdsmith/crdsmith/gen/internal/gotype/probe"
 	"github.com/crdsmith/crdsmith/gen/internal/report"
-	"github.com/crdsmith/crdsmith/gen/internal/report/diag"
 	"github.com/crdsmith/crdsmith/gen/internal/rules/install"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/crdfile"
@@ -42,12 +41,12 @@ func Packages(ctx context.Context, req Request) (*report.Report, error) {
 		req.Progress("loading packages")
 	}
 	inputs, err := req.Inputs(ctx)
-	if problems, ok := errors.AsType[diag.List](err); ok {
+	if problems, ok := errors.AsType[report.List](err); ok {
 		inputs = []Input{{API: &model.API{}, Config: config.Default(req.Dir), Markers: problems}}
 	} else if err != nil {
 		return nil, err
 	}
-	all := &report.Report{}
+	all := &report.Report{Rules: report.Rules}
 	for _, in := range inputs {
 		in.Progress = req.Progress
 		r, err := runWithDeepCopy(ctx, in)
@@ -168,7 +167,7 @@ func split(ctx context.Context, cfg *config.Config, dir string, patterns []strin
 	return covered, others, err
 }
 
-func newInput(cfg *config.Config, prog *load.Program, api *model.API, problems diag.List) Input {
+func newInput(cfg *config.Config, prog *load.Program, api *model.API, problems report.List) Input {
 	return Input{
 		API: api, Program: prog, Config: cfg, Partial: true,
 		Markers: slices.Concat(problems, prog.Misspelt()), Install: install.Check(api, cfg.MinVersion()),

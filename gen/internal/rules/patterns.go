@@ -80,7 +80,7 @@ func (k *kindRun) checkAnchors(n *model.Node, pattern, origin string, witnessed 
 		return
 	}
 	f := report.Finding{
-		Rule: report.Pattern, Severity: report.Warning, Position: k.project.At(n).Origin(origin), Cause: pattern, Remedy: remedy(anchored),
+		Rule: report.Pattern, Severity: report.Warning, Pos: k.project.At(n).Origin(origin), Cause: pattern, Remedy: remedy(anchored),
 		Message: "in " + pattern + " each anchor binds to one branch only",
 	}
 	if i := slices.IndexFunc(witnessed, func(w finding) bool { return w.node == n && w.Object != nil && junk.Contains(w.Value) }); i >= 0 {
@@ -131,7 +131,7 @@ func (k *kindRun) checkMisplaced(n *model.Node) {
 		where = "the array in place of its items"
 	}
 	f := report.Finding{
-		Rule: report.Pattern, Severity: report.Warning, Position: site.Origin(keywords[0]), Remedy: site.MoveDown(constraints),
+		Rule: report.Pattern, Severity: report.Warning, Pos: site.Origin(keywords[0]), Remedy: site.MoveDown(constraints),
 		Message: "the server ignores " + strings.Join(keywords, " and ") + " on " + where,
 	}
 	if f.Cause = f.Message; slices.Contains(keywords, "enum") {

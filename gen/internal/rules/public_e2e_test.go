@@ -44,7 +44,7 @@ func TestE2EPublicAPIs(t *testing.T) {
 				req.CRDs = filepath.Join(strings.TrimSpace(fixture.Go(t, req.Dir, "list", "-m", "-f", "{{.Dir}}", api.module)), api.crds)
 			}
 			r := run(t, req)
-			errors := map[report.Rule]int{}
+			errors := map[string]int{}
 			var found []string
 			for _, f := range r.Findings {
 				found = append(found, fmt.Sprint(f.Rule, " ", f.Kind, " ", f.Path, " ", f.Value))

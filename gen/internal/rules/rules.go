@@ -55,7 +55,7 @@ func (k *kindRun) checkRules(n *model.Node) {
 			continue
 		}
 		site := k.project.At(n)
-		f.Position = site.Origin(rule.Rule)
+		f.Pos = site.Origin(rule.Rule)
 		f.Remedy = site.Guard(rule, func(text string) bool {
 			guarded := rule
 			guarded.Rule = text

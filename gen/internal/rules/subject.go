@@ -20,7 +20,7 @@ import (
 type subject struct {
 	node    *model.Node
 	keys    bool
-	rule    report.Rule
+	rule    string
 	decoder *known.Decoder
 	source  admitted.Source
 	// id is the same for subjects whose run is. It is empty where run depends on the node's surroundings.
@@ -190,7 +190,7 @@ func (k *kindRun) parser(n *model.Node, function probe.Symbol, m model.Marker, k
 	}
 	if bad {
 		k.report(n, report.Finding{
-			Rule: report.Install, Position: report.Position(m.Pos), Cause: function.String() + reason,
+			Rule: report.Install, Pos: m.Pos, Cause: function.String() + reason,
 			Message: "the parser " + function.String() + " cannot be run: " + reason,
 			Remedy:  report.Remedy{Fix: "on a string field, name an exported func(string) whose last result is an error"},
 		})

@@ -44,17 +44,17 @@ func waiversFor(cfg *config.Config, f finding) (matching []config.Waiver) {
 	var candidates []config.Waiver
 	for _, w := range cfg.Waivers {
 		sameKind := w.Kind == f.Kind && (w.Version == "" || w.Version == f.Version)
-		if w.Rule == string(f.Rule) && sameKind && (w.Cause == "" || w.Cause == f.Cause) {
+		if w.Rule == f.Rule && sameKind && (w.Cause == "" || w.Cause == f.Cause) {
 			candidates = append(candidates, w)
 		}
 	}
 	if f.node == nil && len(candidates) > 0 {
-		source := sourceOf(cfg, token.Position(f.Position))
+		source := sourceOf(cfg, f.Pos)
 		return slices.DeleteFunc(candidates, func(w config.Waiver) bool { return w.Source != source })
 	}
 	for n := f.node; n != nil; n = n.Parent {
 		for w, m := range model.Markers[marker.Waive](n) {
-			if w.Rule == string(f.Rule) {
+			if w.Rule == f.Rule {
 				matching = append(matching, config.Waiver{Reason: w.Reason, Pos: m.Pos})
 			}
 		}
@@ -100,16 +100,13 @@ func (c *checker) ownWaivers() (waivers []config.Waiver) {
 
 func unused(w config.Waiver) report.Finding {
 	f := report.Finding{
-		Rule: report.Waiver, Severity: report.Warning, Position: report.Position(w.Pos), Cause: report.Position(w.Pos).String(),
+		Rule: report.Waiver, Severity: report.Warning, Pos: w.Pos, Cause: report.Position(w.Pos),
 		Place:   report.Place{Kind: w.Kind, Version: w.Version, Path: w.Path},
 		Message: fmt.Sprintf("the waiver for %s no longer matches any finding", w.Rule),
 		Remedy:  report.Remedy{Fix: "delete the waiver"},
 	}
-	if !slices.Contains(report.Waivable, report.Rule(w.Rule)) {
-		var names []string
-		for _, rule := range report.Waivable {
-			names = append(names, string(rule))
-		}
+	if !slices.Contains(report.Waivable, w.Rule) {
+		names := report.Waivable
 		f.Message = fmt.Sprintf("the waiver names the unknown rule %q%s", w.Rule, text.DidYouMean(w.Rule, names))
 		f.Fix = "name one of " + strings.Join(names, ", ")
 	}

@@ -21,7 +21,7 @@ import (
 	"text/template"
 	"time"
 
-	"github.com/crdsmith/crdsmith/gen/internal/report/diag"
+	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
 	"github.com/crdsmith/crdsmith/internal/process/interrupt"
 )
@@ -37,9 +37,9 @@ const (
 
 // Propose returns the configuration of the project in the absolute folder dir,
 // unless it has a crdsmith.yaml, with any warnings.
-func Propose(dir string) (*config.Config, diag.List, error) {
+func Propose(dir string) (*config.Config, report.List, error) {
 	cfg := config.Default(dir)
-	var problems diag.List
+	var problems report.List
 	if _, err := os.Lstat(cfg.Path()); err == nil {
 		problems.Errorf(token.Position{Filename: cfg.Path(), Line: 1, Column: 1}, "the file exists and is left as it is; edit it, or remove it and run init again")
 		return nil, nil, problems
@@ -83,7 +83,7 @@ func exists(dir, name string) bool {
 }
 
 // problems reports kinds that would get no CRD, as errors if no other would either.
-func (s *survey) problems() diag.List {
+func (s *survey) problems() report.List {
 	problems := s.unparsed
 	found := false
 	for _, pkg := range s.packages {

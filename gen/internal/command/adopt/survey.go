@@ -15,7 +15,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/crdsmith/crdsmith/gen/internal/report/diag"
+	"github.com/crdsmith/crdsmith/gen/internal/report"
 )
 
 var (
@@ -31,7 +31,7 @@ type survey struct {
 	modules []string
 	// clients is the folder of an existing kube_codegen.sh clientset.
 	clients  string
-	unparsed diag.List
+	unparsed report.List
 }
 
 type goPackage struct {

@@ -19,19 +19,12 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 )
 
-// Breaking is the rule of every finding.
-const Breaking report.Rule = "breaking"
-
-// Finding is one change. Its Cause is the sort of change, such as removed-field or maxLength.
-type Finding struct {
-	report.Finding
-	// Refusal is the new CRD's answer to Object.
-	Refusal string `json:"refusal,omitempty"`
-}
+// Breaking is the rule of every finding. A finding's Cause is the sort of change, such as removed-field or maxLength.
+const Breaking = "breaking"
 
 // Compare returns what breaks in going from one set of CRDs to another, errors first.
-func Compare(before, after *crdfile.Set) ([]Finding, error) {
-	c := &comparison{before: before, after: after, findings: []Finding{}}
+func Compare(before, after *crdfile.Set) (report.List, error) {
+	c := &comparison{before: before, after: after}
 	for _, old := range before.CRDs {
 		at := slices.IndexFunc(after.CRDs, func(crd *apiextv1.CustomResourceDefinition) bool { return crd.Name == old.Name })
 		if at < 0 {
@@ -43,21 +36,21 @@ func Compare(before, after *crdfile.Set) ([]Finding, error) {
 			return nil, err
 		}
 	}
-	slices.SortStableFunc(c.findings, func(a, b Finding) int { return cmp.Compare(a.Severity, b.Severity) })
+	slices.SortStableFunc(c.findings, func(a, b report.Finding) int { return cmp.Compare(a.Severity, b.Severity) })
 	return c.findings, nil
 }
 
 type comparison struct {
 	before, after *crdfile.Set
-	findings      []Finding
+	findings      report.List
 }
 
 // reportCRD reports a change outside any schema, at a path in the CRD's own manifest.
 func (c *comparison) reportCRD(severity report.Severity, in *crdfile.Set, crd *apiextv1.CustomResourceDefinition, version, path, cause, message, fix string) {
-	c.findings = append(c.findings, Finding{Finding: report.Finding{
+	c.findings = append(c.findings, report.Finding{
 		Rule: Breaking, Severity: severity, Place: report.Place{Kind: crd.Spec.Names.Kind, Version: version},
-		Position: report.Position(in.Pos(crd, path)), Cause: cause, Message: message, Remedy: report.Remedy{Fix: fix},
-	}})
+		Pos: in.Pos(crd, path), Cause: cause, Message: message, Remedy: report.Remedy{Fix: fix},
+	})
 }
 
 func (c *comparison) crd(old, next *apiextv1.CustomResourceDefinition) error {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/onsi/gomega"
 
+	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/crdfile"
 	"github.com/crdsmith/crdsmith/internal/apiserver/admit"
 )
@@ -53,7 +54,7 @@ func read(t testing.TB, manifest string) *crdfile.Set {
 }
 
 // compare returns "severity cause path" for each finding, once it has replayed the finding's witness.
-func compare(t testing.TB, old, next string) (summaries []string, findings []Finding) {
+func compare(t testing.TB, old, next string) (summaries []string, findings report.List) {
 	g := gomega.NewWithT(t)
 	before, after := read(t, old), read(t, next)
 	findings, err := Compare(before, after)
@@ -124,7 +125,7 @@ func TestNarrowingsHaveWitnesses(t *testing.T) {
 			summaries, findings := compare(t, widget(leaf(test.old)), widget(leaf(test.next)))
 			g.Expect(summaries).To(gomega.ConsistOf("error " + test.want))
 			g.Expect(findings[0].Refusal).To(gomega.HavePrefix("spec.x"))
-			g.Expect(findings[0].Position.Line).To(gomega.Equal(16))
+			g.Expect(findings[0].Pos.Line).To(gomega.Equal(16))
 			if test.value != "" {
 				g.Expect(findings[0].Value).To(gomega.Equal(test.value))
 			}

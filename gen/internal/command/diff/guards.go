@@ -16,7 +16,7 @@ func (v *versions) guards(p pair) {
 	}
 	if is.Integers != nil && hasUnguardedInteger(p.old) {
 		// There is no witness, since the validation that we link is newer than the servers that store such a number.
-		var f Finding
+		var f report.Finding
 		f.Message = "an integer with a decimal point, such as 30.0 or 30.000000000000004, is no longer admitted"
 		v.report(report.Warning, p.next, "x-kubernetes-validations", "type-guard", fixNarrowing, f)
 	}

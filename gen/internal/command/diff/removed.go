@@ -27,10 +27,11 @@ func (v *versions) removedRules(p pair) {
 		if !found {
 			continue
 		}
-		f := Finding{Finding: witness.Finding}
+		f := witness
+		f.Refusal = "" // it is the old CRD that refuses
 		f.Message = fmt.Sprintf("rule %s is removed, so the new CRD admits what the old one refuses: %s",
 			c.value(), witness.Refusal)
-		f.Position = report.Position(v.before.NodePos(v.old.Kind(), p.old, c.at))
+		f.Pos = v.before.NodePos(v.old.Kind(), p.old, c.at)
 		v.report(report.Warning, p.next, "", "removed-rule", "keep it, unless nothing counts on it", f)
 	}
 }

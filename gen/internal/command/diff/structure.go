@@ -41,12 +41,12 @@ func (c *comparison) schemas(old, next *model.Kind) (err error) {
 }
 
 // report adds f, which has its message and any witness, at a keyword of a node of the new schema.
-func (v *versions) report(severity report.Severity, n *model.Node, keyword, cause, fix string, f Finding) {
+func (v *versions) report(severity report.Severity, n *model.Node, keyword, cause, fix string, f report.Finding) {
 	kind := v.next.Kind()
 	f.Rule, f.Severity, f.Cause, f.Fix = Breaking, severity, cause, fix
 	f.Place = report.Place{Kind: kind.Name, Version: kind.Version, Path: n.Path.String()}
-	if f.Position.Filename == "" {
-		f.Position = report.Position(v.after.NodePos(kind, n, keyword))
+	if f.Pos.Filename == "" {
+		f.Pos = v.after.NodePos(kind, n, keyword)
 	}
 	v.findings = append(v.findings, f)
 }
@@ -82,7 +82,7 @@ func typeName(n *model.Node) string {
 }
 
 func (v *versions) defaults(p pair) {
-	var f Finding
+	var f report.Finding
 	switch was, is := p.old.Schema.Default, p.next.Schema.Default; {
 	case was == nil && is == nil:
 	case was == nil && p.old.Required: // no stored object leaves the field out
@@ -100,7 +100,7 @@ func (v *versions) defaults(p pair) {
 		v.report(report.Error, p.next, "default", "default", fixNewVersion, f)
 	}
 	if p.old.Schema.Nullable && !p.next.Schema.Nullable && p.old.Parent != nil {
-		f := Finding{}
+		f := report.Finding{}
 		f.Value, f.Message = "null", "null is no longer a value: it is dropped from an object and refused in a list"
 		v.show(&f, v.old.With(p.old, nil))
 		v.report(report.Error, p.next, "", "nullable", fixNewVersion, f)
@@ -122,7 +122,7 @@ func (v *versions) merging(p pair) {
 			return
 		}
 	}
-	var f Finding
+	var f report.Finding
 	f.Message = message + "; whether that upsets the owners of fields under server-side apply cannot be decided from CRDs"
 	v.report(report.Warning, p.next, keyword, strings.TrimPrefix(keyword, "x-kubernetes-"), "check the clients that use server-side apply", f)
 }
@@ -144,7 +144,7 @@ func (v *versions) required(p pair) {
 		if is == nil || always || is.Schema.Default != nil || slices.Contains(p.old.Schema.Required, name) {
 			continue
 		}
-		f := Finding{}
+		f := report.Finding{}
 		f.Message = "the new field is required"
 		placed, _ := v.old.Around(p.old)
 		if placed.At = placed.At.Field(name); was != nil {
@@ -171,9 +171,9 @@ func (v *versions) members(p pair) {
 		case is != nil:
 			v.node(pair{was, is})
 		case !keepsUnknown(p.next):
-			f := Finding{}
+			f := report.Finding{}
 			f.Message = "the field is removed: its stored values are pruned, and kubectl refuses a manifest that has it"
-			f.Position = report.Position(v.before.NodePos(v.old.Kind(), was, ""))
+			f.Pos = v.before.NodePos(v.old.Kind(), was, "")
 			placed, _ := v.old.Around(was)
 			v.show(&f, placed)
 			v.report(report.Error, was, "", "removed-field", "keep the field and mark it deprecated, or remove it in a new version", f)
@@ -198,7 +198,7 @@ func (v *versions) openMembers(p pair) {
 		return object
 	}
 	if p.next.Elem == nil && !keepsUnknown(p.next) {
-		f := Finding{}
+		f := report.Finding{}
 		f.Message = "keys that the schema does not name are no longer kept: they are pruned from stored objects"
 		placed := v.old.With(p.old, with("other", "a"))
 		if p.old.IsMap() {

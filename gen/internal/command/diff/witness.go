@@ -13,6 +13,7 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/schema/synth"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 	"github.com/crdsmith/crdsmith/internal/apiserver/admit"
@@ -63,7 +64,7 @@ const (
 
 // search returns a finding with the first of the tries that makes a witness.
 // It prefers one that the new CRD refuses for this change alone.
-func (v *versions) search(p pair, c check, tries ...[]sample) (best Finding, found bool) {
+func (v *versions) search(p pair, c check, tries ...[]sample) (best report.Finding, found bool) {
 	budget, repairs := maxConfirmed, maxRepairs
 	for _, s := range slices.Concat(tries...) {
 		if budget == 0 {
@@ -104,7 +105,7 @@ func (v *versions) try(b *synth.Builder, n *model.Node, s sample, c check) (witn
 }
 
 type witness struct {
-	Finding
+	report.Finding
 	// alone reports that the new CRD has no other objection.
 	alone bool
 	// foreign reports an object that is no witness because it has fields that the old CRD lacks.
@@ -148,7 +149,7 @@ func (v *versions) confirm(placed synth.Placed, stored *synth.Placed, detail str
 }
 
 // show gives f an object that the change affects without refusing it, if the old CRD admits that.
-func (v *versions) show(f *Finding, placed synth.Placed) {
+func (v *versions) show(f *report.Finding, placed synth.Placed) {
 	if !v.old.Submit(placed).Admitted() {
 		return
 	}

@@ -2,10 +2,8 @@ package diff
 
 import (
 	"bufio"
-	"encoding/json"
 	"fmt"
 	"io"
-	"strings"
 
 	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/internal/apiserver/admit"
@@ -15,27 +13,22 @@ import (
 // maxShown is the longest object that text has in full.
 const maxShown = 700
 
-// Errors counts the findings that surely break something.
-func Errors(findings []Finding) int {
-	n := 0
-	for _, f := range findings {
-		if f.Severity == report.Error {
-			n++
-		}
-	}
-	return n
-}
-
 // WriteJSON writes the findings for programs.
-func WriteJSON(w io.Writer, findings []Finding) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(map[string][]Finding{"findings": findings})
+func WriteJSON(w io.Writer, findings report.List) error {
+	type view struct {
+		report.FindingJSON
+		// Refusal is the new CRD's answer to the object.
+		Refusal string `json:"refusal,omitempty"`
+	}
+	views := []view{}
+	for _, f := range findings {
+		views = append(views, view{f.JSON(), f.Refusal})
+	}
+	return report.WriteJSON(w, map[string][]view{"findings": views})
 }
 
 // WriteText writes the findings for people.
-func WriteText(w io.Writer, findings []Finding) error {
+func WriteText(w io.Writer, findings report.List) error {
 	out := bufio.NewWriter(w)
 	line := func(format string, args ...any) { _, _ = fmt.Fprintln(out, text.Line(fmt.Sprintf(format, args...))) }
 	object := func(label string, o admit.Object) {
@@ -51,7 +44,7 @@ func WriteText(w io.Writer, findings []Finding) error {
 		if f.Severity == report.Warning {
 			severity = "warning: "
 		}
-		line("%s: %s%s: %s", f.Position, severity, strings.Join(strings.Fields(f.Kind+" "+f.Version+" "+f.Path), " "), f.Message)
+		line("%s: %s%s: %s", report.Position(f.Pos), severity, f.Label(), f.Message)
 		object("stored:", f.OldObject)
 		if f.Refusal == "" {
 			object("affects:", f.Object)
@@ -68,7 +61,7 @@ func WriteText(w io.Writer, findings []Finding) error {
 	if len(findings) > 0 {
 		line("")
 	}
-	breaking := Errors(findings)
+	breaking := findings.Count(report.Error)
 	line("%s, %s", text.Count(breaking, "breaking change"), text.Count(len(findings)-breaking, "warning"))
 	if narrowed {
 		line("A stricter CRD does not clean what is stored: `crdsmith scan` finds the objects to repair.")

@@ -8,7 +8,6 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/emit"
 	"github.com/crdsmith/crdsmith/gen/internal/emit/output"
 	"github.com/crdsmith/crdsmith/gen/internal/report"
-	"github.com/crdsmith/crdsmith/gen/internal/report/diag"
 	"github.com/crdsmith/crdsmith/gen/internal/rules"
 	"github.com/crdsmith/crdsmith/gen/internal/rules/install"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
@@ -18,7 +17,7 @@ import (
 // problems of the install stage pass through it, to be waived. Faults are all findings, waived or not.
 func runCheck(
 	ctx context.Context, api *emit.Context, files output.Files, tolerated []install.Problem, progress func(string),
-) (problems diag.List, faults []report.Finding, err error) {
+) (problems report.List, faults []report.Finding, err error) {
 	cfg := api.Config
 	if cfg.Check == config.CheckOff {
 		for _, p := range tolerated {
@@ -43,9 +42,7 @@ func runCheck(
 		return respelt || misspelt
 	})
 	if cfg.Check == config.CheckWarn {
-		for i := range findings {
-			findings[i].Severity = report.Warning
-		}
+		findings = findings.AsWarnings()
 	}
-	return report.Diagnostics(findings), faults, nil
+	return findings.Described(), faults, nil
 }

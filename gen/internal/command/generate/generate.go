@@ -19,7 +19,7 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/emit/output"
 	"github.com/crdsmith/crdsmith/gen/internal/emit/overlayglue"
 	"github.com/crdsmith/crdsmith/gen/internal/emit/suite"
-	"github.com/crdsmith/crdsmith/gen/internal/report/diag"
+	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/rules"
 	"github.com/crdsmith/crdsmith/gen/internal/rules/install"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
@@ -27,7 +27,7 @@ import (
 )
 
 // An emitter returns nothing when its output is switched off. Its error may be
-// a diag.List, and one that holds only warnings stops nothing.
+// a report.List, and one that holds only warnings stops nothing.
 type emitter func(*emit.Context) (output.Files, error)
 
 var emitters = []emitter{
@@ -39,15 +39,15 @@ var emitters = []emitter{
 }
 
 // Render returns every generated file, and the warnings. If the specs are at
-// fault, the error is a diag.List of every problem, warnings included.
-func Render(cfg *config.Config) (output.Files, diag.List, error) {
+// fault, the error is a report.List of every problem, warnings included.
+func Render(cfg *config.Config) (output.Files, report.List, error) {
 	return render(context.Background(), cfg, new(emit.Context), nil)
 }
 
 // render leaves in used what the emitters were given.
 func render(
 	ctx context.Context, cfg *config.Config, used *emit.Context, progress func(string),
-) (output.Files, diag.List, error) {
+) (output.Files, report.List, error) {
 	prog, err := load.Packages(cfg.Dir, cfg.Packages...)
 	if err != nil {
 		return nil, nil, err
@@ -71,7 +71,9 @@ func render(
 	broken := problems.HasErrors()
 	for _, d := range prog.Misspelt() {
 		if !rules.WaivesMarker(cfg, d) {
-			d.Warning = cfg.Check != config.CheckError
+			if cfg.Check != config.CheckError {
+				d.Severity = report.Warning
+			}
 			problems = append(problems, d)
 		}
 	}
@@ -88,7 +90,7 @@ func render(
 	files := output.Files{}
 	for _, run := range emitters {
 		emitted, err := run(input)
-		if list, ok := errors.AsType[diag.List](err); ok {
+		if list, ok := errors.AsType[report.List](err); ok {
 			problems = slices.Concat(problems, list)
 		} else if err != nil {
 			return nil, nil, err

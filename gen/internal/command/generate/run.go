@@ -11,7 +11,7 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/command/generate/cache"
 	"github.com/crdsmith/crdsmith/gen/internal/emit"
 	"github.com/crdsmith/crdsmith/gen/internal/emit/output"
-	"github.com/crdsmith/crdsmith/gen/internal/report/diag"
+	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
 	"github.com/crdsmith/crdsmith/internal/process/interrupt"
 )
@@ -25,22 +25,22 @@ type Options struct {
 
 // Report is what a successful run has to say.
 type Report struct {
-	Warnings diag.List
+	Warnings report.List
 	// Progress says what was done, and then what the user should do next.
 	Progress []string
 	// Cached is set if the run found nothing changed since the last.
 	Cached bool
 }
 
-// Run brings the generated files up to date or, with Verify, returns their drift as a diag.List.
+// Run brings the generated files up to date or, with Verify, returns their drift as a report.List.
 func Run(ctx context.Context, cfg *config.Config, opts Options) (*Report, error) {
 	var last *cache.Cache
 	if !opts.Verify && !opts.NoCache {
 		// With no folder for a cache, every run is a whole one.
 		last, _ = cache.Open(ctx, cfg.Dir)
 	}
-	if report := repeat(cfg, last); report != nil {
-		return report, nil
+	if outcome := repeat(cfg, last); outcome != nil {
+		return outcome, nil
 	}
 
 	var used emit.Context
@@ -49,7 +49,7 @@ func Run(ctx context.Context, cfg *config.Config, opts Options) (*Report, error)
 		return nil, err
 	}
 	plan, err := output.Compare(cfg.Dir, files)
-	if inTheWay, ok := errors.AsType[diag.List](err); ok {
+	if inTheWay, ok := errors.AsType[report.List](err); ok {
 		return nil, append(inTheWay, warnings...)
 	} else if err != nil {
 		return nil, err
@@ -65,17 +65,17 @@ func Run(ctx context.Context, cfg *config.Config, opts Options) (*Report, error)
 		return nil, err
 	}
 	result := cache.Result{Outputs: plan.Outputs(), Warnings: warnings, Advice: adopt.Advice(module, files)}
-	report := &Report{Warnings: warnings, Progress: append(plan.Summary(), result.Advice...)}
+	outcome := &Report{Warnings: warnings, Progress: append(plan.Summary(), result.Advice...)}
 	if last != nil {
 		read, err := sources(ctx, &used)
 		if err == nil {
 			err = last.Store(read, result)
 		}
 		if err != nil {
-			report.Progress = append(report.Progress, "This run is not cached: "+err.Error())
+			outcome.Progress = append(outcome.Progress, "This run is not cached: "+err.Error())
 		}
 	}
-	return report, nil
+	return outcome, nil
 }
 
 // repeat returns the last run's report if a new run would give the same and change nothing.

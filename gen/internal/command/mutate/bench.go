@@ -11,7 +11,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/crdsmith/crdsmith/gen/internal/report/diag"
+	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/schema/synth"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 	"github.com/crdsmith/crdsmith/gen/internal/suite/casebook"
@@ -50,7 +50,7 @@ type bench struct {
 }
 
 // newBench also returns the cases that fail on the schema as it is.
-func newBench(s Subject, examplesOnly bool) (*bench, diag.List, error) {
+func newBench(s Subject, examplesOnly bool) (*bench, report.List, error) {
 	whole, err := admit.New(s.Kind.CRD, s.Kind.Version)
 	if err != nil {
 		return nil, nil, err
@@ -77,7 +77,7 @@ func newBench(s Subject, examplesOnly bool) (*bench, diag.List, error) {
 			}
 		}
 	}
-	var stale diag.List
+	var stale report.List
 	if len(failing) > 0 {
 		stale.Errorf(token.Position{Filename: s.File, Line: 1, Column: 1},
 			"the table is out of date, so run crdsmith generate: without any mutation, %s fails, and %d more", failing[0], len(failing)-1)

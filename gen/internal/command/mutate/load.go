@@ -9,7 +9,7 @@ import (
 
 	"github.com/crdsmith/crdsmith/gen/internal/build"
 	"github.com/crdsmith/crdsmith/gen/internal/emit/suite"
-	"github.com/crdsmith/crdsmith/gen/internal/report/diag"
+	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/load"
 )
@@ -28,7 +28,7 @@ func Load(cfg *config.Config) ([]Subject, error) {
 		return nil, problems
 	}
 	var subjects []Subject
-	var unread diag.List
+	var unread report.List
 	for _, kind := range api.Kinds {
 		if !kind.Served {
 			continue
@@ -36,7 +36,7 @@ func Load(cfg *config.Config) ([]Subject, error) {
 		name := suite.FileName(cfg, kind)
 		s := Subject{Kind: kind, File: filepath.Join(cfg.Dir, name)}
 		s.Suite, err = suite.Read(s.File)
-		if list, ok := errors.AsType[diag.List](err); ok {
+		if list, ok := errors.AsType[report.List](err); ok {
 			unread = slices.Concat(unread, list)
 		} else if errors.Is(err, fs.ErrNotExist) {
 			unread.Errorf(kind.Pos(), "%s has no table in %s; run crdsmith generate", kind.Name, name)

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/crdsmith/crdsmith/crdtest/table"
-	"github.com/crdsmith/crdsmith/gen/internal/report/diag"
+	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 	"github.com/crdsmith/crdsmith/gen/internal/suite/mutation"
 )
@@ -59,7 +59,7 @@ type outcome struct {
 	reason string
 }
 
-// Run tries every mutant of every subject. If a case fails with no mutation at all, the error is a diag.List.
+// Run tries every mutant of every subject. If a case fails with no mutation at all, the error is a report.List.
 func Run(ctx context.Context, subjects []Subject, options Options) (*Report, error) {
 	type job struct {
 		*bench
@@ -67,7 +67,7 @@ func Run(ctx context.Context, subjects []Subject, options Options) (*Report, err
 		outcome
 	}
 	var jobs []*job
-	var stale diag.List
+	var stale report.List
 	for _, subject := range subjects {
 		b, failing, err := newBench(subject, options.ExamplesOnly)
 		if err != nil {
@@ -104,20 +104,20 @@ func Run(ctx context.Context, subjects []Subject, options Options) (*Report, err
 		return nil, err
 	}
 
-	report := &Report{Mutants: len(jobs), Survivors: []Entry{}, Equivalent: []Entry{}}
+	result := &Report{Mutants: len(jobs), Survivors: []Entry{}, Equivalent: []Entry{}}
 	for _, j := range jobs {
 		entry := Entry{
 			Kind: j.kind.Name, Version: j.kind.Version, Path: j.Node.Path.String(), Mutation: j.Description,
-			Reason: j.reason, Position: diag.Format(j.Pos()), Pos: j.Pos(),
+			Reason: j.reason, Position: report.Position(j.Pos()), Pos: j.Pos(),
 		}
 		switch {
 		case j.killed:
-			report.Killed++
+			result.Killed++
 		case j.reason != "":
-			report.Equivalent = append(report.Equivalent, entry)
+			result.Equivalent = append(result.Equivalent, entry)
 		default:
-			report.Survivors = append(report.Survivors, entry)
+			result.Survivors = append(result.Survivors, entry)
 		}
 	}
-	return report, nil
+	return result, nil
 }

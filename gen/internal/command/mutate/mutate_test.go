@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/crdsmith/crdsmith/crdtest/table"
-	"github.com/crdsmith/crdsmith/gen/internal/report/diag"
+	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 	"github.com/crdsmith/crdsmith/gen/internal/suite/authored"
 	"github.com/crdsmith/crdsmith/gen/internal/suite/casebook"
@@ -66,11 +66,11 @@ func derived(t *testing.T, archive string) Subject {
 
 func run(t *testing.T, s Subject, options Options) *Report {
 	t.Helper()
-	report, err := Run(t.Context(), []Subject{s}, options)
+	result, err := Run(t.Context(), []Subject{s}, options)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return report
+	return result
 }
 
 func entryOf(entries []Entry, path, mutation string) (Entry, bool) {
@@ -88,8 +88,8 @@ func TestHardeningLeavesNoSurvivor(t *testing.T) {
 	Replicas *int32 ´json:"replicas,omitempty"´`, "")
 	const root = "// +kubebuilder:object:root=true\n"
 	archive = strings.Replace(archive, root, root+"// +kubebuilder:subresource:scale:specpath=.spec.replicas,statuspath=.status.replicas\n", 1)
-	if report := run(t, derived(t, archive), Options{}); len(report.Survivors) > 0 || report.Killed < 20 {
-		t.Errorf("%d killed, and these survive: %+v", report.Killed, report.Survivors)
+	if result := run(t, derived(t, archive), Options{}); len(result.Survivors) > 0 || result.Killed < 20 {
+		t.Errorf("%d killed, and these survive: %+v", result.Killed, result.Survivors)
 	}
 }
 
@@ -97,9 +97,9 @@ func TestMutate(t *testing.T) {
 	subject := widget(t)
 
 	t.Run("the derived cases leave no survivor", func(t *testing.T) {
-		report := run(t, subject, Options{})
-		if len(report.Survivors) > 0 || report.Killed < 40 || report.Killed+len(report.Equivalent) != report.Mutants {
-			t.Errorf("got %+v", report)
+		result := run(t, subject, Options{})
+		if len(result.Survivors) > 0 || result.Killed < 40 || result.Killed+len(result.Equivalent) != result.Mutants {
+			t.Errorf("got %+v", result)
 		}
 		for _, want := range []Entry{
 			{Path: "spec.mode", Mutation: "drop required", Reason: "has a default"},
@@ -107,22 +107,22 @@ func TestMutate(t *testing.T) {
 			{Path: "spec.after", Mutation: "move maxLength 8 to 7", Reason: "equal automata"},
 			{Path: "spec.step", Mutation: "move minimum 12 to 13", Reason: "equal ranges"},
 		} {
-			if got, _ := entryOf(report.Equivalent, want.Path, want.Mutation); !strings.Contains(got.Reason, want.Reason) {
+			if got, _ := entryOf(result.Equivalent, want.Path, want.Mutation); !strings.Contains(got.Reason, want.Reason) {
 				t.Errorf("want %+v among the equivalent, got %+v", want, got)
 			}
 		}
 	})
 
 	t.Run("the examples alone leave survivors, at their markers", func(t *testing.T) {
-		report := run(t, subject, Options{ExamplesOnly: true})
-		if got, ok := entryOf(report.Survivors, "spec.size", "move maximum 9 to 8"); !ok || got.Pos.Line != fixture.SpecLine {
+		result := run(t, subject, Options{ExamplesOnly: true})
+		if got, ok := entryOf(result.Survivors, "spec.size", "move maximum 9 to 8"); !ok || got.Pos.Line != fixture.SpecLine {
 			t.Errorf("got %+v", got)
 		}
-		if got, ok := entryOf(report.Survivors, "spec.size", "move maximum 9 to 10"); ok {
+		if got, ok := entryOf(result.Survivors, "spec.size", "move maximum 9 to 10"); ok {
 			t.Errorf("the example did not kill %+v", got)
 		}
 		for _, operator := range []string{"drop default", "add \"Mutant\"", "drop the anchor", "negate", "`self.low <= self.high`", "drop `has(self.low)`"} {
-			if !slices.ContainsFunc(report.Survivors, func(e Entry) bool { return strings.Contains(e.Mutation, operator) }) {
+			if !slices.ContainsFunc(result.Survivors, func(e Entry) bool { return strings.Contains(e.Mutation, operator) }) {
 				t.Errorf("no survivor has %s", operator)
 			}
 		}
@@ -149,7 +149,7 @@ func TestMutate(t *testing.T) {
 		stale := *subject.Suite
 		stale.Fields = []table.Field{{Path: "spec.size", Cases: []table.Case{{Name: "old bound", Value: "10"}}}}
 		_, err := Run(t.Context(), []Subject{{Kind: subject.Kind, Suite: &stale, File: subject.File}}, Options{})
-		if list, ok := errors.AsType[diag.List](err); !ok || !strings.Contains(list.Error(), `"old bound" at spec.size`) {
+		if list, ok := errors.AsType[report.List](err); !ok || !strings.Contains(list.Error(), `"old bound" at spec.size`) {
 			t.Errorf("got %v", err)
 		}
 	})

@@ -1,26 +1,22 @@
 package mutate
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
 
-	"github.com/crdsmith/crdsmith/gen/internal/report/diag"
+	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/internal/text"
 )
 
 // WriteJSON writes the whole report.
 func (r *Report) WriteJSON(w io.Writer) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(r)
+	return report.WriteJSON(w, r)
 }
 
 // WriteText lists the survivors at their markers, and if asked the equivalent mutants too.
 func (r *Report) WriteText(w io.Writer, equivalent bool) error {
-	var lines diag.List
+	var lines report.List
 	where := func(e Entry) string { return strings.TrimSuffix(e.Kind+"."+e.Path, ".") + " (" + e.Version + ")" }
 	for _, e := range r.Survivors {
 		lines.Errorf(e.Pos, "survivor: %s: %s", where(e), e.Mutation)

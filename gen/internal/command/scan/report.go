@@ -3,7 +3,6 @@ package scan
 import (
 	"bufio"
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 	"path"
@@ -16,14 +15,14 @@ import (
 // The rules of a scan's findings.
 const (
 	// Poison is a value that Go cannot decode, which fails every typed LIST of its kind.
-	Poison              = report.Poison
-	Refused report.Rule = "refused"
-	Pruned  report.Rule = "pruned"
+	Poison  = report.Poison
+	Refused = "refused"
+	Pruned  = "pruned"
 )
 
 // Finding is one fault in one stored object.
 type Finding struct {
-	Rule      report.Rule     `json:"rule"`
+	Rule      string          `json:"rule"`
 	Severity  report.Severity `json:"severity"`
 	Kind      string          `json:"kind"`
 	Version   string          `json:"version"`
@@ -63,9 +62,7 @@ type Report struct {
 
 // WriteJSON writes the report for programs.
 func (r *Report) WriteJSON(w io.Writer) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(r)
+	return report.WriteJSON(w, r)
 }
 
 // WriteText writes the report for people.

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/dynamic"
 
+	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/rules"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 )
@@ -149,7 +150,7 @@ func (k *kindScan) object(ctx context.Context, u *unstructured.Unstructured) (fi
 	}
 	for i := range findings {
 		f := &findings[i]
-		f.Severity, f.Kind, f.Version, f.Namespace, f.Name = "error", k.kind.Name, k.kind.Version, u.GetNamespace(), u.GetName()
+		f.Severity, f.Kind, f.Version, f.Namespace, f.Name = report.Error, k.kind.Name, k.kind.Version, u.GetNamespace(), u.GetName()
 		f.Immutable = k.judge.isImmutable(f.Path)
 		f.Fix = k.editCommand(f)
 	}

@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/controller-tools/pkg/loader"
 
 	"github.com/crdsmith/crdsmith/gen/internal/emit"
-	"github.com/crdsmith/crdsmith/gen/internal/report/diag"
+	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 )
 
@@ -21,7 +21,7 @@ import (
 type bridge struct {
 	*emit.Context
 	packages []*apiPackage // by folder, then version
-	problems diag.List
+	problems report.List
 }
 
 // apiPackage is one group version that gets clients.

@@ -18,7 +18,7 @@ import (
 )
 
 // Emit returns the clients of every root kind. Faults in the user's types come
-// back as a diag.List, beside the files if they are only warnings.
+// back as a report.List, beside the files if they are only warnings.
 func Emit(ctx *emit.Context) (output.Files, error) {
 	if ctx.Config.Output.Clients == "" {
 		return nil, nil

@@ -17,7 +17,7 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/emit"
 	"github.com/crdsmith/crdsmith/gen/internal/emit/deepcopy"
 	"github.com/crdsmith/crdsmith/gen/internal/emit/output"
-	"github.com/crdsmith/crdsmith/gen/internal/report/diag"
+	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/testing/fixture"
 	"github.com/crdsmith/crdsmith/internal/testing/stockgen"
 )
@@ -112,7 +112,7 @@ func TestMistakesAreDiagnostics(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			archive := strings.Replace(fixture.Widget("Size int32 ´json:\"size\"´", ""), c.before, "// "+c.insert+"\n"+c.before, 1)
 			_, err := Emit(newContext(t, archive))
-			if _, ok := errors.AsType[diag.List](err); !ok || !strings.Contains(err.Error(), c.want) {
+			if _, ok := errors.AsType[report.List](err); !ok || !strings.Contains(err.Error(), c.want) {
 				t.Errorf("got %v, want a diagnostic with %q", err, c.want)
 			}
 		})

@@ -12,7 +12,7 @@ import (
 	"github.com/dave/jennifer/jen"
 
 	"github.com/crdsmith/crdsmith/gen/internal/emit"
-	"github.com/crdsmith/crdsmith/gen/internal/report/diag"
+	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
 )
 
@@ -23,7 +23,7 @@ func embedFile(ctx *emit.Context, names []string) ([]byte, error) {
 		return nil, err
 	}
 	variables := variableNames(ctx)
-	var clashes diag.List
+	var clashes report.List
 	for _, name := range slices.Concat(variables, []string{"FS", "embed"}) {
 		if pos, taken := pkg.declared[name]; taken {
 			clashes.Errorf(pos, "the file that embeds the CRDs needs the name %s too; rename this, "+

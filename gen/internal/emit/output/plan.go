@@ -10,7 +10,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/crdsmith/crdsmith/gen/internal/report/diag"
+	"github.com/crdsmith/crdsmith/gen/internal/report"
 )
 
 // Plan is what must change for a tree to hold exactly the generated files and their list.
@@ -29,7 +29,7 @@ type Plan struct {
 }
 
 // Compare plans the changes to the tree at the absolute path root. A file of someone else's
-// that stands in the way comes back as a diag.List.
+// that stands in the way comes back as a report.List.
 func Compare(root string, files Files) (*Plan, error) {
 	realRoot, err := filepath.EvalSymlinks(root)
 	if err != nil {
@@ -41,7 +41,7 @@ func Compare(root string, files Files) (*Plan, error) {
 	}
 	maps.Copy(p.files, files)
 
-	var problems diag.List
+	var problems report.List
 	writerOf := map[string]string{}
 	for _, name := range p.files.Paths() {
 		target, err := resolve(p.abs(name))
@@ -115,8 +115,8 @@ func fromStockGenerator(content []byte) bool {
 }
 
 // Drift describes each planned change as an error.
-func (p *Plan) Drift() diag.List {
-	var drift diag.List
+func (p *Plan) Drift() report.List {
+	var drift report.List
 	for state, names := range map[string][]string{"is missing": p.Create, "is out of date": p.Update, "is left over": p.Remove} {
 		for _, name := range names {
 			drift.Errorf(p.pos(name), "generated file %s; run `crdsmith generate`", state)

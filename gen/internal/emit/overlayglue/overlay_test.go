@@ -11,7 +11,7 @@ import (
 
 	"github.com/crdsmith/crdsmith/gen/internal/command/generate"
 	"github.com/crdsmith/crdsmith/gen/internal/emit/output"
-	"github.com/crdsmith/crdsmith/gen/internal/report/diag"
+	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
 	"github.com/crdsmith/crdsmith/gen/internal/testing/fixture"
 )
@@ -106,7 +106,7 @@ func TestMistakesInMarkers(t *testing.T) {
 			}
 			fixture.Write(t, dir, "api/v1/types.go", source)
 			_, err := render(t, dir)
-			problems, _ := errors.AsType[diag.List](err)
+			problems, _ := errors.AsType[report.List](err)
 			for _, m := range mistakes {
 				before, _, _ := strings.Cut(source, m.at)
 				g.Expect(problems).To(gomega.ContainElement(gomega.And(

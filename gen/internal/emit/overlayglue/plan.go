@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/crdsmith/crdsmith/gen/internal/report/diag"
+	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/marker"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 )
@@ -40,14 +40,14 @@ type selector struct{ list, key, operator, values *model.Node }
 // planner builds a plan, and notes every fault on the way.
 type planner struct {
 	plan
-	problems *diag.List
+	problems *report.List
 	names    marker.OverlaySelector
 	policies []*stackPolicy
 }
 
-func planAll(api *model.API) ([]*plan, diag.List) {
+func planAll(api *model.API) ([]*plan, report.List) {
 	var plans []*plan
-	var problems diag.List
+	var problems report.List
 	for _, kind := range api.Kinds {
 		p := &planner{plan: plan{kind: kind, name: packageName(kind)}, problems: &problems}
 		if !p.read(api) {

@@ -13,13 +13,13 @@ import (
 	"strings"
 
 	"github.com/crdsmith/crdsmith/crdtest/table"
-	"github.com/crdsmith/crdsmith/gen/internal/report/diag"
+	"github.com/crdsmith/crdsmith/gen/internal/report"
 )
 
 // maxText is twice the largest request that an apiserver takes.
 const maxText = 6 << 20
 
-// Read returns the table in a generated file, without compiling it. What is no table comes back as a diag.List.
+// Read returns the table in a generated file, without compiling it. What is no table comes back as a report.List.
 func Read(path string) (*table.Suite, error) {
 	source, err := os.ReadFile(path)
 	if err != nil {
@@ -28,7 +28,7 @@ func Read(path string) (*table.Suite, error) {
 	r := &reader{fset: token.NewFileSet()}
 	file, err := parser.ParseFile(r.fset, path, source, parser.SkipObjectResolution)
 	if list, ok := errors.AsType[scanner.ErrorList](err); ok {
-		return nil, diag.List{{Pos: list[0].Pos, Message: list[0].Msg}}
+		return nil, report.List{{Pos: list[0].Pos, Message: list[0].Msg}}
 	} else if err != nil {
 		return nil, err
 	}
@@ -45,7 +45,7 @@ func Read(path string) (*table.Suite, error) {
 
 type reader struct {
 	fset     *token.FileSet
-	problems diag.List
+	problems report.List
 }
 
 func (r *reader) fail(at ast.Node, want string) {

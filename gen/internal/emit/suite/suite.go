@@ -13,7 +13,6 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/emit"
 	"github.com/crdsmith/crdsmith/gen/internal/emit/output"
 	"github.com/crdsmith/crdsmith/gen/internal/report"
-	"github.com/crdsmith/crdsmith/gen/internal/report/diag"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 	"github.com/crdsmith/crdsmith/gen/internal/suite/authored"
@@ -29,11 +28,11 @@ type Plan struct {
 
 // Start works out the cases in the background, and returns a function that waits
 // for them. The examples are checked even if the suite is switched off.
-func Start(ctx *emit.Context) (wait func() (*Plan, diag.List)) {
+func Start(ctx *emit.Context) (wait func() (*Plan, report.List)) {
 	cfg := ctx.Config
 	on := cfg.Output.Tests != ""
 	kinds := slices.DeleteFunc(slices.Clone(ctx.API.Kinds), func(k *model.Kind) bool { return !k.Served || !on && !authored.Has(k) })
-	books, found := make([]*casebook.Book, len(kinds)), make([]diag.List, len(kinds))
+	books, found := make([]*casebook.Book, len(kinds)), make([]report.List, len(kinds))
 	var group sync.WaitGroup
 	for i, kind := range kinds {
 		group.Go(func() {
@@ -48,7 +47,7 @@ func Start(ctx *emit.Context) (wait func() (*Plan, diag.List)) {
 			}
 		})
 	}
-	return func() (*Plan, diag.List) {
+	return func() (*Plan, report.List) {
 		group.Wait()
 		problems := slices.Concat(found...)
 		if on && cfg.Output.CRDs == "" {

@@ -2,7 +2,6 @@ package fix
 
 import (
 	"fmt"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -10,7 +9,6 @@ import (
 	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
 	"github.com/crdsmith/crdsmith/gen/internal/report"
-	"github.com/crdsmith/crdsmith/gen/internal/report/diag"
 	"github.com/crdsmith/crdsmith/gen/internal/rules/install"
 )
 
@@ -104,25 +102,15 @@ func (p Project) Install(problem install.Problem) report.Remedy {
 	case strings.Contains(problem.Message, apiextv1.KubeAPIApprovedAnnotation):
 		return s.Markers(`+kubebuilder:metadata:annotations="` + apiextv1.KubeAPIApprovedAnnotation + `=unapproved, or the URL of the approval"`)
 	case problem.Keyword == "":
-		return report.Remedy{Fix: "correct what the message names, in the markers of the declaration at " + s.Pos().String()}
+		return report.Remedy{Fix: "correct what the message names, in the markers of the declaration at " + report.Position(s.Pos())}
 	}
-	return report.Remedy{Fix: "correct or delete the marker at " + s.Origin(problem.Keyword).String()}
+	return report.Remedy{Fix: "correct or delete the marker at " + report.Position(s.Origin(problem.Keyword))}
 }
 
-var suggestion = regexp.MustCompile(`^unknown marker (\S+); did you mean (\S+)\?$`)
-
 // Marker returns the remedy for a marker that cannot be read.
-func Marker(d diag.Diagnostic) report.Remedy {
-	pos := report.Position(d.Pos)
-	if names := suggestion.FindStringSubmatch(d.Message); names != nil {
-		content, _ := os.ReadFile(pos.Filename) // without it there is only the general remedy
-		if lines := strings.Split(string(content), "\n"); pos.Line <= len(lines) && strings.Contains(lines[pos.Line-1], names[1]) {
-			// The name of a marker with arguments is reported with its first one.
-			wrong := strings.Split(names[1], ":")
-			wrong = wrong[:min(len(wrong), strings.Count(names[2], ":")+1)]
-			corrected := strings.Replace(strings.TrimSpace(lines[pos.Line-1]), strings.Join(wrong, ":"), names[2], 1)
-			return report.Remedy{Fix: corrected, At: pos, Replaces: []report.Position{pos}}
-		}
+func Marker(f report.Finding) report.Remedy {
+	if f.Fix != "" {
+		return f.Remedy
 	}
-	return report.Remedy{Fix: "correct or delete what is at " + pos.String()}
+	return report.Remedy{Fix: "correct or delete what is at " + report.Position(f.Pos)}
 }

@@ -41,19 +41,19 @@ func (p Project) At(n *model.Node) Site {
 }
 
 // Pos returns the position of the declaration.
-func (s Site) Pos() report.Position { return report.Position(s.anchor.Pos) }
+func (s Site) Pos() token.Position { return s.anchor.Pos }
 
 // Origin returns the project's marker that set a keyword or a rule, or else Pos.
-func (s Site) Origin(keyword string) report.Position {
+func (s Site) Origin(keyword string) token.Position {
 	if pos, ok := s.own(keyword); ok {
 		return pos
 	}
 	return s.Pos()
 }
 
-func (s Site) own(keyword string) (report.Position, bool) {
+func (s Site) own(keyword string) (token.Position, bool) {
 	pos, ok := s.node.Origins[keyword]
-	return report.Position(pos), ok && s.Owns(pos)
+	return pos, ok && s.Owns(pos)
 }
 
 func (s Site) below() model.Path { return s.node.Path[len(s.anchor.Path):] }
@@ -98,18 +98,18 @@ func (s Site) Replace(keyword, replacement string) report.Remedy {
 	// The new marker has to reach the node in the way that the old one did.
 	for n := s.node.Parent; n != nil; n = n.Parent {
 		for _, m := range n.Markers {
-			if at, aimed := m.Value.(marker.At); aimed && m.Pos == token.Position(pos) {
+			if at, aimed := m.Value.(marker.At); aimed && m.Pos == pos {
 				replacement = "+crdsmith:at=" + at.Path + " " + replacement
-			} else if m.Pos == token.Position(pos) {
+			} else if m.Pos == pos {
 				replacement = strings.Replace(replacement, validation, validation+"items:", 1)
 			}
 		}
 	}
-	return report.Remedy{Fix: "// " + replacement, At: pos, Replaces: []report.Position{pos}}
+	return report.Remedy{Fix: "// " + replacement, At: pos, Replaces: []token.Position{pos}}
 }
 
 // Waive is the remedy of last resort, for a fault that takes a decision to mend.
-func (s Site) Waive(rule report.Rule, advice string) report.Remedy {
+func (s Site) Waive(rule string, advice string) report.Remedy {
 	r := s.Markers(fmt.Sprintf("+crdsmith:waive:rule=%q,reason=%q", rule, "say here why this does no harm"))
 	r.Advice = advice + "; failing that, waive it as above"
 	return r

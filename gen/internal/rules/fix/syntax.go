@@ -2,6 +2,7 @@ package fix
 
 import (
 	"fmt"
+	"go/token"
 	"go/types"
 	"regexp"
 	"slices"
@@ -95,7 +96,7 @@ func (s Site) Hold(syntax Syntax) report.Remedy {
 		r = s.Text(validation + "Pattern=" + argument(syntax.Pattern))
 	}
 	if pos, ok := s.own("pattern"); ok {
-		r.Replaces = []report.Position{pos}
+		r.Replaces = []token.Position{pos}
 	}
 	return r
 }

@@ -22,7 +22,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 	crdmarkers "sigs.k8s.io/controller-tools/pkg/crd/markers"
 
-	"github.com/crdsmith/crdsmith/gen/internal/report/diag"
+	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 	"github.com/crdsmith/crdsmith/internal/apiserver/admit"
 )
@@ -43,9 +43,12 @@ type Problem struct {
 }
 
 // Diagnostic returns p as generate prints it.
-func (p Problem) Diagnostic() diag.Diagnostic {
-	subject := strings.TrimSpace(p.Kind.Name + " " + p.Node.Path.String())
-	return diag.Diagnostic{Pos: p.Pos, Message: subject + ": " + p.Message, Warning: p.Warning}
+func (p Problem) Diagnostic() report.Finding {
+	f := report.Finding{Pos: p.Pos, Place: report.Place{Kind: p.Kind.Name, Path: p.Node.Path.String()}, Message: p.Message}
+	if p.Warning {
+		f.Severity = report.Warning
+	}
+	return f
 }
 
 // Check validates each CRD as the apiserver does, and compiles its rules as release oldest does.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/onsi/gomega"
 
-	"github.com/crdsmith/crdsmith/gen/internal/report/diag"
+	"github.com/crdsmith/crdsmith/gen/internal/report"
 )
 
 func loadText(t *testing.T, content string) (*Config, error) {
@@ -59,7 +59,7 @@ func TestFaultsNameTheLine(t *testing.T) {
 	} {
 		t.Run(want, func(t *testing.T) {
 			_, err := loadText(t, content)
-			gomega.NewWithT(t).Expect(err).To(gomega.And(gomega.BeAssignableToTypeOf(diag.List{}), gomega.MatchError(gomega.HavePrefix(want))))
+			gomega.NewWithT(t).Expect(err).To(gomega.And(gomega.BeAssignableToTypeOf(report.List{}), gomega.MatchError(gomega.HavePrefix(want))))
 		})
 	}
 }

@@ -15,7 +15,7 @@ import (
 	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/util/version"
 
-	"github.com/crdsmith/crdsmith/gen/internal/report/diag"
+	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/internal/manifest"
 	"github.com/crdsmith/crdsmith/internal/text"
 )
@@ -46,7 +46,7 @@ func (f *Folder) UnmarshalYAML(n *yaml.Node) error {
 // Join returns the slash-separated path of a file in the folder.
 func (f Folder) Join(elem ...string) string { return path.Join(string(f), path.Join(elem...)) }
 
-// Load reads the file at an absolute path. A fault in it comes back as a diag.List.
+// Load reads the file at an absolute path. A fault in it comes back as a report.List.
 func Load(file string) (*Config, error) {
 	f, err := os.Open(file)
 	if err != nil {
@@ -79,7 +79,7 @@ func Load(file string) (*Config, error) {
 type reader struct {
 	file     string
 	doc      *yaml.Node
-	problems diag.List
+	problems report.List
 }
 
 func (r *reader) pos(n *yaml.Node) token.Position {

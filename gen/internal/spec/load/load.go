@@ -17,7 +17,7 @@ import (
 	"sigs.k8s.io/controller-tools/pkg/loader"
 	"sigs.k8s.io/controller-tools/pkg/markers"
 
-	"github.com/crdsmith/crdsmith/gen/internal/report/diag"
+	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/marker"
 )
 
@@ -36,7 +36,7 @@ type Program struct {
 }
 
 // Packages loads what the go list patterns match in dir. Source that does not
-// parse comes back as a diag.List.
+// parse comes back as a report.List.
 func Packages(dir string, patterns ...string) (*Program, error) {
 	p := &Program{
 		Dir:       dir,
@@ -108,7 +108,7 @@ func (p *Program) Markers(path string) *marker.Index {
 
 // Problems returns what is wrong with the roots' markers, and what
 // controller-tools has recorded so far. Misspelt is not part of it.
-func (p *Program) Problems() diag.List {
+func (p *Program) Problems() report.List {
 	problems := p.loaderErrors()
 	for _, root := range p.Roots {
 		problems = append(problems, p.Markers(root.PkgPath).Problems...)
@@ -117,16 +117,16 @@ func (p *Program) Problems() diag.List {
 }
 
 // Misspelt returns the undefined +kubebuilder: markers in the roots, each with a suggestion.
-func (p *Program) Misspelt() diag.List {
-	var misspelt diag.List
+func (p *Program) Misspelt() report.List {
+	var misspelt report.List
 	for _, root := range p.Roots {
 		misspelt = append(misspelt, p.Markers(root.PkgPath).Misspelt...)
 	}
 	return misspelt
 }
 
-func (p *Program) loaderErrors() diag.List {
-	var problems diag.List
+func (p *Program) loaderErrors() report.List {
+	var problems report.List
 	for _, pkg := range p.packages {
 		for _, err := range pkg.Errors {
 			// Type errors are expected: deepcopy methods and most imports are not loaded.

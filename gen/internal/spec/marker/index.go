@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/controller-tools/pkg/loader"
 	"sigs.k8s.io/controller-tools/pkg/markers"
 
-	"github.com/crdsmith/crdsmith/gen/internal/report/diag"
+	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 )
 
@@ -19,9 +19,9 @@ import (
 // the same ones, but forgets where each stands.
 type Index struct {
 	// Problems are markers that do not parse, or that stand where they have no effect.
-	Problems diag.List
+	Problems report.List
 	// Misspelt are the undefined markers under +kubebuilder:, which controller-gen ignores.
-	Misspelt diag.List
+	Misspelt report.List
 
 	fset  *token.FileSet
 	pkg   string
@@ -146,8 +146,8 @@ func (x *Index) parse(def *markers.Definition, markerText string, pos token.Posi
 	if at, ok := value.(At); ok {
 		aimedDef := lookup(at.Text)
 		if aimedDef == nil {
-			if message := misspelling(at.Text); message != "" {
-				return model.Marker{}, errors.New(message)
+			if unknown := misspelling(at.Text); unknown != nil {
+				return model.Marker{}, unknown
 			}
 			return model.Marker{}, errors.New("unknown marker " + at.Text)
 		}
@@ -160,8 +160,17 @@ func (x *Index) parse(def *markers.Definition, markerText string, pos token.Posi
 }
 
 func (x *Index) reject(c *ast.Comment, pos token.Position, err error) {
-	x.Problems.Errorf(pos, "%v", err)
+	x.Problems = append(x.Problems, unreadable(c, pos, err))
 	c.Text = "//+" + strings.Repeat("-", len(c.Text)-3)
+}
+
+// unreadable returns the finding for the marker in c, with a fix if its name is only misspelt.
+func unreadable(c *ast.Comment, pos token.Position, err error) report.Finding {
+	f := report.Finding{Pos: pos, Message: err.Error()}
+	if unknown, ok := errors.AsType[*unknownMarker](err); ok && unknown.meant != "" {
+		f.Remedy = report.Remedy{Fix: unknown.correct(strings.TrimSpace(c.Text)), At: pos, Replaces: []token.Position{pos}}
+	}
+	return f
 }
 
 // readStrays looks at the markers that no type or field took.
@@ -178,14 +187,16 @@ func (x *Index) readStrays(file *ast.File) {
 					x.reject(c, pos, err)
 				}
 			} else if def := lookup(markerText); def != nil {
-				if ours || strings.HasPrefix(def.Name, "kubebuilder:") {
-					x.Problems = append(x.Problems, diag.Diagnostic{Pos: pos, Warning: !ours,
-						Message: "+" + def.Name + " has no effect here; it belongs above a " + def.Target.String()})
+				const misplaced = "+%s has no effect here; it belongs above a %s"
+				if ours {
+					x.Problems.Errorf(pos, misplaced, def.Name, def.Target)
+				} else if strings.HasPrefix(def.Name, "kubebuilder:") {
+					x.Problems.Warnf(pos, misplaced, def.Name, def.Target)
 				}
-			} else if message := misspelling(markerText); message != "" && ours {
-				x.Problems.Errorf(pos, "%s", message)
-			} else if message != "" {
-				x.Misspelt.Errorf(pos, "%s", message)
+			} else if unknown := misspelling(markerText); unknown != nil && ours {
+				x.Problems = append(x.Problems, unreadable(c, pos, unknown))
+			} else if unknown != nil {
+				x.Misspelt = append(x.Misspelt, unreadable(c, pos, unknown))
 			}
 		}
 	}

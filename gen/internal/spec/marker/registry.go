@@ -80,16 +80,34 @@ func parse(def *markers.Definition, markerText string) (any, error) {
 	return value, nil
 }
 
-// misspelling explains an undefined marker, or returns "" if it may be another tool's.
-func misspelling(markerText string) string {
+// unknownMarker is an undefined marker's name, and the defined one that is nearest to it, if any is near.
+type unknownMarker struct{ name, meant string }
+
+func (u *unknownMarker) Error() string {
+	if u.meant == "" {
+		return "unknown marker +" + u.name
+	}
+	return fmt.Sprintf("unknown marker +%s; did you mean +%s?", u.name, u.meant)
+}
+
+// correct returns a comment with the name that was meant in place of the unknown one.
+func (u *unknownMarker) correct(comment string) string {
+	// The name of a marker with arguments ends in its first argument, which has to stay.
+	words := strings.Split(u.name, ":")
+	words = words[:min(len(words), strings.Count(u.meant, ":")+1)]
+	return strings.Replace(comment, "+"+strings.Join(words, ":"), "+"+u.meant, 1)
+}
+
+// misspelling explains an undefined marker, or returns nil if it may be another tool's.
+func misspelling(markerText string) *unknownMarker {
 	name, _, hasValue := strings.Cut(markerText[1:], "=")
 	name = strings.TrimSuffix(strings.TrimSpace(name), ":")
 	namespace, _, qualified := strings.Cut(name, ":")
 	if _, near := text.Nearest(namespace, []string{"kubebuilder", "crdsmith"}); !near || !qualified {
-		return ""
+		return nil
 	}
 	if slices.ContainsFunc(foreign, func(f string) bool { return name == f || strings.HasPrefix(name, f+":") }) {
-		return ""
+		return nil
 	}
 	// Candidates are spelt as they are typed, with the first argument: a:b:rule=...
 	meant := map[string]string{}
@@ -109,7 +127,7 @@ func misspelling(markerText string) string {
 		candidates = append(candidates, c)
 	}
 	if near, ok := text.Nearest(name, candidates); ok {
-		return fmt.Sprintf("unknown marker +%s; did you mean +%s?", name, meant[near])
+		return &unknownMarker{name, meant[near]}
 	}
-	return "unknown marker +" + name
+	return &unknownMarker{name: name}
 }

@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/crdsmith/crdsmith/gen/internal/report/diag"
+	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/schema/synth"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/marker"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
@@ -18,7 +18,7 @@ import (
 )
 
 // Collect adds a case for each example that holds, and reports each other one at its marker.
-func Collect(book *casebook.Book) (problems diag.List) {
+func Collect(book *casebook.Book) (problems report.List) {
 	for n := range book.Kind().Root.All() {
 		for _, m := range n.Markers {
 			example, ok := read(m)

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/crdsmith/crdsmith/gen/internal/report/diag"
+	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 	"github.com/crdsmith/crdsmith/gen/internal/suite/casebook"
 	"github.com/crdsmith/crdsmith/gen/internal/suite/mutation"
@@ -24,7 +24,7 @@ type (
 
 // Cases adds the derived cases to a book that has its examples, and a gap for
 // each constraint that lacks one. It warns where only an example can help.
-func Cases(book *casebook.Book) (warnings diag.List) {
+func Cases(book *casebook.Book) (warnings report.List) {
 	var visit func(n *model.Node)
 	visit = func(n *model.Node) {
 		constraints := mutation.Constraints(n)
@@ -50,7 +50,7 @@ type deriver struct {
 	*casebook.Book
 	node        *model.Node
 	constraints []constraint
-	warnings    *diag.List
+	warnings    *report.List
 
 	// usual is a value that is admitted.
 	usual any

@@ -10,7 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/crdsmith/crdsmith/crdtest/table"
-	"github.com/crdsmith/crdsmith/gen/internal/report/diag"
+	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 	"github.com/crdsmith/crdsmith/gen/internal/suite/authored"
 	"github.com/crdsmith/crdsmith/gen/internal/suite/casebook"
@@ -18,7 +18,7 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/testing/fixture"
 )
 
-func derived(t *testing.T, kind *model.Kind, withExamples bool) (*casebook.Book, diag.List) {
+func derived(t *testing.T, kind *model.Kind, withExamples bool) (*casebook.Book, report.List) {
 	t.Helper()
 	book, err := casebook.New(kind)
 	if err != nil {

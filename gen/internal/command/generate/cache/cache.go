@@ -18,14 +18,14 @@ import (
 	"sync"
 	"time"
 
-	"github.com/crdsmith/crdsmith/gen/internal/report/diag"
+	"github.com/crdsmith/crdsmith/gen/internal/report"
 )
 
 // Result is what a run leaves for the next one to repeat.
 type Result struct {
 	// Outputs are the generated files, as slash-separated paths below the project.
 	Outputs  []string
-	Warnings diag.List
+	Warnings report.List
 	// Advice is what the run told the user to do next.
 	Advice []string
 }
