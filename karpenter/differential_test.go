@@ -19,6 +19,7 @@ import (
 
 	"github.com/crdsmith/crdsmith/apis/karpenter/v1alpha1"
 	"github.com/crdsmith/crdsmith/internal/apiserver/admit"
+	"github.com/crdsmith/crdsmith/internal/apiserver/release"
 	"github.com/crdsmith/crdsmith/internal/nodeoverlay/karpenterrules"
 	"github.com/crdsmith/crdsmith/internal/nodeoverlay/stock"
 	"github.com/crdsmith/crdsmith/internal/testing/scenario"
@@ -31,7 +32,7 @@ import (
 func TestDifferential(t *testing.T) {
 	g := gomega.NewWithT(t)
 	const scenarios = 600
-	theirCRD := must(admit.New(apis.CRDs[2], "v1alpha1"))
+	theirCRD := must(admit.New(apis.CRDs[2], "v1alpha1", release.Newest))
 	agreed, byDeparture := 0, map[int]int{}
 	for seed := range uint64(scenarios) {
 		in := scenario.New(seed, scenario.Options{RepeatOfferingLabels: true})

@@ -13,9 +13,11 @@ import (
 	"github.com/crdsmith/crdsmith/crdtest"
 	"github.com/crdsmith/crdsmith/crdtest/table"
 	"github.com/crdsmith/crdsmith/internal/apiserver/admit"
+	"github.com/crdsmith/crdsmith/internal/apiserver/refusal"
+	"github.com/crdsmith/crdsmith/internal/apiserver/release"
+	"github.com/crdsmith/crdsmith/internal/apiserver/request"
 	"github.com/crdsmith/crdsmith/internal/suiterun/cases"
 	"github.com/crdsmith/crdsmith/internal/suiterun/live"
-	"github.com/crdsmith/crdsmith/internal/suiterun/offline"
 )
 
 // Generate and mutate trust the offline validator. On every case, it and the
@@ -34,7 +36,7 @@ func TestOfflineValidatorAgreesWithTheAPIServer(t *testing.T) {
 					name := field.Path + ": " + c.Name
 					write, _, err := cases.Build(suite, &field, &c)
 					g.Expect(err).NotTo(HaveOccurred(), name)
-					predicted, err := offline.Send(validator, write)
+					predicted, err := validator.Strict().Send(write)
 					g.Expect(err).NotTo(HaveOccurred(), name)
 					actual, err := client.Send(t.Context(), write)
 					g.Expect(client.Clean(t.Context())).To(Succeed(), name)
@@ -60,16 +62,17 @@ func offlineValidator(g *WithT, suite *table.Suite) *admit.Validator {
 	g.Expect(err).NotTo(HaveOccurred())
 	crd := &apiextv1.CustomResourceDefinition{}
 	g.Expect(yaml.Unmarshal(manifest, crd)).To(Succeed())
-	validator, err := admit.New(crd, version)
+	validator, err := admit.New(crd, version, release.Newest)
 	g.Expect(err).NotTo(HaveOccurred())
 	return validator
 }
 
 // refusedFields leaves out the remarks on the whole object, which differ between releases. So do the rules
 // that fail to evaluate beside another cause: CEL reads more times in Kubernetes 1.30 than in later releases.
-func refusedFields(reply cases.Reply) (fields []string) {
+func refusedFields(reply request.Reply) (fields []string) {
 	for _, cause := range reply.Causes {
-		if field := cases.BelowStatus(cause.Field); field != "" && (len(reply.Causes) == 1 || !cause.RuleFailed()) {
+		field := refusal.BelowStatus(cause.Field)
+		if field != "" && (len(reply.Causes) == 1 || !cause.RuleFailed()) {
 			fields = append(fields, field)
 		}
 	}

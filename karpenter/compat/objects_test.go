@@ -13,13 +13,14 @@ import (
 	strictjson "sigs.k8s.io/json"
 
 	"github.com/crdsmith/crdsmith/internal/apiserver/admit"
+	"github.com/crdsmith/crdsmith/internal/apiserver/release"
 )
 
 const draws = 1500
 
 // server creates an object and then writes its status, offline.
 func server(d definition) func(admit.Object) admit.Result {
-	v := must(admit.New(d.crd, d.crd.Spec.Versions[0].Name))
+	v := must(admit.New(d.crd, d.crd.Spec.Versions[0].Name, release.Newest))
 	return func(object admit.Object) admit.Result {
 		created := v.Create(object)
 		if !created.Admitted() {

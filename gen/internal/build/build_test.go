@@ -15,6 +15,7 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 	"github.com/crdsmith/crdsmith/gen/internal/testing/fixture"
 	"github.com/crdsmith/crdsmith/internal/apiserver/admit"
+	"github.com/crdsmith/crdsmith/internal/apiserver/release"
 )
 
 // judge builds a Widget and returns a function that gives the causes for which a spec is refused.
@@ -22,7 +23,7 @@ func judge(t *testing.T, archive string) func(spec string) []string {
 	cfg, _, api := fixture.API(t, fixture.Module(t, archive))
 	g := gomega.NewWithT(t)
 	g.Expect(install.Check(api, cfg.MinVersion())).To(gomega.BeEmpty())
-	v, err := admit.New(api.CRDs[0], "v1")
+	v, err := admit.New(api.CRDs[0], "v1", release.Newest)
 	g.Expect(err).NotTo(gomega.HaveOccurred())
 	return func(spec string) (causes []string) {
 		var obj admit.Object

@@ -15,6 +15,7 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/schema/synth"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 	"github.com/crdsmith/crdsmith/internal/apiserver/admit"
+	"github.com/crdsmith/crdsmith/internal/apiserver/release"
 	"github.com/crdsmith/crdsmith/internal/text"
 )
 
@@ -35,7 +36,7 @@ func newKindRun(c *checker, kind *model.Kind) *kindRun {
 	return &kindRun{
 		checker: c, kind: kind,
 		builder: sync.OnceValue(func() *synth.Builder {
-			b, _ := synth.New(kind)
+			b, _ := synth.New(kind, release.Newest)
 			return b
 		}),
 		lenient: sync.OnceValue(func() *admit.Validator {
@@ -45,7 +46,7 @@ func newKindRun(c *checker, kind *model.Kind) *kindRun {
 					dropNumberFormats(v.Schema.OpenAPIV3Schema)
 				}
 			}
-			v, _ := admit.New(crd, kind.Version) // asked for only once builder has compiled the same schema
+			v, _ := admit.New(crd, kind.Version, release.Newest) // asked for only once builder has compiled the same schema
 			return v
 		}),
 	}

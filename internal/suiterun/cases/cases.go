@@ -12,20 +12,25 @@ import (
 	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/crdsmith/crdsmith/crdtest/table"
+	"github.com/crdsmith/crdsmith/internal/apiserver/refusal"
+	"github.com/crdsmith/crdsmith/internal/apiserver/request"
 	"github.com/crdsmith/crdsmith/internal/location"
 )
 
 // Object is a manifest as raw JSON.
 type Object = map[string]any
 
-// Write is what a case sends.
-type Write struct {
-	// Old is the object to store first, or nil.
-	Old    Object
-	Object Object
-	// Status sends Object to the status subresource.
-	Status bool
-}
+// Write is request.Write.
+type Write = request.Write
+
+// Reply is request.Reply.
+type Reply = request.Reply
+
+// Cause is refusal.Cause.
+type Cause = refusal.Cause
+
+// Dotted is refusal.Dotted.
+func Dotted(field string) string { return refusal.Dotted(field) }
 
 // Expectation is what a case wants back. Its fields are as in table.Case.
 type Expectation struct {

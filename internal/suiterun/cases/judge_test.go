@@ -11,7 +11,7 @@ func TestJudge(t *testing.T) {
 	path := location.Location{}.Field("spec").Key("a.b")
 	refusal := func(field string, messages ...string) (r cases.Reply) {
 		for _, m := range messages {
-			r.Causes = append(r.Causes, cases.NewCause(field, "", m))
+			r.Causes = append(r.Causes, cases.Cause{Field: field, Message: m})
 		}
 		return r
 	}
@@ -26,7 +26,7 @@ func TestJudge(t *testing.T) {
 		"admitted instead":        {cases.Expectation{Path: path, Refusal: "no"}, stored, false},
 		"a key after a dot":       {cases.Expectation{Path: path, Refusal: "no"}, refusal("spec.a.b", "oh no"), true},
 		"below the path":          {cases.Expectation{Path: path, At: "c[0]", Refusal: "no"}, refusal("spec[a.b].c[0]", "no"), true},
-		"the whole object":        {cases.Expectation{Refusal: "no"}, refusal("<nil>", "no"), true},
+		"the whole object":        {cases.Expectation{Refusal: "no"}, refusal("", "no"), true},
 		"status on 1.30":          {cases.Expectation{At: "status.a", Refusal: "no"}, refusal("a", "no"), true},
 		"another field":           {cases.Expectation{Path: path, Refusal: "no"}, refusal("spec", "no"), false},
 		"another message":         {cases.Expectation{Path: path, Refusal: "no"}, refusal("spec[a.b]", "never"), false},

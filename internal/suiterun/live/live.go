@@ -4,9 +4,7 @@ package live
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
-	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -16,6 +14,8 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 
+	"github.com/crdsmith/crdsmith/internal/apiserver/refusal"
+	"github.com/crdsmith/crdsmith/internal/apiserver/request"
 	"github.com/crdsmith/crdsmith/internal/suiterun/cases"
 )
 
@@ -53,7 +53,7 @@ func (c *Client) Send(ctx context.Context, w cases.Write) (cases.Reply, error) {
 		return old, err
 	}
 	if !old.Admitted() {
-		return old, fmt.Errorf("the old object is refused: %s", strings.Join(old.Lines(), "; "))
+		return old, request.OldRefused(old)
 	}
 	return c.Replace(ctx, old.Stored, w.Object, w.Status)
 }
@@ -112,13 +112,5 @@ func reply(stored *unstructured.Unstructured, err error) (r cases.Reply, _ error
 	if !ok || !apierrors.IsInvalid(err) && !apierrors.IsBadRequest(err) {
 		return r, err
 	}
-	if details := status.ErrStatus.Details; details != nil {
-		for _, cause := range details.Causes {
-			r.Causes = append(r.Causes, cases.NewCause(cause.Field, string(cause.Type), cause.Message))
-		}
-	}
-	if len(r.Causes) == 0 {
-		r.Causes = []cases.Cause{cases.NewCause("", string(status.ErrStatus.Reason), status.Error())}
-	}
-	return r, nil
+	return cases.Reply{Causes: refusal.FromStatus(status.ErrStatus)}, nil
 }

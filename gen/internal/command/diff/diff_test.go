@@ -12,6 +12,7 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/crdfile"
 	"github.com/crdsmith/crdsmith/internal/apiserver/admit"
+	"github.com/crdsmith/crdsmith/internal/apiserver/release"
 )
 
 // widget is a CRD whose spec has the given schema, on line 16.
@@ -65,7 +66,7 @@ func compare(t testing.TB, old, next string) (summaries []string, findings repor
 			continue
 		}
 		for set, want := range map[*crdfile.Set]bool{before: true, after: false} {
-			v, err := admit.New(set.CRDs[0], f.Version)
+			v, err := admit.New(set.CRDs[0], f.Version, release.Newest)
 			g.Expect(err).NotTo(gomega.HaveOccurred())
 			result := v.Create(f.Object)
 			if f.OldObject != nil {

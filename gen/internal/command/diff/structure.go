@@ -13,6 +13,7 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/schema/synth"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
+	"github.com/crdsmith/crdsmith/internal/apiserver/release"
 )
 
 // versions compares the schemas of one version of a kind.
@@ -29,10 +30,10 @@ func (c *comparison) schemas(old, next *model.Kind) (err error) {
 		return nil
 	}
 	v := &versions{comparison: c}
-	if v.old, err = synth.New(old); err != nil {
+	if v.old, err = synth.New(old, release.Newest); err != nil {
 		return fmt.Errorf("%s: %w", c.before.NodePos(old, old.Root, ""), err)
 	}
-	if v.next, err = synth.New(next); err != nil {
+	if v.next, err = synth.New(next, release.Newest); err != nil {
 		return fmt.Errorf("%s: %w", c.after.NodePos(next, next.Root, ""), err)
 	}
 	v.node(pair{old.Root, next.Root})

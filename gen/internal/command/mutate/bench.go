@@ -17,6 +17,7 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/suite/casebook"
 	"github.com/crdsmith/crdsmith/gen/internal/suite/mutation"
 	"github.com/crdsmith/crdsmith/internal/apiserver/admit"
+	"github.com/crdsmith/crdsmith/internal/apiserver/release"
 	"github.com/crdsmith/crdsmith/internal/location"
 	"github.com/crdsmith/crdsmith/internal/suiterun/cases"
 	"github.com/crdsmith/crdsmith/internal/suiterun/offline"
@@ -51,7 +52,7 @@ type bench struct {
 
 // newBench also returns the cases that fail on the schema as it is.
 func newBench(s Subject, examplesOnly bool) (*bench, report.List, error) {
-	whole, err := admit.New(s.Kind.CRD, s.Kind.Version)
+	whole, err := admit.New(s.Kind.CRD, s.Kind.Version, release.Newest)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -66,7 +67,7 @@ func newBench(s Subject, examplesOnly bool) (*bench, report.List, error) {
 			}
 			reply, _ := offline.Send(whole, r.write)
 			r.loose = slices.ContainsFunc(reply.Causes, func(c cases.Cause) bool {
-				return c.Reason == string(metav1.CauseTypeFieldValueInvalid) && r.want.Matches(c) && !strings.Contains(c.Detail+"\n", r.want.Refusal)
+				return c.Reason == metav1.CauseTypeFieldValueInvalid && r.want.Matches(c) && !strings.Contains(c.Detail+"\n", r.want.Refusal)
 			})
 			r.node = find(s.Kind.Root, r.want.Path)
 			r.value, _ = r.want.Path.Get(r.write.Object)

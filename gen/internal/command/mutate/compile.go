@@ -8,6 +8,7 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 	"github.com/crdsmith/crdsmith/gen/internal/suite/mutation"
 	"github.com/crdsmith/crdsmith/internal/apiserver/admit"
+	"github.com/crdsmith/crdsmith/internal/apiserver/release"
 )
 
 // compile returns an offline apiserver for the kind with changed as the schema
@@ -47,5 +48,5 @@ func (b *bench) compile(m mutation.Mutant, changed *mutation.Schema, whole bool)
 	version := crd.Spec.Versions[slices.IndexFunc(crd.Spec.Versions, func(v apiextv1.CustomResourceDefinitionVersion) bool { return v.Name == b.kind.Version })]
 	version.Schema = &apiextv1.CustomResourceValidation{OpenAPIV3Schema: new(build(b.kind.Root))}
 	crd.Spec.Versions = []apiextv1.CustomResourceDefinitionVersion{version}
-	return admit.New(&crd, version.Name)
+	return admit.New(&crd, version.Name, release.Newest)
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 	"github.com/crdsmith/crdsmith/internal/apiserver/admit"
+	"github.com/crdsmith/crdsmith/internal/apiserver/release"
 	"github.com/crdsmith/crdsmith/internal/location"
 )
 
@@ -34,7 +35,7 @@ func newJudge(kind *model.Kind) (j *judge, err error) {
 	for i := range crd.Spec.Versions {
 		crd.Spec.Versions[i].Subresources = nil // a create then covers the status too
 	}
-	if j.whole, err = admit.New(crd, kind.Version); err != nil {
+	if j.whole, err = admit.New(crd, kind.Version, release.Newest); err != nil {
 		return nil, err
 	}
 	for _, v := range crd.Spec.Versions {
@@ -47,7 +48,7 @@ func newJudge(kind *model.Kind) (j *judge, err error) {
 			j.immutable = append(j.immutable, n.Path.String())
 		}
 	}
-	j.schemaOnly, err = admit.New(crd, kind.Version)
+	j.schemaOnly, err = admit.New(crd, kind.Version, release.Newest)
 	return j, err
 }
 

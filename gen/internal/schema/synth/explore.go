@@ -10,11 +10,13 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 )
 
-// Sample is a value of a node, and what one of the node's rules says about it.
-type Sample struct {
-	// Old is the value that Value replaces, or nil for a create.
-	Value, Old any
-	Verdict    celexpr.Verdict
+// Sample is Judged.
+type Sample = Judged
+
+// Judged is a candidate for a node, and what one of the node's rules says about it.
+type Judged struct {
+	Candidate
+	Verdict celexpr.Verdict
 	// Clean reports that no other rule of the node, or below it, objects, and that no list has a duplicate.
 	Clean bool
 }
@@ -108,7 +110,7 @@ func (x *explorer) visit(value, old any) {
 	if count >= samplesPerTrace || x.keywordErrors(n, value) > 0 || old != nil && x.schemaErrors(n, old) > 0 {
 		return
 	}
-	s := Sample{Value: value, Old: old, Verdict: verdict}
+	s := Judged{Candidate: Candidate{Value: value, Old: old}, Verdict: verdict}
 	if !known {
 		x.queue = append(x.queue, s)
 		x.found[trace] = 0

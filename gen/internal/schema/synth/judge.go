@@ -7,13 +7,10 @@ import (
 
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
-	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 	celmodel "k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel/model"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
-	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/listtype"
-	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apiserver/pkg/cel/common"
@@ -21,6 +18,7 @@ import (
 
 	"github.com/crdsmith/crdsmith/gen/internal/schema/celexpr"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
+	"github.com/crdsmith/crdsmith/internal/apiserver/admit"
 	"github.com/crdsmith/crdsmith/internal/location"
 )
 
@@ -28,7 +26,7 @@ import (
 type facts struct {
 	structural *structuralschema.Structural
 	rules      []*rule
-	schema     validation.SchemaValidator
+	schema     *admit.Keywords
 	cel        *celSchema
 
 	value        any
@@ -86,16 +84,12 @@ func (b *Builder) schemaErrors(n *model.Node, value any) int {
 func (b *Builder) keywordErrors(n *model.Node, value any) int {
 	f := b.facts(n)
 	if f.schema == nil {
-		props := &apiextensions.JSONSchemaProps{}
-		err := apiextv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(n.Schema, props, nil)
-		if err == nil {
-			f.schema, _, err = validation.NewSchemaValidator(props)
-		}
-		if err != nil {
+		var err error
+		if f.schema, err = admit.NewKeywords(n.Schema, b.release); err != nil {
 			return 1 // New has converted the whole schema, so this does not happen.
 		}
 	}
-	count := len(validation.ValidateCustomResource(nil, b.defaulted(n, value), f.schema))
+	count := f.schema.Violations(b.defaulted(n, value))
 	if name, ok := value.(string); ok && slices.Equal(n.Path, model.Path{"metadata", "name"}) {
 		count += len(apivalidation.NameIsDNSSubdomain(name, false)) // whatever the schema says
 	}
@@ -107,8 +101,7 @@ func (b *Builder) duplicates(n *model.Node, value any) int {
 	if n.IsLeaf() {
 		return 0
 	}
-	holder := &structuralschema.Structural{Properties: map[string]structuralschema.Structural{"value": *b.facts(n).structural}}
-	return len(listtype.ValidateListSetsAndMaps(nil, holder, map[string]any{"value": b.defaulted(n, value)}))
+	return admit.Duplicates(b.facts(n).structural, b.defaulted(n, value))
 }
 
 // Valid reports whether value satisfies the schema and the rules of n and all below it.

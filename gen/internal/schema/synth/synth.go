@@ -17,12 +17,15 @@ import (
 
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 	"github.com/crdsmith/crdsmith/internal/apiserver/admit"
+	"github.com/crdsmith/crdsmith/internal/apiserver/release"
+	"github.com/crdsmith/crdsmith/internal/apiserver/request"
 	"github.com/crdsmith/crdsmith/internal/location"
 )
 
 // Builder builds objects of one kind. It is not safe for concurrent use.
 type Builder struct {
 	kind      *model.Kind
+	release   release.Release
 	validator *admit.Validator
 	root      *structuralschema.Structural
 	nodes     map[*model.Node]*facts
@@ -32,9 +35,9 @@ type Builder struct {
 	work, limit int
 }
 
-// New compiles the kind's schema.
-func New(kind *model.Kind) (*Builder, error) {
-	validator, err := admit.New(kind.CRD, kind.Version)
+// New compiles the kind's schema. Values are judged with the formats that the release enforces.
+func New(kind *model.Kind, r release.Release) (*Builder, error) {
+	validator, err := admit.New(kind.CRD, kind.Version, r)
 	if err != nil {
 		return nil, err
 	}
@@ -42,7 +45,7 @@ func New(kind *model.Kind) (*Builder, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Builder{kind: kind, validator: validator, root: root, nodes: map[*model.Node]*facts{}, limit: math.MaxInt}, nil
+	return &Builder{kind: kind, release: r, validator: validator, root: root, nodes: map[*model.Node]*facts{}, limit: math.MaxInt}, nil
 }
 
 // Kind returns the kind that b builds.
@@ -53,11 +56,9 @@ func (b *Builder) Validator() *admit.Validator { return b.validator }
 
 // Placed is a whole manifest, built around one value.
 type Placed struct {
-	Object admit.Object
+	request.Write
 	// At is where the value is, or is missing.
 	At location.Location
-	// Status reports that the value only counts in a write to the status subresource.
-	Status bool
 }
 
 // Minimal returns the smallest valid object.
@@ -73,7 +74,7 @@ func (b *Builder) With(n *model.Node, value any) Placed {
 		keys, _ := value.(admit.Object)
 		maps.Copy(object, keys)
 		_, status := keys["status"]
-		return Placed{Object: runtime.DeepCopyJSON(object), Status: status && b.kind.HasStatus}
+		return Placed{Write: request.Write{Object: runtime.DeepCopyJSON(object), Status: status && b.kind.HasStatus}}
 	}
 	return b.placed(edit{node: n, change: set(value), blunt: wrongType(n, value)})
 }
@@ -104,6 +105,27 @@ func (b *Builder) Submit(p Placed) admit.Result {
 		return created
 	}
 	return b.validator.UpdateStatus(created.Object, p.Object)
+}
+
+// Store sends the Object of p to the offline apiserver, as a new one.
+func (b *Builder) Store(p Placed) request.Reply { return b.validator.Store(p.Object, p.Status) }
+
+// Place returns the smallest write that tries a candidate at n.
+func (b *Builder) Place(n *model.Node, c Candidate) Placed {
+	var p Placed
+	switch {
+	case c.Missing:
+		p = b.Without(n)
+	case c.AsKey:
+		key, _ := c.Value.(string)
+		p = b.WithKey(n, key)
+	default:
+		p = b.With(n, c.Value)
+	}
+	if c.Old != nil {
+		p.Old = b.With(n, c.Old).Object
+	}
+	return p
 }
 
 // InStatus reports whether n is written through the status subresource.
@@ -137,7 +159,7 @@ func (b *Builder) surroundings(n *model.Node) any {
 // surroundings the same for every value of n that they suit.
 func (b *Builder) placed(e edit) Placed {
 	object, at := b.apply(b.kind.Root, b.surroundings(e.node), e, true)
-	return Placed{Object: runtime.DeepCopyJSON(object.(admit.Object)), At: at, Status: b.InStatus(e.node)}
+	return Placed{request.Write{Object: runtime.DeepCopyJSON(object.(admit.Object)), Status: b.InStatus(e.node)}, at}
 }
 
 func wrongType(n *model.Node, value any) bool {

@@ -10,11 +10,12 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/schema/synth"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/crdfile"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
+	"github.com/crdsmith/crdsmith/internal/apiserver/release"
 )
 
 func builder(t testing.TB, crd *apiextv1.CustomResourceDefinition) *synth.Builder {
 	t.Helper()
-	b, err := synth.New(model.FromCRDs(crd).Kinds[0])
+	b, err := synth.New(model.FromCRDs(crd).Kinds[0], release.Newest)
 	if err != nil {
 		t.Fatal(err)
 	}

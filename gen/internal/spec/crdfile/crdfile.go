@@ -11,7 +11,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
@@ -121,19 +120,5 @@ func (s *Set) Pos(crd *apiextv1.CustomResourceDefinition, path string) token.Pos
 
 // NodePos returns where the schema of a node was written, or the keyword in it if one is given.
 func (s *Set) NodePos(kind *model.Kind, n *model.Node, keyword string) token.Position {
-	steps := []string{keyword}
-	for ; n.Parent != nil; n = n.Parent {
-		switch {
-		case n.Parent.Elem != n:
-			steps = append(steps, "properties["+n.Name+"]")
-		case n.Parent.IsList():
-			steps = append(steps, "items")
-		default:
-			steps = append(steps, "additionalProperties")
-		}
-	}
-	version := slices.IndexFunc(kind.CRD.Spec.Versions, func(v apiextv1.CustomResourceDefinitionVersion) bool { return v.Name == kind.Version })
-	steps = append(steps, fmt.Sprintf("spec.versions[%d].schema.openAPIV3Schema", version))
-	slices.Reverse(steps)
-	return s.Pos(kind.CRD, strings.Join(steps, "."))
+	return s.Pos(kind.CRD, kind.SchemaField(n)+"."+keyword)
 }

@@ -41,29 +41,19 @@ func (n *Node) AllRules() apiextv1.ValidationRules {
 }
 
 // GuardedSchema returns the schema of n as a CRD has it, with the guards of every node below.
-func (n *Node) GuardedSchema() *apiextv1.JSONSchemaProps {
-	s := *n.Schema
-	s.XValidations = n.AllRules()
+func (n *Node) GuardedSchema() *apiextv1.JSONSchemaProps { return n.Rewrite((*Node).AddGuards) }
+
+// AddGuards puts the guards of n itself into s, a copy of its schema.
+func (n *Node) AddGuards(s *apiextv1.JSONSchemaProps) {
+	if n.Guards.Integers != nil {
+		s.XValidations = append(slices.Clip(s.XValidations), *n.Guards.Integers)
+	}
 	if n.Guards.NoList {
 		s.MinItems, s.MaxItems = new(int64(1)), new(int64(0))
 	}
 	if n.Guards.NoString {
 		s.MinLength, s.MaxLength = new(int64(1)), new(int64(0))
 	}
-	if len(n.Fields) > 0 {
-		s.Properties = make(map[string]apiextv1.JSONSchemaProps, len(n.Fields))
-	}
-	for _, field := range n.Fields {
-		s.Properties[field.Name] = *field.GuardedSchema()
-	}
-	switch {
-	case n.Elem == nil:
-	case s.Items != nil && s.Items.Schema != nil:
-		s.Items = &apiextv1.JSONSchemaPropsOrArray{Schema: n.Elem.GuardedSchema()}
-	default:
-		s.AdditionalProperties = &apiextv1.JSONSchemaPropsOrBool{Allows: true, Schema: n.Elem.GuardedSchema()}
-	}
-	return &s
 }
 
 // takeGuards removes the guards from s itself, and returns them.

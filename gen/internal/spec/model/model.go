@@ -14,8 +14,27 @@ import (
 type API struct {
 	// CRDs are sorted by name.
 	CRDs []*apiextv1.CustomResourceDefinition
-	// Kinds has an entry for each version of each CRD, in the order of CRDs.
+	// Resources pairs each CRD with its versions, in the same order.
+	Resources []*Resource
+	// Kinds has the versions of all resources, in the same order.
 	Kinds []*Kind
+}
+
+// Resource is one CRD with all its versions.
+type Resource struct {
+	CRD *apiextv1.CustomResourceDefinition
+	// Versions are in the order of the CRD's.
+	Versions []*Kind
+}
+
+// Version returns the version with that name, or nil.
+func (r *Resource) Version(name string) *Kind {
+	for _, kind := range r.Versions {
+		if kind.Version == name {
+			return kind
+		}
+	}
+	return nil
 }
 
 // Package is a Go package that declares one group version.
@@ -33,8 +52,11 @@ type Kind struct {
 	// HasStatus reports whether the status subresource is on.
 	HasStatus bool
 
-	CRD  *apiextv1.CustomResourceDefinition
-	Root *Node
+	Resource *Resource
+	CRD      *apiextv1.CustomResourceDefinition
+	// Entry is this version in the CRD's spec.versions.
+	Entry *apiextv1.CustomResourceDefinitionVersion
+	Root  *Node
 	// Package declares the Go type called Name. It is nil for a bare CRD.
 	Package *Package
 }
@@ -50,37 +72,48 @@ func (k *Kind) APIVersion() string { return k.GVK().GroupVersion().String() }
 // Pos is where the kind is declared.
 func (k *Kind) Pos() token.Position { return k.Root.Pos }
 
+// CountsReplicas reports whether the kind's scale subresource reads a number of replicas from n.
+func (k *Kind) CountsReplicas(n *Node) bool {
+	sub := k.Entry.Subresources
+	if sub == nil || sub.Scale == nil {
+		return false
+	}
+	path := "." + n.Path.String()
+	return path == sub.Scale.SpecReplicasPath || path == sub.Scale.StatusReplicasPath
+}
+
 // FromCRDs builds the model of bare CRDs: its nodes have no Go type, marker or position.
 func FromCRDs(crds ...*apiextv1.CustomResourceDefinition) *API {
 	api := &API{CRDs: crds}
 	for _, crd := range crds {
-		for _, v := range crd.Spec.Versions {
-			kind := &Kind{
-				Group: crd.Spec.Group, Version: v.Name, Name: crd.Spec.Names.Kind, Plural: crd.Spec.Names.Plural,
-				Namespaced: crd.Spec.Scope == apiextv1.NamespaceScoped,
-				Served:     v.Served,
-				Storage:    v.Storage,
-				HasStatus:  v.Subresources != nil && v.Subresources.Status != nil,
-				CRD:        crd,
-			}
-			root := &apiextv1.JSONSchemaProps{}
-			if v.Schema != nil && v.Schema.OpenAPIV3Schema != nil {
-				root = v.Schema.OpenAPIV3Schema.DeepCopy()
-			}
-			kind.Root = newNode(nil, "", nil, root)
-			api.Kinds = append(api.Kinds, kind)
+		resource := &Resource{CRD: crd}
+		for i := range crd.Spec.Versions {
+			resource.Versions = append(resource.Versions, newKind(resource, &crd.Spec.Versions[i]))
 		}
+		api.Resources = append(api.Resources, resource)
+		api.Kinds = append(api.Kinds, resource.Versions...)
 	}
 	return api
 }
 
-// CountsReplicas reports whether the kind's scale subresource reads a number of replicas from n.
-func (k *Kind) CountsReplicas(n *Node) bool {
-	for _, v := range k.CRD.Spec.Versions {
-		if v.Name == k.Version && v.Subresources != nil && v.Subresources.Scale != nil {
-			scale, path := v.Subresources.Scale, "."+n.Path.String()
-			return path == scale.SpecReplicasPath || path == scale.StatusReplicasPath
-		}
+func newKind(resource *Resource, entry *apiextv1.CustomResourceDefinitionVersion) *Kind {
+	root := &apiextv1.JSONSchemaProps{}
+	if entry.Schema != nil && entry.Schema.OpenAPIV3Schema != nil {
+		root = entry.Schema.OpenAPIV3Schema.DeepCopy()
 	}
-	return false
+	spec := &resource.CRD.Spec
+	return &Kind{
+		Group:      spec.Group,
+		Version:    entry.Name,
+		Name:       spec.Names.Kind,
+		Plural:     spec.Names.Plural,
+		Namespaced: spec.Scope == apiextv1.NamespaceScoped,
+		Served:     entry.Served,
+		Storage:    entry.Storage,
+		HasStatus:  entry.Subresources != nil && entry.Subresources.Status != nil,
+		Resource:   resource,
+		CRD:        resource.CRD,
+		Entry:      entry,
+		Root:       newNode(nil, "", nil, root),
+	}
 }

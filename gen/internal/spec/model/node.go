@@ -2,7 +2,6 @@ package model
 
 import (
 	"go/token"
-	"go/types"
 	"iter"
 	"maps"
 	"slices"
@@ -36,60 +35,6 @@ type Node struct {
 	// Origins maps a JSON schema keyword (maxLength) or the text of a CEL rule
 	// to the marker that set it. Read it through PosOf.
 	Origins map[string]token.Position
-}
-
-// Go is the Go side of a node.
-type Go struct {
-	// Selector is the chain of Go field names from the parent's struct. It is
-	// longer than one below an inlined struct, and empty for items, values and the root.
-	Selector []string
-	// Type is the declared type, with any pointer.
-	Type                types.Type
-	OmitEmpty, OmitZero bool
-}
-
-// Base returns Type without pointers and aliases.
-func (g *Go) Base() types.Type {
-	t := types.Unalias(g.Type)
-	for {
-		p, ok := t.(*types.Pointer)
-		if !ok {
-			return t
-		}
-		t = types.Unalias(p.Elem())
-	}
-}
-
-// Name returns Base with its full import path, such as k8s.io/apimachinery/pkg/api/resource.Quantity.
-func (g *Go) Name() string { return types.TypeString(g.Base(), nil) }
-
-// HasMethod reports whether a pointer to Base has the exported method.
-func (g *Go) HasMethod(name string) bool {
-	obj, _, _ := types.LookupFieldOrMethod(g.Base(), true, nil, name)
-	_, ok := obj.(*types.Func)
-	return ok
-}
-
-// Marker is one parsed marker comment.
-type Marker struct {
-	// Name is the marker's registered name, such as kubebuilder:validation:Maximum.
-	Name string
-	// Value has the Go type that the marker was registered with. Read it through Markers.
-	Value any
-	Pos   token.Position
-	// Package is the import path of the package that holds the comment.
-	Package string
-}
-
-// Markers yields the markers of n whose value is a T.
-func Markers[T any](n *Node) iter.Seq2[T, Marker] {
-	return func(yield func(T, Marker) bool) {
-		for _, m := range n.Markers {
-			if v, ok := m.Value.(T); ok && !yield(v, m) {
-				return
-			}
-		}
-	}
 }
 
 // newNode builds the tree of s, and moves the guards out of s into its nodes.
@@ -133,7 +78,8 @@ func (n *Node) Child(step string) *Node {
 // Find returns the node at a path below n, or nil.
 func (n *Node) Find(path Path) *Node {
 	for _, step := range path {
-		if n = n.Child(step); n == nil {
+		n = n.Child(step)
+		if n == nil {
 			return nil
 		}
 	}
@@ -155,12 +101,4 @@ func (n *Node) walk(yield func(*Node) bool) bool {
 		}
 	}
 	return n.Elem == nil || n.Elem.walk(yield)
-}
-
-// PosOf returns the marker behind a schema keyword or the text of a CEL rule, or else Pos.
-func (n *Node) PosOf(keywordOrRule string) token.Position {
-	if pos, ok := n.Origins[keywordOrRule]; ok {
-		return pos
-	}
-	return n.Pos
 }

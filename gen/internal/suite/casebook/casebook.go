@@ -13,6 +13,7 @@ import (
 
 	"github.com/crdsmith/crdsmith/gen/internal/schema/synth"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
+	"github.com/crdsmith/crdsmith/internal/apiserver/release"
 	"github.com/crdsmith/crdsmith/internal/suiterun/cases"
 	"github.com/crdsmith/crdsmith/internal/suiterun/offline"
 )
@@ -30,7 +31,7 @@ type Book struct {
 
 // New returns an empty book.
 func New(kind *model.Kind) (*Book, error) {
-	builder, err := synth.New(kind)
+	builder, err := synth.New(kind, release.Newest)
 	return &Book{Builder: builder, entries: map[*model.Node][]*Entry{}, gaps: map[*model.Node][]string{}}, err
 }
 

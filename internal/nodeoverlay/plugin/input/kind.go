@@ -14,6 +14,7 @@ import (
 	"github.com/crdsmith/crdsmith/apis/karpenter/v1alpha1"
 	"github.com/crdsmith/crdsmith/crds"
 	"github.com/crdsmith/crdsmith/internal/apiserver/admit"
+	"github.com/crdsmith/crdsmith/internal/apiserver/release"
 	"github.com/crdsmith/crdsmith/internal/manifest"
 	"github.com/crdsmith/crdsmith/internal/text"
 )
@@ -53,7 +54,7 @@ func newKind(gvk schema.GroupVersionKind, plural string) *kind {
 				s.schema = v.Schema.OpenAPIV3Schema
 			}
 		}
-		s.validator, err = admit.New(crd, gvk.Version)
+		s.validator, err = admit.New(crd, gvk.Version, release.Newest)
 		return s, err
 	})}
 }

@@ -9,6 +9,32 @@ import (
 	"github.com/crdsmith/crdsmith/internal/text"
 )
 
+// Object is request.Object.
+type Object = map[string]any
+
+// Result is the apiserver's answer to one write.
+type Result struct {
+	Object  Object
+	Errors  field.ErrorList
+	Unknown []string
+}
+
+// Admitted reports whether the server takes the write.
+func (r Result) Admitted() bool { return len(r.Errors) == 0 }
+
+func (b body) result() Result { return Result{b.Object, b.errs, b.unknown} }
+
+// Create judges a new object.
+func (v *Validator) Create(obj Object) Result { return v.judgeCreate(obj).result() }
+
+// Update judges obj as the successor of old.
+func (v *Validator) Update(old, obj Object) Result { return v.judgeUpdate(old, obj, false).result() }
+
+// UpdateStatus judges a write of obj to the status subresource of old.
+func (v *Validator) UpdateStatus(old, obj Object) Result {
+	return v.judgeUpdate(old, obj, true).result()
+}
+
 // Causes returns Errors in a fixed order, without the server's remark that
 // other errors kept the CEL rules from running.
 func (r Result) Causes() field.ErrorList {

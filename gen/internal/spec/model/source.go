@@ -1,0 +1,112 @@
+package model
+
+import (
+	"cmp"
+	"go/token"
+	"go/types"
+	"iter"
+	"slices"
+
+	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+)
+
+// Go is the Go side of a node.
+type Go struct {
+	// Selector is the chain of Go field names from the parent's struct. It is
+	// longer than one below an inlined struct, and empty for items, values and the root.
+	Selector []string
+	// Type is the declared type, with any pointer.
+	Type                types.Type
+	OmitEmpty, OmitZero bool
+}
+
+// Base returns Type without pointers and aliases.
+func (g *Go) Base() types.Type {
+	t := types.Unalias(g.Type)
+	for {
+		p, ok := t.(*types.Pointer)
+		if !ok {
+			return t
+		}
+		t = types.Unalias(p.Elem())
+	}
+}
+
+// Name returns Base with its full import path, such as k8s.io/apimachinery/pkg/api/resource.Quantity.
+func (g *Go) Name() string { return types.TypeString(g.Base(), nil) }
+
+// HasMethod reports whether a pointer to Base has the exported method.
+func (g *Go) HasMethod(name string) bool {
+	obj, _, _ := types.LookupFieldOrMethod(g.Base(), true, nil, name)
+	_, ok := obj.(*types.Func)
+	return ok
+}
+
+// Marker is one parsed marker comment.
+type Marker struct {
+	// Name is the marker's registered name, such as kubebuilder:validation:Maximum.
+	Name string
+	// Value has the Go type that the marker was registered with. Read it through Markers.
+	Value any
+	Pos   token.Position
+	// Package is the import path of the package that holds the comment.
+	Package string
+}
+
+// Markers yields the markers of n whose value is a T.
+func Markers[T any](n *Node) iter.Seq2[T, Marker] {
+	return func(yield func(T, Marker) bool) {
+		for _, m := range n.Markers {
+			if v, ok := m.Value.(T); ok && !yield(v, m) {
+				return
+			}
+		}
+	}
+}
+
+// Setting is one thing in a node's schema that a marker can set. Only one of its fields is filled in.
+type Setting struct {
+	// Keyword is a name in the schema, such as maxLength.
+	Keyword string
+	// Rule is the text of a CEL rule.
+	Rule string
+}
+
+// Origin returns the position of the marker behind a setting. If no marker set it, that is the node's own.
+func (n *Node) Origin(s Setting) (pos token.Position, marked bool) {
+	if pos, marked = n.Origins[cmp.Or(s.Keyword, s.Rule)]; marked {
+		return pos, true
+	}
+	return n.Pos, false
+}
+
+// SetOrigin records the marker behind a setting.
+func (n *Node) SetOrigin(s Setting, pos token.Position) {
+	if n.Origins == nil {
+		n.Origins = map[string]token.Position{}
+	}
+	n.Origins[cmp.Or(s.Keyword, s.Rule)] = pos
+}
+
+// Settings yields the settings that have a marker behind them, in no fixed order.
+func (n *Node) Settings() iter.Seq[Setting] {
+	return func(yield func(Setting) bool) {
+		for key := range n.Origins {
+			s := Setting{Keyword: key}
+			if slices.ContainsFunc(n.Schema.XValidations, func(r apiextv1.ValidationRule) bool { return r.Rule == key }) {
+				s = Setting{Rule: key}
+			}
+			if !yield(s) {
+				return
+			}
+		}
+	}
+}
+
+// PosOf returns the marker behind a schema keyword or the text of a CEL rule, or else Pos.
+func (n *Node) PosOf(keywordOrRule string) token.Position {
+	if pos, ok := n.Origins[keywordOrRule]; ok {
+		return pos
+	}
+	return n.Pos
+}

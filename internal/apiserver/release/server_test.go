@@ -1,0 +1,146 @@
+package release_test
+
+import (
+	"testing"
+
+	"github.com/onsi/gomega"
+	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apiextensions-apiserver/pkg/client/clientset/clientset"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apiserver/pkg/cel/environment"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/crdsmith/crdsmith/internal/apiserver/admit"
+	"github.com/crdsmith/crdsmith/internal/apiserver/release"
+	"github.com/crdsmith/crdsmith/internal/testing/clustertest"
+	"github.com/crdsmith/crdsmith/internal/testing/widget"
+)
+
+var cluster clustertest.Cluster
+
+var widgets = widget.CRD(`{type: object, properties: {
+  spec: {type: object, properties: {
+    count: {type: integer, format: int32},
+    ratio: {type: number, format: float},
+    short: {type: string, format: k8s-short-name},
+    long: {type: string, format: k8s-long-name},
+    owner: {type: string, x-kubernetes-validations: [{rule: "self != 'root'"}]}}},
+  status: {type: object, properties: {ready: {type: integer, minimum: 0}}}}}`)
+
+func TestMain(m *testing.M) {
+	// A second version that admits anything is the way to store what v1 refuses.
+	loose := widget.CRD("{type: object, x-kubernetes-preserve-unknown-fields: true}").Spec.Versions[0]
+	loose.Name, loose.Storage = "loose", false
+	widgets.Spec.Versions = append(widgets.Spec.Versions, loose)
+	cluster.Main(m, widgets.DeepCopy())
+}
+
+// server is the real apiserver, and the release that it says it is.
+type server struct {
+	*gomega.WithT
+	t       *testing.T
+	crds    *clientset.Clientset
+	release release.Release
+}
+
+func connect(t *testing.T) server {
+	s := server{WithT: gomega.NewWithT(t), t: t, crds: clientset.NewForConfigOrDie(cluster.Config)}
+	info, err := s.crds.Discovery().ServerVersion()
+	s.Expect(err).NotTo(gomega.HaveOccurred())
+	s.release, err = release.Parse(info.GitVersion)
+	s.Expect(err).NotTo(gomega.HaveOccurred())
+	return s
+}
+
+// admitted tells an admission from a refusal, and fails the test on any other error.
+func (s server) admitted(err error) bool {
+	if !apierrors.IsInvalid(err) {
+		s.Expect(err).NotTo(gomega.HaveOccurred())
+	}
+	return err == nil
+}
+
+// refuses reports whether the server refuses a spec. An offline one of the same release must agree.
+func (s server) refuses(spec string) bool {
+	object := widget.Object("spec: " + spec)
+	offline, err := admit.New(widgets, "v1", s.release)
+	s.Expect(err).NotTo(gomega.HaveOccurred())
+	predicted := offline.Store(object, false).Admitted()
+	err = cluster.Client.Create(s.t.Context(), &unstructured.Unstructured{Object: object}, client.DryRunAll)
+	s.Expect(s.admitted(err)).To(gomega.Equal(predicted), "the offline verdict on %s", spec)
+	return err != nil
+}
+
+// installs reports whether the server takes a CRD whose spec has the given schema.
+func (s server) installs(schema string) bool {
+	crd := widget.Spec(schema)
+	crd.Name = "gadgets.example.com"
+	crd.Spec.Names = apiextv1.CustomResourceDefinitionNames{Kind: "Gadget", Plural: "gadgets"}
+	dryRun := metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}}
+	_, err := s.crds.ApiextensionsV1().CustomResourceDefinitions().Create(s.t.Context(), crd, dryRun)
+	return s.admitted(err)
+}
+
+// writeStatus stores a spec, valid or not, and then writes a status through v1.
+func (s server) writeStatus(spec, status string) error {
+	stored := cluster.Put(s.t, `{apiVersion: example.com/loose, kind: Widget,
+    metadata: {name: stored, namespace: default}, spec: `+spec+"}")
+	stored.SetAPIVersion("example.com/v1")
+	stored.Object["status"] = widget.Value(status)
+	return cluster.Client.Status().Update(s.t.Context(), stored)
+}
+
+// observations each find out whether the server has a feature.
+var observations = []struct {
+	name    string
+	feature release.Feature
+	observe func(server) bool
+}{
+	{"the field of a status error", release.StatusErrorPaths, func(s server) bool {
+		cause, _ := apierrors.StatusCause(s.writeStatus("{}", "{ready: -1}"), metav1.CauseTypeFieldValueInvalid)
+		s.Expect(cause.Field).To(gomega.BeElementOf("status.ready", "ready"))
+		return cause.Field == "status.ready"
+	}},
+	{"a field called namespace", release.ReservedWordFields, func(s server) bool {
+		reading := func(name string) string {
+			return `{type: object, properties: {namespace: {type: string}},
+    x-kubernetes-validations: [{rule: "self.` + name + ` != ''"}]}`
+		}
+		s.Expect(s.installs(reading("__namespace__"))).To(gomega.BeTrue())
+		return s.installs(reading("namespace"))
+	}},
+	{"a status write beside a refused spec", release.StatusRatcheting, func(s server) bool {
+		return s.admitted(s.writeStatus("{owner: root}", "{ready: 1}"))
+	}},
+	{"a rule on a short int-or-string", release.IntOrStringCost, func(s server) bool {
+		listOf := func(itemType string) string {
+			return `{type: array, maxItems: 1000, items: {` + itemType + `, maxLength: 10,
+    x-kubernetes-validations: [{rule: "self.matches('^[a-z]+$')"}]}}`
+		}
+		s.Expect(s.installs(listOf("type: string"))).To(gomega.BeTrue())
+		return s.installs(listOf("x-kubernetes-int-or-string: true"))
+	}},
+	{"k8s-short-name", release.NameFormats, func(s server) bool { return s.refuses("{short: a.b}") }},
+	{"k8s-long-name", release.NameFormats, func(s server) bool { return s.refuses("{long: A}") }},
+	{"int32", release.NumberFormats, func(s server) bool { return s.refuses("{count: 2147483648}") }},
+	{"float", release.NumberFormats, func(s server) bool { return s.refuses("{ratio: 1.0e+39}") }},
+}
+
+func TestTheServerDoesWhatTheTableSays(t *testing.T) {
+	observed := map[release.Feature]bool{}
+	for _, o := range observations {
+		observed[o.feature] = true
+		t.Run(o.name, func(t *testing.T) {
+			s := connect(t)
+			s.Expect(o.observe(s)).To(gomega.Equal(s.release.Has(o.feature)), "on Kubernetes %s", s.release)
+		})
+	}
+	gomega.NewWithT(t).Expect(observed).To(gomega.HaveLen(release.FeatureCount))
+}
+
+func TestNewestIsTheLinkedRelease(t *testing.T) {
+	linked := environment.DefaultCompatibilityVersion().String()
+	gomega.NewWithT(t).Expect(release.Newest.CompatibilityVersion().String()).To(gomega.Equal(linked))
+}
