@@ -1,11 +1,9 @@
 package synth
 
 import (
-	"maps"
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/google/cel-go/common/operators"
@@ -24,7 +22,6 @@ func (b *Builder) edits(n *model.Node, r *rule) []edit {
 	if r.edits != nil {
 		return r.edits
 	}
-	defer b.afresh()()
 	uses := celexpr.Uses(n, r.source.Rule)
 	edits := []edit{}
 	// What a rule reads last is most often what it demands, and what it reads first only selects.
@@ -34,7 +31,7 @@ func (b *Builder) edits(n *model.Node, r *rule) []edit {
 		}
 		for _, peer := range u.Peers {
 			for _, delta := range []int64{0, 1, -1} {
-				edits = append(edits, edit{node: n, change: b.follow(n, u.Subject, peer, delta)})
+				edits = append(edits, edit{node: n, change: follow(n, u.Subject, peer, delta)})
 			}
 		}
 	}
@@ -44,12 +41,12 @@ func (b *Builder) edits(n *model.Node, r *rule) []edit {
 
 // follow changes a value of n so that one subject equals another, or lies
 // beside it. Against a number, a list or a map counts as its size.
-func (b *Builder) follow(n *model.Node, subject, peer celexpr.Subject, delta int64) change {
-	return func(current any) any {
+func follow(n *model.Node, subject, peer celexpr.Subject, delta int64) change {
+	return func(s search, current any) any {
 		if subject.Keys || peer.Keys {
 			return current
 		}
-		value := b.read(n, b.defaulted(n, current), peer.Node)
+		value := s.read(n, s.defaulted(n, current), peer.Node)
 		switch v := value.(type) {
 		case nil:
 			return current
@@ -58,21 +55,22 @@ func (b *Builder) follow(n *model.Node, subject, peer celexpr.Subject, delta int
 		case float64:
 			value = Number(v + float64(delta))
 		case []any:
-			if IsNumber(subject.Node) || delta != 0 {
+			if subject.Node.IsNumber() || delta != 0 {
 				value = int64(len(v)) + delta
 			}
 		}
-		if size, ok := value.(int64); ok && subject.Node.Elem != nil && size >= 0 && size <= maxSize {
-			value = b.Sized(subject.Node, int(size))
+		size, isSize := value.(int64)
+		if isSize && subject.Node.Elem != nil && size >= 0 && size <= maxSize {
+			value = s.sized(subject.Node, int(size))
 		}
-		if b.schemaErrors(subject.Node, value) > 0 {
+		if s.schemaErrors(subject.Node, value) > 0 {
 			return current
 		}
-		next, _ := b.apply(n, current, edit{node: subject.Node, change: set(value)}, false)
-		return next
+		return s.edited(n, current, edit{node: subject.Node, change: set(value)})
 	}
 }
 
+// changes returns the changes to try on one thing that a rule reads. The rule is on holder, and reads all of uses.
 func (b *Builder) changes(holder *model.Node, u *celexpr.Use, uses []*celexpr.Use) []change {
 	n := u.Node
 	if u.Keys {
@@ -89,7 +87,9 @@ func (b *Builder) changes(holder *model.Node, u *celexpr.Use, uses []*celexpr.Us
 	case n.Elem != nil:
 		changes = append(changes, b.sizeChanges(u)...)
 	case n == holder:
+		// Replacing the whole object would undo the edits to its fields.
 	case slices.ContainsFunc(uses, func(other *celexpr.Use) bool { return other.Node.Parent == n }):
+		// The fields that the rule reads get changes of their own.
 		values = []any{b.Value(n)}
 	default:
 		values = b.Values(n)
@@ -97,10 +97,7 @@ func (b *Builder) changes(holder *model.Node, u *celexpr.Use, uses []*celexpr.Us
 	if len(u.Functions) > 0 && !n.IsLeaf() {
 		// The rule compares the whole of n, so any difference inside it counts.
 		for _, e := range b.variations(n) {
-			changes = append(changes, func(current any) any {
-				next, _ := b.apply(n, current, e, false)
-				return next
-			})
+			changes = append(changes, func(s search, current any) any { return s.edited(n, current, e) })
 		}
 	}
 	for _, value := range values {
@@ -111,30 +108,29 @@ func (b *Builder) changes(holder *model.Node, u *celexpr.Use, uses []*celexpr.Us
 
 func (b *Builder) scalarChoices(u *celexpr.Use) []any {
 	n := u.Node
-	candidates := slices.Concat(b.scalars(n, 3), b.plain(n))
+	fits := func(v any) bool { return b.schemaErrors(n, v) == 0 }
+	candidates := slices.Concat(b.search().scalars(n, 3), ordinary(n))
 	if len(n.Schema.Enum) == 0 {
-		candidates = firstDistinct(candidates, 3, func(v any) bool { return b.schemaErrors(n, v) == 0 })
+		candidates = firstDistinct(candidates, 3, fits)
 		candidates = append(candidates, numbersNear(n, u.Numbers)...)
-		if IsString(n) {
-			for _, text := range stringsNear(u, stringsOf(n, false)) {
+		if n.IsString() {
+			for _, text := range stringsNear(u, stringsByKeywords(n)) {
 				candidates = append(candidates, text)
 			}
 		}
 	}
-	return firstDistinct(candidates, math.MaxInt, func(v any) bool { return b.schemaErrors(n, v) == 0 })
+	return firstDistinct(candidates, math.MaxInt, fits)
 }
 
 func (b *Builder) keyChanges(u *celexpr.Use) (changes []change) {
 	n := u.Node
 	for _, key := range append(stringsNear(u, automata.All()), "a", "example.com/a") {
-		changes = append(changes,
-			func(any) any { return b.Entry(n, key) },
-			func(current any) any {
-				entries := b.Entry(n, key)
-				old, _ := current.(map[string]any)
-				maps.Copy(entries, old)
-				return entries
-			})
+		onlyKey := func(search, any) any { return b.Entry(n, key) }
+		addKey := func(_ search, current any) any {
+			old, _ := current.(map[string]any)
+			return merged(b.Entry(n, key), old)
+		}
+		changes = append(changes, onlyKey, addKey)
 	}
 	return changes
 }
@@ -145,33 +141,37 @@ func (b *Builder) sizeChanges(u *celexpr.Use) (changes []change) {
 	for _, size := range u.Sizes {
 		sizes = append(sizes, size, size+1, size-1)
 	}
-	least, most := SizeRange(n)
+	least, most := n.SizeRange()
 	for i, size := range sizes {
 		if size < least || size > min(most, maxSize) || slices.Index(sizes, size) < i {
 			continue
 		}
-		changes = append(changes, func(current any) any {
+		changes = append(changes, func(s search, current any) any {
 			if n.IsMap() {
 				return b.entries(n, size)
 			}
 			list, _ := current.([]any)
 			kept := min(len(list), size)
-			return append(append([]any{}, list[:kept]...), b.items(n, size, distinctKeys)[kept:]...)
+			return append(append([]any{}, list[:kept]...), s.items(n, size, distinctKeys)[kept:]...)
 		})
 	}
 	if n.IsList() && most > 1 {
-		changes = append(changes, func(current any) any {
+		lastItemTwice := func(_ search, current any) any {
 			item := b.Value(n.Elem)
 			if list, _ := current.([]any); len(list) > 0 {
 				item = list[len(list)-1]
 			}
 			return []any{item, item}
-		})
+		}
+		changes = append(changes, lastItemTwice)
 	}
 	return changes
 }
 
-var orderings = []string{operators.Less, operators.LessEquals, operators.Greater, operators.GreaterEquals}
+var (
+	orderings      = []string{operators.Less, operators.LessEquals, operators.Greater, operators.GreaterEquals}
+	substringTests = []string{"contains", "startsWith", "endsWith"}
+)
 
 // arguments are texts that the functions of Kubernetes' CEL libraries tell apart.
 var arguments = map[string][]string{
@@ -198,21 +198,27 @@ var arguments = map[string][]string{
 func stringsNear(u *celexpr.Use, within *automata.Language) (texts []string) {
 	texts = slices.Clone(u.Strings)
 	for _, number := range u.Numbers {
-		texts = append(texts, strconv.FormatFloat(number-1, 'f', -1, 64), strconv.FormatFloat(number+1, 'f', -1, 64))
+		for _, beside := range []float64{number - 1, number + 1} {
+			texts = append(texts, strconv.FormatFloat(beside, 'f', -1, 64))
+		}
 	}
 	for _, function := range u.Functions {
 		texts = append(texts, arguments[function]...)
 	}
-	if slices.ContainsFunc(u.Functions, func(f string) bool { return f == "contains" || strings.HasSuffix(f, "sWith") }) {
+	calls := func(functions []string) bool {
+		return slices.ContainsFunc(u.Functions, func(f string) bool { return slices.Contains(functions, f) })
+	}
+	if calls(substringTests) {
 		for _, s := range u.Strings {
 			texts = append(texts, s+"a", "a"+s, s+"/a", "a"+s+"a", "a"+s+"/a")
 		}
 	}
-	if slices.ContainsFunc(u.Functions, func(f string) bool { return slices.Contains(orderings, f) }) {
+	if calls(orderings) {
 		texts = append(texts, "0", "9", "A", "z")
 		for _, s := range u.Strings {
 			if last, size := utf8.DecodeLastRuneInString(s); size > 0 {
-				texts = append(texts, s[:len(s)-size]+string(last+1), s[:len(s)-size]+string(last-1))
+				head := s[:len(s)-size]
+				texts = append(texts, head+string(last+1), head+string(last-1))
 			}
 		}
 	}

@@ -34,7 +34,8 @@ func (b *Builder) orExample(n *model.Node, value any) any {
 			break
 		}
 		other, err := Parse(n, example.Value)
-		if keys, ok := other.(map[string]any); ok && n.Parent == nil {
+		keys, isObject := other.(map[string]any)
+		if isObject && n.Parent == nil {
 			other = merged(value, keys)
 		}
 		if err == nil && other != nil && b.Valid(n, other) {

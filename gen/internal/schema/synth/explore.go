@@ -3,15 +3,9 @@ package synth
 import (
 	"slices"
 
-	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	"k8s.io/utils/ptr"
-
 	"github.com/crdsmith/crdsmith/gen/internal/schema/celexpr"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 )
-
-// Sample is Judged.
-type Sample = Judged
 
 // Judged is a candidate for a node, and what one of the node's rules says about it.
 type Judged struct {
@@ -22,139 +16,139 @@ type Judged struct {
 }
 
 const (
-	// exploreBudget is the work that goes into one rule, and rivalBudget into each later search with rivals.
-	exploreBudget, rivalBudget = 40_000, 8000
-	// samplesPerTrace leaves spares for when the rules above a node turn one down.
-	samplesPerTrace = 2
+	// exploreBudget is the work that goes into one rule.
+	exploreBudget = 40_000
+	// rivalBudget is the work that goes into each later search with rivals.
+	rivalBudget = 8000
+	// cleanPerTrace leaves spares for when the rules above a node turn a candidate down.
+	cleanPerTrace = 2
 )
 
-// Explore returns values of n that between them take each way through a rule
-// that the search could find, simplest first. All satisfy the schema's keywords. It edits
-// what the rule reads, and builds on each value that takes a new way.
+// Explore returns candidates for n that between them take each way through one of its rules that the search could
+// find, simplest first. All satisfy the schema's keywords. The package comment has an example.
 //
 // Rivals are other rules over the same values. Each way through them is sought
-// too, until a clean value is found on which one disagrees with the rule.
-func (b *Builder) Explore(n *model.Node, text string, rivals ...string) []Sample {
-	i := slices.IndexFunc(b.facts(n).rules, func(r *rule) bool { return r.source.Rule == text })
+// too, until a clean candidate is found on which one disagrees with the rule.
+func (b *Builder) Explore(n *model.Node, text string, rivals ...string) []Judged {
+	rules := b.facts(n).rules
+	i := slices.IndexFunc(rules, func(r *rule) bool { return r.source.Rule == text })
 	if i < 0 {
 		return nil
 	}
-	_, start := b.Around(n)
-	x := &explorer{Builder: b, node: n, rule: b.facts(n).rules[i], found: map[string]int{}, tried: attempts{}}
-	for _, rival := range rivals {
-		if compiled, err := celexpr.Compile(rival); err == nil {
-			x.rivals = append(x.rivals, &rule{Rule: compiled, source: x.rule.source})
-		}
-	}
-	edits := b.edits(n, x.rule)
 	budget := exploreBudget
 	if len(rivals) > 0 {
 		budget = rivalBudget
 	}
-	left, done := b.spend(budget)
-	defer done()
+	x := &explorer{search: b.search().within(budget), node: n, rule: rules[i], clean: map[string]int{}, tried: triedSet{}}
+	for _, text := range rivals {
+		source := x.rule.source
+		source.Rule = text
+		if rival, err := compileRule(source); err == nil {
+			x.rivals = append(x.rivals, rival)
+		}
+	}
+	x.run()
+	return x.found
+}
+
+type explorer struct {
+	search
+	node   *model.Node
+	rule   *rule
+	rivals []*rule
+
+	tried triedSet
+	// clean has each trace that was seen, and counts its clean candidates.
+	clean map[string]int
+	// queue has the first candidate of each trace, until it has been edited.
+	queue []Candidate
+	found []Judged
+	// settled is set once a clean candidate tells the rule from a rival.
+	settled bool
+}
+
+func (x *explorer) run() {
+	_, start := x.Around(x.node)
+	edits := x.edits(x.node, x.rule)
 	if x.rule.Transition {
 		x.visit(start, start)
 	}
-	if !x.rule.Transition || ptr.Deref(x.rule.source.OptionalOldSelf, false) {
+	if !x.rule.Transition || x.rule.oldSelfIsOptional() {
 		x.visit(start, nil)
 	}
-	for ; len(x.queue) > 0; x.queue = x.queue[1:] {
+	for len(x.queue) > 0 {
 		from := x.queue[0]
+		x.queue = x.queue[1:]
 		for _, e := range edits {
-			if !left() || x.settled {
-				return x.samples
+			if x.exhausted() || x.settled {
+				return
 			}
-			value, _ := b.apply(n, from.Value, e, false)
+			value := x.edited(x.node, from.Value, e)
 			x.visit(value, from.Old)
 			if from.Old != nil {
-				old, _ := b.apply(n, from.Old, e, false)
+				old := x.edited(x.node, from.Old, e)
 				x.visit(value, old)
 				x.visit(from.Value, old)
 			}
 		}
 	}
-	return x.samples
 }
 
-type explorer struct {
-	*Builder
-	node   *model.Node
-	rule   *rule
-	rivals []*rule
-	// found counts the clean samples of each trace; one with none so far is there too.
-	found          map[string]int
-	queue, samples []Sample
-	tried          attempts
-	// settled is set once a clean sample tells the rule from a rival.
-	settled bool
-}
-
-func (x *explorer) eval(value, old any) (_ celexpr.Verdict, _ string, disputed bool) {
-	s := x.update(x.node, value, old)
-	verdict, trace := x.rule.trace(s)
+// eval runs the rule and its rivals. The trace covers them all, and disputed reports that a rival disagrees.
+func (x *explorer) eval(value, old any) (verdict celexpr.Verdict, trace string, disputed bool) {
+	vars := x.bindWithDefaults(x.node, value, old)
+	verdict, trace = x.rule.trace(vars)
 	for _, rival := range x.rivals {
-		other, more := rival.trace(s)
-		trace, disputed = trace+more, disputed || other != verdict
+		rivalVerdict, rivalTrace := rival.trace(vars)
+		trace += rivalTrace
+		disputed = disputed || rivalVerdict != verdict
 	}
 	return verdict, trace, disputed
 }
 
+// visit keeps a candidate if it is the first of its trace, or one of the first clean ones.
 func (x *explorer) visit(value, old any) {
-	n := x.node
 	if !x.tried.add(value, old) {
 		return
 	}
+	n := x.node
 	verdict, trace, disputed := x.eval(value, old)
-	count, known := x.found[trace]
-	if count >= samplesPerTrace || x.keywordErrors(n, value) > 0 || old != nil && x.schemaErrors(n, old) > 0 {
+	count, known := x.clean[trace]
+	if count >= cleanPerTrace || x.keywordErrors(n, value) > 0 || old != nil && x.schemaErrors(n, old) > 0 {
 		return
 	}
-	s := Judged{Candidate: Candidate{Value: value, Old: old}, Verdict: verdict}
+	c := Candidate{Value: value, Old: old}
 	if !known {
-		x.queue = append(x.queue, s)
-		x.found[trace] = 0
-		// Other rules may ask for more, which must not change the way through this one.
-		same := func(value, old any) bool {
-			_, t, _ := x.eval(value, old)
-			return t == trace
-		}
-		if old != nil {
-			s.Old = x.repair(n, old, nil, func(old any) bool { return same(s.Value, old) })
-		}
-		x.exempt = x.rule
-		s.Value = x.repair(n, value, nil, func(value any) bool { return same(value, s.Old) })
+		x.queue = append(x.queue, c)
+		x.clean[trace] = 0
+		c = x.repairOthers(c, trace)
 	}
-	x.exempt = x.rule
-	s.Clean = x.duplicates(n, s.Value) == 0 && x.brokenWithin(n, x.defaulted(n, s.Value), nil) == 0
-	x.exempt = nil
-	if s.Old != nil && !x.Valid(n, s.Old) {
+	clean := x.duplicates(n, c.Value) == 0 && x.exempting(x.rule).brokenWithin(n, x.defaulted(n, c.Value), nil) == 0
+	if c.Old != nil && !x.valid(n, c.Old) {
 		return
 	}
-	if s.Clean {
-		x.found[trace]++
-		x.settled = x.settled || disputed && verdict != celexpr.Fails
+	if clean {
+		x.clean[trace]++
 	}
-	if s.Clean || !known {
-		x.samples = append(x.samples, s)
+	if clean && disputed && verdict != celexpr.Fails {
+		x.settled = true
+	}
+	if clean || !known {
+		x.found = append(x.found, Judged{Candidate: c, Verdict: verdict, Clean: clean})
 	}
 }
 
-// update returns what the rules of n receive when value replaces old.
-func (b *Builder) update(n *model.Node, value, old any) subject {
-	if old != nil {
-		old = b.defaulted(n, old)
+// repairOthers gives the node's other rules what they ask for, as far as that keeps the trace.
+func (x *explorer) repairOthers(c Candidate, trace string) Candidate {
+	sameTrace := func(value, old any) bool {
+		_, other, _ := x.eval(value, old)
+		return other == trace
 	}
-	return b.subject(n, b.defaulted(n, value), old)
-}
-
-// Eval returns what a rule would say about a value of n; old is nil for a create.
-func (b *Builder) Eval(n *model.Node, source apiextv1.ValidationRule, value, old any) celexpr.Verdict {
-	compiled, err := celexpr.Compile(source.Rule)
-	if err != nil {
-		return celexpr.Fails
+	if c.Old != nil {
+		c.Old = x.repair(x.node, c.Old, nil, func(old any) bool { return sameTrace(c.Value, old) })
 	}
-	return (&rule{Rule: compiled, source: source}).eval(b.update(n, value, old))
+	c.Value = x.exempting(x.rule).repair(x.node, c.Value, nil, func(value any) bool { return sameTrace(value, c.Old) })
+	return c
 }
 
 // Put returns a value of n in which a subject at or below n is text.
@@ -163,6 +157,5 @@ func (b *Builder) Put(n *model.Node, value any, subject celexpr.Subject, text st
 	if subject.Keys {
 		inner = b.Entry(subject.Node, text)
 	}
-	value, _ = b.apply(n, value, edit{node: subject.Node, change: set(inner)}, false)
-	return value
+	return b.search().edited(n, value, edit{node: subject.Node, change: set(inner)})
 }

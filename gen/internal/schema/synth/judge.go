@@ -1,20 +1,12 @@
 package synth
 
 import (
-	"maps"
 	"slices"
-	"strconv"
 
-	"github.com/google/cel-go/common/types"
-	"github.com/google/cel-go/common/types/ref"
-	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
-	celmodel "k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel/model"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apiserver/pkg/cel/common"
-	"k8s.io/utils/ptr"
 
 	"github.com/crdsmith/crdsmith/gen/internal/schema/celexpr"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
@@ -22,48 +14,48 @@ import (
 	"github.com/crdsmith/crdsmith/internal/location"
 )
 
-// facts is what a Builder has worked out about a node. Most of it is filled in on first use.
+// facts is what a Builder has worked out about a node.
 type facts struct {
 	structural *structuralschema.Structural
 	rules      []*rule
-	schema     *admit.Keywords
-	cel        *celSchema
 
+	// The rest is filled in on first use.
+	keywords     *admit.Keywords
+	cel          *celSchema
 	value        any
 	values       []any
 	key          *string
 	surroundings any
 }
 
-type rule struct {
-	*celexpr.Rule
-	source apiextv1.ValidationRule
-	edits  []edit
-}
-
 func (b *Builder) facts(n *model.Node) *facts {
 	if f, ok := b.nodes[n]; ok {
 		return f
 	}
-	f := &facts{structural: b.root}
-	if n.Parent != nil {
-		switch above := b.facts(n.Parent).structural; {
-		case n.Name != model.Each:
-			f.structural = new(above.Properties[n.Name])
-		case n.Parent.IsList():
-			f.structural = above.Items
-		default:
-			f.structural = above.AdditionalProperties.Structural
-		}
-	}
+	f := &facts{structural: b.structural(n)}
 	for _, source := range n.Schema.XValidations {
 		// A rule that does not compile keeps the CRD from installing, which is reported elsewhere.
-		if compiled, err := celexpr.Compile(source.Rule); err == nil {
-			f.rules = append(f.rules, &rule{Rule: compiled, source: source})
+		if r, err := compileRule(source); err == nil {
+			f.rules = append(f.rules, r)
 		}
 	}
 	b.nodes[n] = f
 	return f
+}
+
+func (b *Builder) structural(n *model.Node) *structuralschema.Structural {
+	if n.Parent == nil {
+		return b.root
+	}
+	above := b.facts(n.Parent).structural
+	switch {
+	case n.Name != model.Each:
+		return new(above.Properties[n.Name])
+	case n.Parent.IsList():
+		return above.Items
+	default:
+		return above.AdditionalProperties.Structural
+	}
 }
 
 // defaulted returns value as rules see it.
@@ -76,6 +68,13 @@ func (b *Builder) defaulted(n *model.Node, value any) any {
 	return value
 }
 
+// Valid reports whether value satisfies the schema and the rules of n and all below it.
+func (b *Builder) Valid(n *model.Node, value any) bool { return b.search().valid(n, value) }
+
+func (s search) valid(n *model.Node, value any) bool {
+	return s.schemaErrors(n, value) == 0 && s.brokenWithin(n, s.defaulted(n, value), nil) == 0
+}
+
 // schemaErrors counts what is wrong with value, rules aside.
 func (b *Builder) schemaErrors(n *model.Node, value any) int {
 	return b.keywordErrors(n, value) + b.duplicates(n, value)
@@ -83,14 +82,16 @@ func (b *Builder) schemaErrors(n *model.Node, value any) int {
 
 func (b *Builder) keywordErrors(n *model.Node, value any) int {
 	f := b.facts(n)
-	if f.schema == nil {
-		var err error
-		if f.schema, err = admit.NewKeywords(n.Schema, b.release); err != nil {
-			return 1 // New has converted the whole schema, so this does not happen.
+	if f.keywords == nil {
+		keywords, err := admit.NewKeywords(n.Schema, b.release)
+		if err != nil {
+			return 1 // New has compiled the whole schema, so this does not happen.
 		}
+		f.keywords = keywords
 	}
-	count := f.schema.Violations(b.defaulted(n, value))
-	if name, ok := value.(string); ok && slices.Equal(n.Path, model.Path{"metadata", "name"}) {
+	count := f.keywords.Violations(b.defaulted(n, value))
+	name, isString := value.(string)
+	if isString && slices.Equal(n.Path, model.Path{"metadata", "name"}) {
 		count += len(apivalidation.NameIsDNSSubdomain(name, false)) // whatever the schema says
 	}
 	return count
@@ -104,107 +105,34 @@ func (b *Builder) duplicates(n *model.Node, value any) int {
 	return admit.Duplicates(b.facts(n).structural, b.defaulted(n, value))
 }
 
-// Valid reports whether value satisfies the schema and the rules of n and all below it.
-func (b *Builder) Valid(n *model.Node, value any) bool {
-	return b.schemaErrors(n, value) == 0 && b.brokenWithin(n, b.defaulted(n, value), nil) == 0
-}
-
-// subject is a value as the rules of one node receive it.
-type subject struct{ self, oldSelf ref.Val }
-
-// subject takes values that are already defaulted. For a create, old is nil.
-func (b *Builder) subject(n *model.Node, value, old any) subject {
-	f := b.facts(n)
-	b.work += weight(value) + weight(old)
-	if f.cel == nil {
-		if f.cel = newCELSchema(f.structural); n.Parent == nil || f.structural.XEmbeddedResource {
-			f.cel = newCELSchema(celmodel.WithTypeAndObjectMeta(f.structural))
-		}
-	}
-	s := subject{self: common.UnstructuredToVal(value, f.cel)}
-	if old != nil {
-		s.oldSelf = common.UnstructuredToVal(old, f.cel)
-	}
-	return s
-}
-
-// oldSelf returns that variable as the rule sees it. It reports false if the rule does not run.
-func (r *rule) oldSelf(s subject) (ref.Val, bool) {
-	switch optional := ptr.Deref(r.source.OptionalOldSelf, false); {
-	case optional && s.oldSelf == nil:
-		return types.OptionalNone, true
-	case optional:
-		return types.OptionalOf(s.oldSelf), true
-	}
-	return s.oldSelf, s.oldSelf != nil || !r.Transition
-}
-
-func (r *rule) eval(s subject) celexpr.Verdict {
-	if old, runs := r.oldSelf(s); runs {
-		return r.Eval(s.self, old)
-	}
-	return celexpr.Holds
-}
-
-func (r *rule) trace(s subject) (celexpr.Verdict, string) {
-	if old, runs := r.oldSelf(s); runs {
-		return r.Trace(s.self, old)
-	}
-	return celexpr.Holds, ""
-}
-
 // broken returns the rules of n itself that a defaulted value does not satisfy.
-func (b *Builder) broken(n *model.Node, value any) (rules []*rule) {
-	all := b.facts(n).rules
+func (s search) broken(n *model.Node, value any) (rules []*rule) {
+	all := s.facts(n).rules
 	if len(all) == 0 || value == nil {
 		return nil
 	}
-	s := b.subject(n, value, nil)
+	vars := s.bind(n, value, nil)
 	for _, r := range all {
-		if r != b.exempt && r.eval(s) != celexpr.Holds {
+		if r != s.exempt && r.eval(vars) != celexpr.Holds {
 			rules = append(rules, r)
 		}
 	}
 	return rules
 }
 
-// traced is broken with the traces of those rules.
-func (b *Builder) traced(n *model.Node, value any) (rules []*rule, trace string) {
-	rules = b.broken(n, value)
-	for _, r := range rules {
-		_, more := r.trace(b.subject(n, value, nil))
-		trace += strconv.Itoa(slices.Index(b.facts(n).rules, r)) + more
-	}
-	return rules, trace
+// brokenWithin counts the rules that a defaulted value breaks at n and below, but for those at skip and below it.
+func (s search) brokenWithin(n *model.Node, value any, skip location.Location) int {
+	return len(s.broken(n, value)) + s.brokenBelow(n, value, skip)
 }
 
-// brokenWithin counts the rules that a defaulted value breaks, at n and below, but for those at skip and below it.
-func (b *Builder) brokenWithin(n *model.Node, value any, skip location.Location) int {
-	return len(b.broken(n, value)) + b.brokenBelow(n, value, skip)
-}
-
-func (b *Builder) brokenBelow(n *model.Node, value any, skip location.Location) (count int) {
-	visit := func(child *model.Node, name string, value any) {
+// brokenBelow is brokenWithin without the rules of n itself.
+func (s search) brokenBelow(n *model.Node, value any, skip location.Location) (count int) {
+	for part := range n.Parts(value) {
 		switch {
-		case child == nil:
-		case len(skip) == 0 || skip[0].Name != name:
-			count += b.brokenWithin(child, value, nil)
+		case len(skip) == 0 || skip[0].Name != part.Step.Name:
+			count += s.brokenWithin(part.Node, part.Value, nil)
 		case len(skip) > 1:
-			count += b.brokenWithin(child, value, skip[1:])
-		}
-	}
-	switch value := value.(type) {
-	case []any:
-		for i, item := range value {
-			visit(n.Elem, strconv.Itoa(i), item)
-		}
-	case map[string]any:
-		for _, name := range slices.Sorted(maps.Keys(value)) {
-			if n.IsMap() {
-				visit(n.Elem, name, value[name])
-			} else {
-				visit(n.Child(name), name, value[name])
-			}
+			count += s.brokenWithin(part.Node, part.Value, skip[1:])
 		}
 	}
 	return count

@@ -8,9 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	"k8s.io/apimachinery/pkg/util/json"
-
 	"github.com/crdsmith/crdsmith/gen/internal/schema/automata"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 )
@@ -50,34 +47,23 @@ var byFormat = map[string][]any{
 }
 
 // words are tried before a pattern's shortest members, which are often no text that anyone would write.
-var words = []any{"a", "b", "1", "2", "1h", "2h", "A", "B", "example.com", "example.com/a", "0 9 * * *", "https://example.com"}
-
-// IsString reports whether a value of n may be a string.
-func IsString(n *model.Node) bool { return n.Schema.Type == "string" || n.Schema.XIntOrString }
-
-// IsNumber reports whether a value of n may be a number.
-func IsNumber(n *model.Node) bool {
-	return n.Schema.Type == "integer" || n.Schema.Type == "number" || n.Schema.XIntOrString
+var words = []any{
+	"a", "b", "1", "2", "1h", "2h", "A", "B", "example.com", "example.com/a", "0 9 * * *", "https://example.com",
 }
 
-// Decode returns a default or an enum member as a value.
-func Decode(raw apiextv1.JSON) (value any) {
-	_ = json.Unmarshal(raw.Raw, &value) // it came out of a JSON encoder
-	return value
-}
-
-// plain returns ordinary values for a leaf, best first. They need not be valid, and there is at least one.
-func (b *Builder) plain(n *model.Node) (values []any) {
+// ordinary returns everyday values for a leaf, best first. They need not be valid, and there is at least one.
+func ordinary(n *model.Node) (values []any) {
 	s := n.Schema
 	if s.Default != nil {
-		values = append(values, Decode(*s.Default))
+		values = append(values, model.Decode(*s.Default))
 	}
 	for _, member := range s.Enum {
-		values = append(values, Decode(member))
+		values = append(values, model.Decode(member))
 	}
 	// An empty string is the one that omitempty drops.
-	slices.SortStableFunc(values, func(a, b any) int { return rank(a == "") - rank(b == "") })
-	if values = slices.DeleteFunc(values, func(v any) bool { return v == nil }); len(s.Enum) > 0 && len(values) > 0 {
+	slices.SortStableFunc(values, func(a, b any) int { return FalseFirst(a == "", b == "") })
+	values = slices.DeleteFunc(values, func(v any) bool { return v == nil })
+	if len(s.Enum) > 0 && len(values) > 0 {
 		return values
 	}
 	if n.Go != nil {
@@ -88,7 +74,7 @@ func (b *Builder) plain(n *model.Node) (values []any) {
 		return append(values, true, false)
 	case s.Type == "string":
 		return slices.Concat(values, byFormat[strings.ReplaceAll(s.Format, "-", "")], words)
-	case IsNumber(n):
+	case n.IsNumber():
 		values = slices.Concat(values, []any{int64(1), int64(2), int64(3)}, numbersNear(n, []float64{0}))
 		if s.XIntOrString {
 			values = append(values, words...)
@@ -98,16 +84,9 @@ func (b *Builder) plain(n *model.Node) (values []any) {
 	return append(values, "a", "b")
 }
 
-func rank(last bool) int {
-	if last {
-		return 1
-	}
-	return 0
-}
-
 // numbersNear returns the numbers at and beside the given ones and the bounds of n.
 func numbersNear(n *model.Node, numbers []float64) (values []any) {
-	if !IsNumber(n) {
+	if !n.IsNumber() {
 		return nil
 	}
 	s, step := n.Schema, 1.0
@@ -138,12 +117,10 @@ func Number(x float64) any {
 	return x
 }
 
-// stringsOf returns a language to draw strings for n from, with or without regard to its rules.
-func stringsOf(n *model.Node, rules bool) *automata.Language {
+// stringsByKeywords returns a language to draw strings for n from, without regard to its rules.
+func stringsByKeywords(n *model.Node) *automata.Language {
 	s := *n.Schema
-	if !rules {
-		s.XValidations = nil
-	}
+	s.XValidations = nil
 	return Likely(automata.OfSchema(&s))
 }
 
@@ -156,42 +133,44 @@ func Likely(s automata.Strings) *automata.Language {
 }
 
 // scalars returns up to limit valid values of a leaf.
-func (b *Builder) scalars(n *model.Node, limit int) []any {
-	valid := func(v any) bool { return b.Valid(n, v) }
-	found := firstDistinct(b.plain(n), limit, valid)
-	if len(found) < limit && IsString(n) && len(n.Schema.Enum) == 0 {
-		language := stringsOf(n, true)
-		members := language.Members(limit + 8)
-		if len(members) > 0 {
-			// Members spells each class of characters in one way only.
-			rng := rand.New(rand.NewPCG(1, 1))
-			for range 2 * limit {
-				member, _ := language.Random(rng, len(members[0])+2)
-				members = append(members, member)
-			}
-		}
-		for _, member := range members {
-			if member != "" {
-				found = append(found, member)
-			}
-		}
-		found = firstDistinct(append(found, ""), limit, valid)
+func (s search) scalars(n *model.Node, limit int) []any {
+	valid := func(v any) bool { return s.valid(n, v) }
+	found := firstDistinct(ordinary(n), limit, valid)
+	if len(found) == limit || !n.IsString() || len(n.Schema.Enum) > 0 {
+		return found
 	}
-	return found
+	language := Likely(automata.OfSchema(n.Schema))
+	members := language.Members(limit + 8)
+	if len(members) > 0 {
+		// Members spells each class of characters in one way only.
+		rng := rand.New(rand.NewPCG(1, 1))
+		for range 2 * limit {
+			member, _ := language.Random(rng, len(members[0])+2)
+			members = append(members, member)
+		}
+	}
+	// The empty string comes last, since omitempty drops it.
+	for _, member := range members {
+		if member != "" {
+			found = append(found, member)
+		}
+	}
+	return firstDistinct(append(found, ""), limit, valid)
 }
 
-// numbered returns the i-th, from 1, of a run of distinct valid values of a leaf.
-func (b *Builder) numbered(n *model.Node, i int) (any, bool) {
+// numbered returns the i-th, from 1, of a run of distinct values of a leaf, and whether it is valid.
+func (s search) numbered(n *model.Node, i int) (any, bool) {
 	var value any
-	switch first := b.Value(n).(type) {
+	switch first := s.Value(n).(type) {
 	case int64:
 		value = first + int64(i-1)
 	case string:
-		if value = strconv.Itoa(i) + strings.TrimPrefix(first, "1"); !strings.HasPrefix(first, "1") {
-			value = first + strconv.Itoa(i)
+		value = first + strconv.Itoa(i) // a1, a2
+		if unit, ok := strings.CutPrefix(first, "1"); ok {
+			value = strconv.Itoa(i) + unit // 1h, 2h
 		}
 	}
-	return value, value != nil && b.Valid(n, value)
+	return value, value != nil && s.valid(n, value)
 }
 
 // firstDistinct returns the first limit values that ok accepts, without repeats.
