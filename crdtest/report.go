@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/crdsmith/crdsmith/crdtest/table"
+	"github.com/crdsmith/crdsmith/internal/apiserver/request"
 	"github.com/crdsmith/crdsmith/internal/location"
 	"github.com/crdsmith/crdsmith/internal/suiterun/cases"
 	"github.com/crdsmith/crdsmith/internal/suiterun/sourceline"
@@ -22,41 +23,51 @@ type row struct {
 	*table.Case
 }
 
-// position returns the marker behind the case as file:line:col, or its anchor if the source has moved on.
-func (r row) position() string {
-	marker := r.Marker
-	if path, _, _ := strings.Cut(r.field.Source, "#"); strings.HasPrefix(marker, "#") {
-		marker = path + marker
-	} else if !strings.Contains(marker, "#") {
-		marker = r.field.Source + marker
+// reference names the marker behind the case in full, as file.go#Type.Field-2. table.Case says how it is abridged.
+func (r row) reference() string {
+	switch {
+	case strings.HasPrefix(r.Marker, "#"):
+		file, _, _ := strings.Cut(r.field.Source, "#")
+		return file + r.Marker
+	case strings.Contains(r.Marker, "#"):
+		return r.Marker
+	default:
+		return r.field.Source + r.Marker
 	}
-	cut := strings.LastIndex(marker, "#")
+}
+
+// position returns the marker behind the case as file:line:col, or its reference if the source has moved on.
+func (r row) position() string {
+	reference := r.reference()
+	cut := strings.LastIndex(reference, "#")
 	if cut < 0 {
 		return r.suite.Kind
 	}
-	file, err := sourceline.Read(filepath.Join(r.suite.Root, marker[:cut]))
+	name, line := reference[:cut], reference[cut+1:]
+	file, err := sourceline.Read(filepath.Join(r.suite.Root, name))
 	if err != nil {
-		return marker
+		return reference
 	}
-	pos, err := file.Resolve(marker[cut+1:])
+	pos, err := file.Resolve(line)
 	if err != nil {
-		return marker
+		return reference
 	}
-	pos.Filename = marker[:cut]
+	pos.Filename = name
 	return pos.String()
 }
 
 // exchange is a write and what came of it.
 type exchange struct {
-	write cases.Write
-	reply cases.Reply
+	write request.Write
+	reply request.Reply
 	err   error
 }
 
 // answered is the gomega matcher for an exchange that went as a case wants.
 type answered struct {
 	row
-	test  string
+	test string
+	// stage starts the message, if the exchange is not the case's own write.
 	stage string
 	want  cases.Expectation
 }
@@ -99,7 +110,7 @@ func (m *answered) NegatedFailureMessage(any) string {
 	return m.position() + ": the reply was the expected one"
 }
 
-func manifest(object cases.Object) string {
+func manifest(object request.Object) string {
 	out, err := yaml.Marshal(location.Location{}.Field("metadata").Field("managedFields").Delete(object))
 	if err != nil {
 		return err.Error()

@@ -13,6 +13,7 @@ import (
 	strictjson "sigs.k8s.io/json"
 
 	"github.com/crdsmith/crdsmith/crdtest/table"
+	"github.com/crdsmith/crdsmith/internal/apiserver/request"
 	"github.com/crdsmith/crdsmith/internal/suiterun/cases"
 	"github.com/crdsmith/crdsmith/internal/suiterun/live"
 )
@@ -65,16 +66,17 @@ func runCase[T any](t *testing.T, client *live.Client, r row) {
 		return
 	}
 
-	back := cases.Write{Old: reply.Stored, Status: write.Status}
-	again := &answered{row: r, test: t.Name(), stage: fmt.Sprintf("after a trip through %T, ", *new(T))}
-	back.Object, err = through[T](reply.Stored)
-	g.Expect(exchange{cases.Write{Object: reply.Stored}, cases.Reply{}, err}).To(again)
-	reply, err = client.Replace(t.Context(), back.Old, back.Object, back.Status)
-	g.Expect(exchange{back, reply, err}).To(again)
+	stored := reply.Stored
+	admitted := &answered{row: r, test: t.Name(), stage: fmt.Sprintf("after a trip through %T, ", *new(T))}
+	encoded, err := through[T](stored)
+	g.Expect(exchange{write: request.Write{Object: stored}, err: err}).To(admitted)
+
+	reply, err = client.Replace(t.Context(), stored, encoded, write.Status)
+	g.Expect(exchange{request.Write{Old: stored, Object: encoded, Status: write.Status}, reply, err}).To(admitted)
 }
 
 // through decodes an object into T, as strictly as can be, and encodes it again.
-func through[T any](object cases.Object) (back cases.Object, _ error) {
+func through[T any](object request.Object) (request.Object, error) {
 	raw, err := json.Marshal(object)
 	if err != nil {
 		return nil, err
@@ -82,11 +84,13 @@ func through[T any](object cases.Object) (back cases.Object, _ error) {
 	typed := new(T)
 	strict, err := strictjson.UnmarshalStrict(raw, typed)
 	if err := errors.Join(append(strict, err)...); err != nil {
-		return nil, fmt.Errorf("the admitted object does not decode: %s", strings.ReplaceAll(err.Error(), "\n", "; "))
+		faults := strings.ReplaceAll(err.Error(), "\n", "; ")
+		return nil, fmt.Errorf("the admitted object does not decode: %s", faults)
 	}
 	if raw, err = json.Marshal(typed); err != nil {
 		return nil, fmt.Errorf("the decoded object does not encode: %w", err)
 	}
-	err = json.Unmarshal(raw, &back)
-	return back, err
+	var encoded request.Object
+	err = json.Unmarshal(raw, &encoded)
+	return encoded, err
 }

@@ -18,6 +18,12 @@ type Step struct {
 	Element bool
 }
 
+// indexIn returns the step as an index, and whether the list has an item there.
+func (s Step) indexIn(list []any) (int, bool) {
+	i, err := strconv.Atoi(s.Name)
+	return i, err == nil && i >= 0 && i < len(list)
+}
+
 // Location leads from the root of a document to a value. The root is empty.
 type Location []Step
 
@@ -56,6 +62,7 @@ func (l Location) String() string {
 	return b.String()
 }
 
+// stepPattern matches .field, [key] or ["key"], in that order of its groups.
 var stepPattern = regexp.MustCompile(`^(?:\.?([^.\[\]"]+)|\[([^\[\]"]+)\]|\[("(?:[^"\\]|\\.)*")\])`)
 
 // Parse reads a location.
@@ -87,12 +94,13 @@ func (l Location) Get(doc any) (value any, ok bool) {
 	for _, step := range l {
 		switch parent := doc.(type) {
 		case map[string]any:
-			if doc, ok = parent[step.Name]; !ok {
+			doc, ok = parent[step.Name]
+			if !ok {
 				return nil, false
 			}
 		case []any:
-			i, err := strconv.Atoi(step.Name)
-			if err != nil || i < 0 || i >= len(parent) {
+			i, ok := step.indexIn(parent)
+			if !ok {
 				return nil, false
 			}
 			doc = parent[i]
@@ -113,7 +121,7 @@ func (l Location) Set(doc, value any) any {
 	child = l[1:].Set(child, value)
 	if list, ok := doc.([]any); ok {
 		list = slices.Clone(list)
-		if i, err := strconv.Atoi(l[0].Name); err == nil && i >= 0 && i < len(list) {
+		if i, ok := l[0].indexIn(list); ok {
 			list[i] = child
 			return list
 		}
@@ -129,16 +137,17 @@ func (l Location) Set(doc, value any) any {
 
 // Delete returns doc without the value at l, copying as Set does.
 func (l Location) Delete(doc any) any {
-	if _, ok := l.Get(doc); !ok || len(l) == 0 {
+	_, present := l.Get(doc)
+	if !present || len(l) == 0 {
 		return doc
 	}
-	above, name := l[:len(l)-1], l[len(l)-1].Name
+	above, last := l[:len(l)-1], l[len(l)-1]
 	parent, _ := above.Get(doc)
 	if list, ok := parent.([]any); ok {
-		i, _ := strconv.Atoi(name)
+		i, _ := last.indexIn(list)
 		return above.Set(doc, slices.Delete(slices.Clone(list), i, i+1))
 	}
 	object := maps.Clone(parent.(map[string]any))
-	delete(object, name)
+	delete(object, last.Name)
 	return above.Set(doc, object)
 }

@@ -31,7 +31,8 @@ func Clip(s string, limit int) string {
 	if utf8.RuneCountInString(s) <= limit {
 		return s
 	}
-	runes, kept := []rune(s), max(limit-len(gap), 0)
+	runes := []rune(s)
+	kept := max(limit-len(gap), 0)
 	return string(runes[:kept-kept/2]) + gap + string(runes[len(runes)-kept/2:])
 }
 

@@ -36,7 +36,8 @@ func Nearest(word string, candidates []string) (string, bool) {
 	best, bestDistance := "", max(2, len(word)/3)+1
 	for _, c := range candidates {
 		d := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(c))
-		if d < bestDistance || d == bestDistance && best != "" && c < best {
+		winsTie := d == bestDistance && best != "" && c < best
+		if d < bestDistance || winsTie {
 			best, bestDistance = c, d
 		}
 	}

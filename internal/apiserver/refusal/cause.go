@@ -93,6 +93,11 @@ func (c Cause) Brief() string {
 	return text.Clip(brief.Error(), 500)
 }
 
+// BriefMessage is Brief without the field.
+func (c Cause) BriefMessage() string {
+	return strings.TrimPrefix(c.Brief(), cmp.Or(c.Field, noField)+": ")
+}
+
 // Is reports whether the cause is at the field, whichever way each writes the keys of maps.
 func (c Cause) Is(field string) bool { return Dotted(c.Field) == Dotted(field) }
 

@@ -10,10 +10,11 @@ import (
 	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/crdsmith/crdsmith/internal/apiserver/refusal"
+	"github.com/crdsmith/crdsmith/internal/apiserver/request"
 	"github.com/crdsmith/crdsmith/internal/text"
 )
 
-// Field is the path at which the refusal is expected.
+// Field is where the refusal is expected.
 func (e Expectation) Field() string {
 	if e.At == "" || len(e.Path) == 0 || e.At[0] == '[' || e.At[0] == '.' {
 		return e.Path.String() + e.At
@@ -22,14 +23,16 @@ func (e Expectation) Field() string {
 }
 
 // Matches reports whether c is the expected refusal.
-func (e Expectation) Matches(c Cause) bool {
-	return (c.Is(e.Field()) || c.Is(refusal.BelowStatus(e.Field()))) && strings.Contains(c.Message+"\n", e.Refusal)
+func (e Expectation) Matches(c refusal.Cause) bool {
+	atField := c.Is(e.Field()) || c.Is(refusal.BelowStatus(e.Field()))
+	// A Refusal that ends in a line break matches only the end of the message.
+	return atField && strings.Contains(c.Message+"\n", e.Refusal)
 }
 
 // Judge says what is wrong with a reply, if anything.
-func (e Expectation) Judge(r Reply) error {
+func (e Expectation) Judge(r request.Reply) error {
 	switch {
-	case !e.Unguarded && slices.ContainsFunc(r.Causes, Cause.RuleFailed):
+	case !e.Unguarded && slices.ContainsFunc(r.Causes, refusal.Cause.RuleFailed):
 		return errors.New("a rule could not be evaluated")
 	case e.Refusal != "" && slices.ContainsFunc(r.Causes, e.Matches):
 		return nil
@@ -42,11 +45,15 @@ func (e Expectation) Judge(r Reply) error {
 	case e.Stored == "":
 		return nil
 	}
+	return e.judgeStored(r.Stored)
+}
+
+func (e Expectation) judgeStored(stored request.Object) error {
 	var want any
 	if err := json.Unmarshal([]byte(e.Stored), &want); err != nil {
 		return fmt.Errorf("reading Stored: %w", err)
 	}
-	got, ok := e.Path.Get(r.Stored)
+	got, ok := e.Path.Get(stored)
 	if !ok {
 		return fmt.Errorf("want %s stored as %s, but it is missing", e.Path, e.Stored)
 	}

@@ -16,7 +16,6 @@ import (
 
 	"github.com/crdsmith/crdsmith/internal/apiserver/refusal"
 	"github.com/crdsmith/crdsmith/internal/apiserver/request"
-	"github.com/crdsmith/crdsmith/internal/suiterun/cases"
 )
 
 // Client writes objects of one resource, one at a time.
@@ -44,7 +43,7 @@ func newClient(config *rest.Config, resource schema.GroupVersionResource, namesp
 
 // Send makes a write. It fails if the server gives no verdict, or does not admit
 // the old object. What it stores stays until Clean.
-func (c *Client) Send(ctx context.Context, w cases.Write) (cases.Reply, error) {
+func (c *Client) Send(ctx context.Context, w request.Write) (request.Reply, error) {
 	if w.Old == nil {
 		return c.store(ctx, w.Object, w.Status)
 	}
@@ -58,19 +57,21 @@ func (c *Client) Send(ctx context.Context, w cases.Write) (cases.Reply, error) {
 	return c.Replace(ctx, old.Stored, w.Object, w.Status)
 }
 
-func (c *Client) store(ctx context.Context, object cases.Object, status bool) (cases.Reply, error) {
-	created, err := c.resource.Create(ctx, c.manifest(object), metav1.CreateOptions{FieldValidation: metav1.FieldValidationStrict})
+func (c *Client) store(ctx context.Context, object request.Object, status bool) (request.Reply, error) {
+	options := metav1.CreateOptions{FieldValidation: metav1.FieldValidationStrict}
+	created, err := c.resource.Create(ctx, c.manifest(object), options)
 	if err != nil {
 		return reply(nil, err)
 	}
-	if c.created = created; !status {
+	c.created = created
+	if !status {
 		return reply(created, nil)
 	}
 	return c.Replace(ctx, created.Object, object, true)
 }
 
 // Replace writes object, or only its status, over the stored one.
-func (c *Client) Replace(ctx context.Context, stored, object cases.Object, status bool) (cases.Reply, error) {
+func (c *Client) Replace(ctx context.Context, stored, object request.Object, status bool) (request.Reply, error) {
 	next := c.manifest(object)
 	next.SetResourceVersion((&unstructured.Unstructured{Object: stored}).GetResourceVersion())
 	options := metav1.UpdateOptions{FieldValidation: metav1.FieldValidationStrict}
@@ -80,9 +81,10 @@ func (c *Client) Replace(ctx context.Context, stored, object cases.Object, statu
 	return reply(c.resource.Update(ctx, next, options))
 }
 
-func (c *Client) manifest(object cases.Object) *unstructured.Unstructured {
+// manifest returns a copy of object for the client's own version and namespace.
+func (c *Client) manifest(object request.Object) *unstructured.Unstructured {
 	u := &unstructured.Unstructured{Object: maps.Clone(object)}
-	if metadata, ok := object["metadata"].(cases.Object); ok {
+	if metadata, ok := object["metadata"].(request.Object); ok {
 		u.Object["metadata"] = maps.Clone(metadata)
 	}
 	u.SetAPIVersion(c.apiVersion)
@@ -93,24 +95,28 @@ func (c *Client) manifest(object cases.Object) *unstructured.Unstructured {
 // Clean deletes what Send stored, so that the next case can use the name.
 func (c *Client) Clean(ctx context.Context) error {
 	created := c.created
-	if c.created = nil; created == nil {
+	if created == nil {
 		return nil
 	}
+	c.created = nil
 	if len(created.GetFinalizers()) > 0 {
-		if _, err := c.resource.Patch(ctx, created.GetName(), types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`), metav1.PatchOptions{}); err != nil {
+		patch := []byte(`{"metadata":{"finalizers":null}}`)
+		_, err := c.resource.Patch(ctx, created.GetName(), types.MergePatchType, patch, metav1.PatchOptions{})
+		if err != nil {
 			return err
 		}
 	}
 	return c.resource.Delete(ctx, created.GetName(), metav1.DeleteOptions{})
 }
 
-func reply(stored *unstructured.Unstructured, err error) (r cases.Reply, _ error) {
+// reply tells a refusal, which is an answer, from an error that leaves the write without one.
+func reply(stored *unstructured.Unstructured, err error) (request.Reply, error) {
 	if err == nil {
-		return cases.Reply{Stored: stored.Object}, nil
+		return request.Reply{Stored: stored.Object}, nil
 	}
 	status, ok := errors.AsType[*apierrors.StatusError](err)
 	if !ok || !apierrors.IsInvalid(err) && !apierrors.IsBadRequest(err) {
-		return r, err
+		return request.Reply{}, err
 	}
-	return cases.Reply{Causes: refusal.FromStatus(status.ErrStatus)}, nil
+	return request.Reply{Causes: refusal.FromStatus(status.ErrStatus)}, nil
 }

@@ -29,25 +29,39 @@ func For(ctx context.Context, config *rest.Config, suite *table.Suite) (*Client,
 	if err != nil {
 		return nil, err
 	}
-	crd, err := client.ApiextensionsV1().CustomResourceDefinitions().Get(ctx, resource.GroupResource().String(), metav1.GetOptions{})
+	name := resource.GroupResource().String()
+	crd, err := client.ApiextensionsV1().CustomResourceDefinitions().Get(ctx, name, metav1.GetOptions{})
 	if err != nil {
 		return nil, fmt.Errorf("finding the CRD of %s: %w", suite.Kind, err)
 	}
-	i := slices.IndexFunc(crd.Spec.Versions, func(v apiextv1.CustomResourceDefinitionVersion) bool { return v.Name == gv.Version && v.Served })
+	i := slices.IndexFunc(crd.Spec.Versions, func(v apiextv1.CustomResourceDefinitionVersion) bool {
+		return v.Name == gv.Version && v.Served
+	})
 	if i < 0 {
 		return nil, fmt.Errorf("CRD %s does not serve %s", crd.Name, gv.Version)
 	}
-	if !crd.Spec.Versions[i].Storage {
-		resource.Group = gv.Version + "." + gv.Group
-		alone := &apiextv1.CustomResourceDefinition{
-			ObjectMeta: metav1.ObjectMeta{Name: resource.GroupResource().String(), Annotations: crd.Annotations},
-			Spec:       crd.Spec,
-		}
-		alone.Spec.Group, alone.Spec.Versions, alone.Spec.Conversion = resource.Group, crd.Spec.Versions[i:i+1], nil
-		alone.Spec.Versions[0].Storage = true
-		if _, err := envtest.InstallCRDs(config, envtest.CRDInstallOptions{CRDs: []*apiextv1.CustomResourceDefinition{alone}}); err != nil {
+	if version := crd.Spec.Versions[i]; !version.Storage {
+		alone := onItsOwn(crd, version)
+		options := envtest.CRDInstallOptions{CRDs: []*apiextv1.CustomResourceDefinition{alone}}
+		if _, err := envtest.InstallCRDs(config, options); err != nil {
 			return nil, fmt.Errorf("installing %s of %s on its own: %w", gv.Version, crd.Name, err)
 		}
+		resource.Group = alone.Spec.Group
 	}
 	return newClient(config, resource, suite.Namespaced)
+}
+
+// onItsOwn returns a CRD that stores one version of crd, in a group such as v1alpha1.example.com.
+func onItsOwn(
+	crd *apiextv1.CustomResourceDefinition, version apiextv1.CustomResourceDefinitionVersion,
+) *apiextv1.CustomResourceDefinition {
+	version.Storage = true
+	spec := crd.Spec
+	spec.Group = version.Name + "." + spec.Group
+	spec.Versions = []apiextv1.CustomResourceDefinitionVersion{version}
+	spec.Conversion = nil
+	return &apiextv1.CustomResourceDefinition{
+		ObjectMeta: metav1.ObjectMeta{Name: spec.Names.Plural + "." + spec.Group, Annotations: crd.Annotations},
+		Spec:       spec,
+	}
 }

@@ -40,27 +40,30 @@ func Read(path string) (*File, error) {
 		return nil, err
 	}
 	f := &File{path: path, lines: bytes.Split(source, []byte("\n"))}
-	var declare func(name string, at token.Pos, typ ast.Expr)
-	declare = func(name string, at token.Pos, typ ast.Expr) {
-		f.decls = append(f.decls, decl{name, fset.PositionFor(at, false).Line})
-		if s, ok := typ.(*ast.StructType); ok {
-			for _, field := range s.Fields.List {
-				fieldName := types.ExprString(field.Type)
-				if len(field.Names) > 0 {
-					fieldName = field.Names[0].Name
-				}
-				declare(name+"."+fieldName, field.Pos(), field.Type)
-			}
-		}
-	}
 	ast.Inspect(tree, func(n ast.Node) bool {
 		spec, ok := n.(*ast.TypeSpec)
 		if ok {
-			declare(spec.Name.Name, spec.Pos(), spec.Type)
+			f.declare(fset, spec.Name.Name, spec.Pos(), spec.Type)
 		}
 		return !ok
 	})
 	return f, nil
+}
+
+// declare records a type or a field, and if its type is written out as a struct, the fields of that.
+func (f *File) declare(fset *token.FileSet, name string, at token.Pos, typ ast.Expr) {
+	f.decls = append(f.decls, decl{name, fset.PositionFor(at, false).Line})
+	s, ok := typ.(*ast.StructType)
+	if !ok {
+		return
+	}
+	for _, field := range s.Fields.List {
+		fieldName := types.ExprString(field.Type)
+		if len(field.Names) > 0 {
+			fieldName = field.Names[0].Name
+		}
+		f.declare(fset, name+"."+fieldName, field.Pos(), field.Type)
+	}
 }
 
 // Of returns the first declaration at or after a line, and the distance from it, such as -2.
@@ -77,17 +80,18 @@ func (f *File) Of(line int) (name, distance string) {
 }
 
 // Resolve returns the position of a name followed by its distance: that of the marker, if the line has one.
-func (f *File) Resolve(anchor string) (token.Position, error) {
-	name, above, _ := strings.Cut(anchor, "-")
+func (f *File) Resolve(reference string) (token.Position, error) {
+	name, above, _ := strings.Cut(reference, "-")
 	i := slices.IndexFunc(f.decls, func(d decl) bool { return d.name == name })
 	distance, err := strconv.Atoi(cmp.Or(above, "0"))
 	if i < 0 || err != nil || distance < 0 || distance >= f.decls[i].line {
-		return token.Position{}, fmt.Errorf("%s has no %s", f.path, anchor)
+		return token.Position{}, fmt.Errorf("%s has no %s", f.path, reference)
 	}
 	line := f.decls[i].line - distance
 	text := f.lines[line-1]
 	column := len(text) - len(bytes.TrimLeft(text, " \t"))
-	if plus := bytes.IndexByte(text, '+'); plus >= 0 && distance > 0 {
+	plus := bytes.IndexByte(text, '+')
+	if plus >= 0 && distance > 0 {
 		column = plus
 	}
 	return token.Position{Filename: f.path, Line: line, Column: column + 1}, nil

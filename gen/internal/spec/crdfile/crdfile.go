@@ -2,18 +2,17 @@
 package crdfile
 
 import (
-	"encoding/json"
+	"cmp"
 	"errors"
 	"fmt"
 	"go/token"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 
 	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	utiljson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 	"github.com/crdsmith/crdsmith/internal/manifest"
@@ -35,38 +34,46 @@ func Read(path string) (*Set, error) {
 		return nil, err
 	}
 	set := &Set{sources: map[string]manifest.Object{}}
-	byName := map[string]*apiextv1.CustomResourceDefinition{}
 	var errs []error
 	for _, file := range files {
 		objects, err := manifest.ReadFile(file)
 		errs = append(errs, err)
+		inFolder := file != path
 		for _, o := range objects {
-			if o.Kind() != "CustomResourceDefinition" || isPatch(o) && file != path {
+			if o.Kind() != "CustomResourceDefinition" || inFolder && isPatch(o) {
 				continue
 			}
-			crd, err := decode(o)
-			if first, twice := set.sources[o.Name()]; err == nil && twice {
-				err = &manifest.Error{Pos: o.Pos("metadata.name"), Message: fmt.Sprintf("CRD %s is already defined at %s", o.Name(), first.Pos("metadata.name"))}
-			}
-			if err != nil {
-				errs = append(errs, err)
-				continue
-			}
-			set.sources[crd.Name], byName[crd.Name] = o, crd
+			errs = append(errs, set.add(o))
 		}
 	}
 	if err := errors.Join(errs...); err != nil {
 		return nil, err
 	}
-	if len(byName) == 0 {
+	if len(set.CRDs) == 0 {
 		return nil, fmt.Errorf("%s holds no CustomResourceDefinition", path)
 	}
-	for _, name := range slices.Sorted(maps.Keys(byName)) {
-		set.CRDs = append(set.CRDs, byName[name])
-	}
+	slices.SortFunc(set.CRDs, func(a, b *apiextv1.CustomResourceDefinition) int { return cmp.Compare(a.Name, b.Name) })
 	return set, nil
 }
 
+func (s *Set) add(o manifest.Object) error {
+	crd, err := decode(o)
+	if err != nil {
+		return err
+	}
+	if first, twice := s.sources[crd.Name]; twice {
+		return errorAt(o, "metadata.name", "CRD %s is already defined at %s", crd.Name, first.Pos("metadata.name"))
+	}
+	s.sources[crd.Name] = o
+	s.CRDs = append(s.CRDs, crd)
+	return nil
+}
+
+func errorAt(o manifest.Object, field, format string, args ...any) error {
+	return &manifest.Error{Pos: o.Pos(field), Message: fmt.Sprintf(format, args...)}
+}
+
+// expand returns the manifests in and below a folder, or else path itself.
 func expand(path string) ([]string, error) {
 	info, err := os.Stat(path)
 	if err != nil || !info.IsDir() {
@@ -74,7 +81,8 @@ func expand(path string) ([]string, error) {
 	}
 	var files []string
 	err = fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() && slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(name)) {
+		isManifest := slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(name))
+		if err == nil && !entry.IsDir() && isManifest {
 			files = append(files, filepath.Join(path, name))
 		}
 		return err
@@ -89,33 +97,35 @@ func isPatch(o manifest.Object) bool {
 }
 
 func decode(o manifest.Object) (*apiextv1.CustomResourceDefinition, error) {
-	fail := func(path, message string) error { return &manifest.Error{Pos: o.Pos(path), Message: message} }
 	if want := apiextv1.SchemeGroupVersion.String(); o.APIVersion() != want {
-		return nil, fail("apiVersion", fmt.Sprintf("apiVersion is %q; a CRD needs %s", o.APIVersion(), want))
+		return nil, errorAt(o, "apiVersion", "apiVersion is %q; a CRD needs %s", o.APIVersion(), want)
 	}
 	data, err := json.Marshal(o.Content)
 	if err != nil {
-		return nil, fail("", err.Error())
+		return nil, errorAt(o, "", "%v", err)
 	}
 	crd := &apiextv1.CustomResourceDefinition{}
-	if err := utiljson.Unmarshal(data, crd); err != nil {
-		return nil, fail("", fmt.Sprintf("CRD %s: %v", o.Name(), err))
+	if err := json.Unmarshal(data, crd); err != nil {
+		return nil, errorAt(o, "", "CRD %s: %v", o.Name(), err)
 	}
-	if crd.Name == "" || crd.Spec.Group == "" || crd.Spec.Names.Kind == "" || crd.Spec.Names.Plural == "" || len(crd.Spec.Versions) == 0 {
-		return nil, fail("spec", "a CRD needs metadata.name, spec.group, spec.names.kind, spec.names.plural and spec.versions")
+	names := []string{crd.Name, crd.Spec.Group, crd.Spec.Names.Kind, crd.Spec.Names.Plural}
+	if slices.Contains(names, "") || len(crd.Spec.Versions) == 0 {
+		return nil, errorAt(o, "spec",
+			"a CRD needs metadata.name, spec.group, spec.names.kind, spec.names.plural and spec.versions")
 	}
 	for i, v := range crd.Spec.Versions {
 		if v.Schema == nil || v.Schema.OpenAPIV3Schema == nil {
-			return nil, fail(fmt.Sprintf("spec.versions[%d]", i), fmt.Sprintf("version %s of CRD %s has no schema.openAPIV3Schema", v.Name, crd.Name))
+			field := fmt.Sprintf("spec.versions[%d]", i)
+			return nil, errorAt(o, field, "version %s of CRD %s has no schema.openAPIV3Schema", v.Name, crd.Name)
 		}
 	}
 	apiextv1.SetObjectDefaults_CustomResourceDefinition(crd)
 	return crd, nil
 }
 
-// Pos returns where a path in a CRD's own manifest, such as spec.scope, was written.
-func (s *Set) Pos(crd *apiextv1.CustomResourceDefinition, path string) token.Position {
-	return s.sources[crd.Name].Pos(path)
+// Pos returns where a field of a CRD's own manifest, such as spec.scope, was written.
+func (s *Set) Pos(crd *apiextv1.CustomResourceDefinition, field string) token.Position {
+	return s.sources[crd.Name].Pos(field)
 }
 
 // NodePos returns where the schema of a node was written, or the keyword in it if one is given.

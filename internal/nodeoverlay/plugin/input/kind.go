@@ -15,6 +15,7 @@ import (
 	"github.com/crdsmith/crdsmith/crds"
 	"github.com/crdsmith/crdsmith/internal/apiserver/admit"
 	"github.com/crdsmith/crdsmith/internal/apiserver/release"
+	"github.com/crdsmith/crdsmith/internal/apiserver/request"
 	"github.com/crdsmith/crdsmith/internal/manifest"
 	"github.com/crdsmith/crdsmith/internal/text"
 )
@@ -60,17 +61,17 @@ func newKind(gvk schema.GroupVersionKind, plural string) *kind {
 }
 
 // write returns what the server would store for o in place of old, which may be nil, or else why it would not.
-func (s *server) write(old admit.Object, o manifest.Object) (admit.Object, []*manifest.Error) {
+func (s *server) write(old request.Object, o manifest.Object) (request.Object, []*manifest.Error) {
 	// A status saved by kubectl get is not part of the write.
 	content := maps.Clone(o.Content)
 	delete(content, "status")
-	var result admit.Result
+	var reply request.Reply
 	if old == nil {
-		result = s.validator.Create(content)
+		reply = s.validator.Store(content, false)
 	} else {
-		result = s.validator.Update(old, content)
+		reply = s.validator.Replace(old, content, false)
 	}
-	return result.Object, refusals(o, s.schema, result)
+	return reply.Stored, refusals(o, s.schema, reply)
 }
 
 // classify returns the kind of o, or nil. It reports an object that was meant to be of one of ours, but is not.
