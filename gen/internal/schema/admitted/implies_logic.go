@@ -31,9 +31,7 @@ func followsByLogic(old *model.Node, c constraint.Constraint) bool {
 		if !ok || !runsWhenever(oldRule, c.Rule()) {
 			continue
 		}
-		for _, operand := range celexpr.Operands(oldTree, operators.LogicalAnd) {
-			facts.clauses = append(facts.clauses, alternatives(operand))
-		}
+		facts.holding = append(facts.holding, celexpr.Operands(oldTree, operators.LogicalAnd)...)
 	}
 	return celexpr.Logic[bool]{
 		Always: true,
@@ -53,29 +51,16 @@ func runsWhenever(rule, other apiextv1.ValidationRule) bool {
 	return celexpr.IsTransition(other.Rule) && sameOldSelf
 }
 
-// alternatives prints the operands of a || b || c.
-func alternatives(e ast.Expr) (texts []string) {
-	for _, operand := range celexpr.Operands(e, operators.LogicalOr) {
-		texts = append(texts, celexpr.Print(operand))
-	}
-	return texts
-}
-
 // oldFacts is what is true of every value that the old node admits. Its methods report whether an
 // expression surely has an outcome.
 type oldFacts struct {
 	old, next *model.Node
-	// clauses each list alternatives of which one holds.
-	clauses [][]string
+	// holding are the old rules, taken apart at each &&.
+	holding []ast.Expr
 }
 
 func (f oldFacts) byOldRule(e ast.Expr, outcome bool) bool {
-	if !outcome {
-		return false
-	}
-	offered := alternatives(e)
-	isMissing := func(alternative string) bool { return alternative == "" || !slices.Contains(offered, alternative) }
-	return slices.ContainsFunc(f.clauses, func(clause []string) bool { return !slices.ContainsFunc(clause, isMissing) })
+	return outcome && slices.ContainsFunc(f.holding, func(old ast.Expr) bool { return celexpr.Widens(e, old) })
 }
 
 func (f oldFacts) byOldFields(e ast.Expr, outcome bool) bool {

@@ -2,6 +2,7 @@ package celexpr
 
 import (
 	"iter"
+	"slices"
 
 	"github.com/google/cel-go/common"
 	"github.com/google/cel-go/common/ast"
@@ -112,6 +113,20 @@ func Operands(e ast.Expr, operator string) []ast.Expr {
 		return []ast.Expr{e}
 	}
 	return append(Operands(args[0], operator), Operands(args[1], operator)...)
+}
+
+// Widens reports whether wide has each alternative of narrow, as a || b || c has those of c || a.
+func Widens(wide, narrow ast.Expr) bool {
+	var offered []string
+	for _, alternative := range Operands(wide, operators.LogicalOr) {
+		offered = append(offered, Print(alternative))
+	}
+	for _, alternative := range Operands(narrow, operators.LogicalOr) {
+		if text := Print(alternative); text == "" || !slices.Contains(offered, text) {
+			return false
+		}
+	}
+	return true
 }
 
 // ForAll takes self.all(variable, body) apart. It reports false for anything else.
