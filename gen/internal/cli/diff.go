@@ -8,10 +8,11 @@ import (
 
 	"github.com/crdsmith/crdsmith/gen/internal/command/diff"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/crdfile"
+	"github.com/crdsmith/crdsmith/internal/apiserver/release"
 )
 
 func diffCommand() *cobra.Command {
-	var format string
+	var format, minVersion string
 	cmd := &cobra.Command{
 		Use:   "diff OLD NEW",
 		Short: "Report what a change of CRDs breaks",
@@ -29,12 +30,16 @@ cannot decide is a warning.`,
 			} else if format != "text" {
 				return fmt.Errorf("-o: want text or json, not %q", format)
 			}
+			oldest, err := release.Parse(minVersion)
+			if err != nil {
+				return fmt.Errorf("--min-kubernetes-version: %w", err)
+			}
 			before, oldErr := crdfile.Read(args[0])
 			after, newErr := crdfile.Read(args[1])
 			if err := errors.Join(oldErr, newErr); err != nil {
 				return err
 			}
-			findings, err := diff.Compare(before, after)
+			findings, err := diff.Compare(before, after, oldest)
 			if err != nil {
 				return err
 			}
@@ -48,5 +53,7 @@ cannot decide is a warning.`,
 		},
 	}
 	cmd.Flags().StringVarP(&format, "output", "o", "text", "text or json")
+	cmd.Flags().StringVar(&minVersion, "min-kubernetes-version", release.Oldest.String(),
+		"the oldest release that may have stored objects under OLD")
 	return cmd
 }

@@ -65,3 +65,26 @@ func TestDiffReadsFilesAndFolders(t *testing.T) {
 		g.Expect(out.String()).To(gomega.ContainSubstring(test.want))
 	}
 }
+
+func TestDiffJudgesFromTheOldestReleaseGiven(t *testing.T) {
+	dir := t.TempDir()
+	t.Chdir(dir)
+	fixture.Write(t, dir, "old.yaml", strings.Replace(sizedCRD, "maximum: 100", "format: int32", 1))
+	fixture.Write(t, dir, "new.yaml", strings.Replace(sizedCRD, "100", "2147483647, format: int32", 1))
+	for _, test := range []struct {
+		flags string
+		code  int
+		want  string
+	}{
+		{"", exitFindings, "maximum 2147483647 is new, which narrows the field before Kubernetes 1.36"},
+		{"--min-kubernetes-version 1.35 -o json", exitFindings, `"admittedBefore": "1.36"`},
+		{"--min-kubernetes-version 1.36", exitClean, "0 breaking changes, 0 warnings"},
+		{"--min-kubernetes-version 1.2", exitCannotRun, `--min-kubernetes-version: want a release from 1.30 on`},
+	} {
+		g := gomega.NewWithT(t)
+		var out strings.Builder
+		args := strings.Fields("diff old.yaml new.yaml " + test.flags)
+		g.Expect(Run(t.Context(), args, &out, &out)).To(gomega.Equal(test.code), test.flags)
+		g.Expect(out.String()).To(gomega.ContainSubstring(test.want))
+	}
+}

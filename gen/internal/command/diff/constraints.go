@@ -1,143 +1,135 @@
 package diff
 
 import (
-	"cmp"
-	"encoding/json"
 	"fmt"
 	"reflect"
 	"slices"
 	"strings"
 
-	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-
 	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/schema/celexpr"
-	"github.com/crdsmith/crdsmith/gen/internal/schema/synth"
+	"github.com/crdsmith/crdsmith/gen/internal/schema/constraint"
+	"github.com/crdsmith/crdsmith/gen/internal/schema/narrowing"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 	"github.com/crdsmith/crdsmith/internal/text"
 )
 
-type schema = apiextv1.JSONSchemaProps
-
-const undecided = "; cannot decide whether the old CRD admits an object that this refuses, and found none"
-
-// constraint is one keyword or rule of a node.
-type constraint struct {
-	keyword string
-	// only is a schema that says nothing else.
-	only schema
-	// at is its place in the node's schema.
-	at string
+// comparedApart are the keywords that have findings of their own, since they do more than refuse values.
+var comparedApart = []constraint.Keyword{
+	constraint.Type, constraint.Required, constraint.Default, constraint.Nullable, constraint.ListType,
 }
 
-func (c constraint) rule() *apiextv1.ValidationRule {
-	if len(c.only.XValidations) == 0 {
-		return nil
-	}
-	return &c.only.XValidations[0]
+// reportedFirst are the keywords whose findings precede a node's others, in this order.
+var reportedFirst = []constraint.Keyword{
+	constraint.Enum, constraint.Pattern, constraint.Format, constraint.MinLength, constraint.MaxLength,
 }
 
-func (c constraint) among(others []constraint) bool {
-	return slices.ContainsFunc(others, func(other constraint) bool { return reflect.DeepEqual(other.only, c.only) })
-}
-
-// value is the constraint's argument, as the CRD has it.
-func (c constraint) value() string {
-	if rule := c.rule(); rule != nil {
-		return "`" + text.Clip(strings.Join(strings.Fields(rule.Rule), " "), 100) + "`"
-	}
-	var keywords map[string]json.RawMessage
-	_ = json.Unmarshal([]byte(toJSON(c.only)), &keywords) // it has just been encoded
-	value := cmp.Or(c.only.Pattern, c.only.Format, string(keywords[c.keyword]))
-	if c.only.ExclusiveMinimum || c.only.ExclusiveMaximum {
-		value += " (exclusive)"
-	}
-	return text.Clip(value, 60)
-}
-
-// split lists the constraints of s, those under allOf included.
-func split(s *schema, prefix string) []constraint {
-	var all []constraint
-	add := func(keyword string, only schema) {
-		if !reflect.DeepEqual(only, schema{}) {
-			all = append(all, constraint{keyword, only, prefix + keyword})
+// restrictions returns the constraints of n that only refuse values: its own keywords, those of each
+// entry of allOf, and its rules.
+func restrictions(n *model.Node) []constraint.Constraint {
+	all := slices.DeleteFunc(constraint.Of(n), func(c constraint.Constraint) bool {
+		return slices.Contains(comparedApart, c.Keyword) || c.Combines() && !c.HasEffect()
+	})
+	rank := func(c constraint.Constraint) []int {
+		if c.Keyword == constraint.Rule {
+			return []int{len(n.Schema.AllOf) + 1}
 		}
-	}
-	add("enum", schema{Enum: s.Enum})
-	add("pattern", schema{Pattern: s.Pattern})
-	add("format", schema{Format: s.Format})
-	add("minLength", schema{MinLength: s.MinLength})
-	add("maxLength", schema{MaxLength: s.MaxLength})
-	add("minimum", schema{Minimum: s.Minimum, ExclusiveMinimum: s.ExclusiveMinimum && s.Minimum != nil})
-	add("maximum", schema{Maximum: s.Maximum, ExclusiveMaximum: s.ExclusiveMaximum && s.Maximum != nil})
-	add("multipleOf", schema{MultipleOf: s.MultipleOf})
-	add("minItems", schema{MinItems: s.MinItems})
-	add("maxItems", schema{MaxItems: s.MaxItems})
-	add("minProperties", schema{MinProperties: s.MinProperties})
-	add("maxProperties", schema{MaxProperties: s.MaxProperties})
-	add("oneOf", schema{OneOf: s.OneOf})
-	add("not", schema{Not: s.Not})
-	// This anyOf only restates x-kubernetes-int-or-string.
-	if !reflect.DeepEqual(s.AnyOf, []schema{{Type: "integer"}, {Type: "string"}}) {
-		add("anyOf", schema{AnyOf: s.AnyOf})
-	}
-	for i, part := range s.AllOf {
-		if len(part.Required) > 0 || part.Properties != nil || part.Items != nil {
-			all = append(all, constraint{"allOf", schema{AllOf: []schema{part}}, fmt.Sprintf("%sallOf[%d]", prefix, i)})
-		} else {
-			all = append(all, split(&part, fmt.Sprintf("%sallOf[%d].", prefix, i))...)
+		if i := slices.Index(reportedFirst, c.Keyword); i >= 0 {
+			return []int{c.Entry(), i}
 		}
+		return []int{c.Entry(), len(reportedFirst)}
 	}
-	for i, rule := range s.XValidations {
-		all = append(all, constraint{"rule", schema{XValidations: apiextv1.ValidationRules{rule}}, fmt.Sprintf("x-kubernetes-validations[%d]", i)})
-	}
+	slices.SortStableFunc(all, func(a, b constraint.Constraint) int { return slices.Compare(rank(a), rank(b)) })
 	return all
 }
 
-func (v *versions) constraints(p pair) {
-	had, has := split(p.old.Schema, ""), split(p.next.Schema, "")
-	for _, c := range has {
-		if c.among(had) || implied(p, had, c) {
+// without returns the constraints of which others has no equal.
+func without(constraints, others []constraint.Constraint) []constraint.Constraint {
+	return slices.DeleteFunc(slices.Clone(constraints), func(c constraint.Constraint) bool {
+		only := c.Alone(c.Node.Schema)
+		return slices.ContainsFunc(others, func(other constraint.Constraint) bool {
+			return other.Keyword == c.Keyword && reflect.DeepEqual(other.Alone(other.Node.Schema), only)
+		})
+	})
+}
+
+// constraints reports each new keyword and rule that is not proved harmless.
+func (d *schemaDiff) constraints(p narrowing.Pair) {
+	had, has := restrictions(p.Old), restrictions(p.Next)
+	gone := without(had, has)
+	for _, c := range without(has, had) {
+		w, verdict := d.change.Constraint(p, c)
+		if verdict == narrowing.Harmless {
 			continue
 		}
-		check := v.constraintCheck(p, c)
-		tries, all := v.suspects(p, c)
-		if all && !slices.ContainsFunc(tries, check.violated) {
-			continue
+		f := shownBy(w, report.Finding{Cause: string(c.Keyword), Message: describe(c, gone), Remedy: fixByScan})
+		if verdict == narrowing.Undecided {
+			f = undecided(f)
 		}
-		f, found := v.search(p, check, tries)
-		f.Message = fmt.Sprintf("%s %s is new", c.keyword, c.value())
-		if i := slices.IndexFunc(had, func(old constraint) bool { return old.keyword == c.keyword && !old.among(has) }); i >= 0 && c.rule() == nil {
-			f.Message = fmt.Sprintf("%s changes from %s to %s", c.keyword, had[i].value(), c.value())
+		if f.AdmittedBefore != "" {
+			f.Message += ", which narrows the field before Kubernetes " + f.AdmittedBefore
 		}
-		severity := report.Error
-		if !found {
-			severity, f.Message = report.Warning, f.Message+undecided
-		}
-		fix := fixNarrowing
 		if f.OldObject != nil {
-			fix = "check that no client makes such an update"
+			f.Remedy = fix("check that no client makes such an update")
 		}
-		v.report(severity, p.next, c.at, c.keyword, fix, f)
+		d.report(p.Next, c.Path(), f)
 	}
 }
 
-func (v *versions) constraintCheck(p pair, c constraint) check {
-	if rule := c.rule(); rule != nil {
-		return check{detail: cmp.Or(rule.Message, rule.Rule), violated: func(s sample) bool {
-			return v.next.Eval(p.next, *rule, s.value, s.old) != celexpr.Holds
-		}}
+// describe words a new constraint, as a change of one that is gone if that has its keyword.
+func describe(c constraint.Constraint, gone []constraint.Constraint) string {
+	i := slices.IndexFunc(gone, func(old constraint.Constraint) bool { return old.Keyword == c.Keyword })
+	if i < 0 || c.Keyword == constraint.Rule {
+		return fmt.Sprintf("%s %s is new", c.Keyword, argument(c))
 	}
-	only := c.only
-	if synth.IsNumber(p.next) && c.keyword == "format" {
-		only.Type = p.next.Schema.Type // int32 means nothing without it
-	}
-	return check{violated: refusedBy(only), detail: refusalWords[c.keyword]}
+	return fmt.Sprintf("%s changes from %s to %s", c.Keyword, argument(gone[i]), argument(c))
 }
 
-// refusalWords tell the apiserver's refusal for a keyword from its others about the same value.
-var refusalWords = map[string]string{
-	"pattern": "should match", "enum": "supported values", "format": "must be of type",
-	"minimum": "greater than", "maximum": "less than", "multipleOf": "multiple of",
-	"minLength": "at least", "minItems": "at least", "minProperties": "at least",
-	"maxLength": "more than", "maxItems": "at most", "maxProperties": "at most",
+// argument returns what a constraint says, short enough for a message.
+func argument(c constraint.Constraint) string {
+	said := c.Argument()
+	switch c.Keyword {
+	case constraint.Rule:
+		return "`" + text.Clip(strings.Join(strings.Fields(said), " "), 100) + "`"
+	case constraint.Minimum, constraint.Maximum:
+		if _, exclusive := c.Bound(); exclusive {
+			said += " (exclusive)"
+		}
+	default:
+	}
+	return text.Clip(said, 60)
+}
+
+// removedRules warns of each rule that is gone while nothing else refuses what it did. That breaks no stored object,
+// but whoever reads the objects may count on it. It is the search for a new rule's witness, with the sides swapped.
+func (d *schemaDiff) removedRules(p narrowing.Pair) {
+	for _, c := range constraint.Of(p.Old) {
+		if c.Keyword != constraint.Rule || isKept(c.Rule().Rule, p.Next) {
+			continue
+		}
+		w, verdict := d.change.Reversed().Constraint(narrowing.Pair{Old: p.Next, Next: p.Old}, c)
+		if verdict != narrowing.Breaks {
+			continue
+		}
+		f := shownBy(w, report.Finding{
+			Severity: report.Warning, Cause: "removed-rule", Pos: d.oldPos(p.Old, c.Path()),
+			Message: fmt.Sprintf("rule %s is removed, so the new CRD admits what the old one refuses: %s",
+				argument(c), w.Refusal),
+			Remedy: fix("keep it, unless nothing counts on it"),
+		})
+		f.Refusal = "" // that is for an answer of the new CRD
+		d.report(p.Next, "", f)
+	}
+}
+
+// isKept reports whether n has the rule, perhaps with more alternatives.
+func isKept(rule string, n *model.Node) bool {
+	old, oldParses := celexpr.Parse(rule)
+	for _, other := range n.Schema.XValidations {
+		next, nextParses := celexpr.Parse(other.Rule)
+		if other.Rule == rule || oldParses && nextParses && celexpr.Widens(next, old) {
+			return true
+		}
+	}
+	return false
 }

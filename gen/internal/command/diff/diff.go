@@ -1,9 +1,8 @@
 // Package diff finds what a change of CRDs breaks for stored objects, manifests and clients.
 //
-// A constraint that is new is first tried for a proof that the old schema
-// implied it, and then for a witness: an object that the apiserver's own
-// validation admits under the old CRD and refuses under the new one. With
-// neither, it is a warning.
+// It walks both sets of CRDs side by side, and words what differs. Whether a new constraint
+// refuses anything that was admitted is for package narrowing to say: a proof that it does not
+// gives no finding, a witness gives an error, and with neither there is a warning.
 package diff
 
 import (
@@ -17,22 +16,28 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/crdfile"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
+	"github.com/crdsmith/crdsmith/internal/apiserver/release"
 )
 
 // Breaking is the rule of every finding. A finding's Cause is the sort of change, such as removed-field or maxLength.
 const Breaking = "breaking"
 
-// Compare returns what breaks in going from one set of CRDs to another, errors first.
-func Compare(before, after *crdfile.Set) (report.List, error) {
-	c := &comparison{before: before, after: after}
+type crd = apiextv1.CustomResourceDefinition
+
+// Compare returns what breaks in going from one set of CRDs to another, on any release from oldest on.
+// Errors come first.
+func Compare(before, after *crdfile.Set, oldest release.Release) (report.List, error) {
+	c := &comparison{before: before, after: after, oldest: oldest}
 	for _, old := range before.CRDs {
-		at := slices.IndexFunc(after.CRDs, func(crd *apiextv1.CustomResourceDefinition) bool { return crd.Name == old.Name })
-		if at < 0 {
-			c.reportCRD(report.Error, before, old, "", "metadata.name", "removed-crd",
-				"the CRD "+old.Name+" is removed", "keep it: deleting a CRD deletes all its objects")
+		i := slices.IndexFunc(after.CRDs, func(next *crd) bool { return next.Name == old.Name })
+		if i < 0 {
+			c.reportAt(before, old, "metadata.name", report.Finding{
+				Cause: "removed-crd", Message: "the CRD " + old.Name + " is removed",
+				Remedy: fix("keep it: deleting a CRD deletes all its objects"),
+			})
 			continue
 		}
-		if err := c.crd(old, after.CRDs[at]); err != nil {
+		if err := c.resource(old, after.CRDs[i]); err != nil {
 			return nil, err
 		}
 	}
@@ -42,81 +47,123 @@ func Compare(before, after *crdfile.Set) (report.List, error) {
 
 type comparison struct {
 	before, after *crdfile.Set
+	oldest        release.Release
 	findings      report.List
 }
 
-// reportCRD reports a change outside any schema, at a path in the CRD's own manifest.
-func (c *comparison) reportCRD(severity report.Severity, in *crdfile.Set, crd *apiextv1.CustomResourceDefinition, version, path, cause, message, fix string) {
-	c.findings = append(c.findings, report.Finding{
-		Rule: Breaking, Severity: severity, Place: report.Place{Kind: crd.Spec.Names.Kind, Version: version},
-		Pos: in.Pos(crd, path), Cause: cause, Message: message, Remedy: report.Remedy{Fix: fix},
-	})
+func fix(sentence string) report.Remedy { return report.Remedy{Fix: sentence} }
+
+var (
+	fixByNewVersion = fix("change it back, or make the change in a new version")
+	fixByScan       = report.Remedy{
+		Fix:    "run `crdsmith scan` and repair the stored objects that break it, before installing the CRD",
+		Advice: "A stricter CRD does not clean what is stored: `crdsmith scan` finds the objects to repair.",
+	}
+)
+
+// reportAt adds a finding outside any schema, at a field of the CRD's own manifest.
+func (c *comparison) reportAt(in *crdfile.Set, of *crd, field string, f report.Finding) {
+	f.Rule = Breaking
+	f.Kind = of.Spec.Names.Kind
+	f.Pos = in.Pos(of, field)
+	c.findings = append(c.findings, f)
 }
 
-func (c *comparison) crd(old, next *apiextv1.CustomResourceDefinition) error {
-	const immutable = "change it back: the apiserver refuses this update of a CRD"
-	if a, b := old.Spec.Scope, next.Spec.Scope; a != b {
-		c.reportCRD(report.Error, c.after, next, "", "spec.scope", "scope", fmt.Sprintf("the scope changes from %s to %s", a, b), immutable)
+func (c *comparison) resource(old, next *crd) error {
+	immutable := func(field, name, was, is string) {
+		c.reportAt(c.after, next, field, report.Finding{
+			Cause: name, Message: fmt.Sprintf("the %s changes from %s to %s", name, was, is),
+			Remedy: fix("change it back: the apiserver refuses this update of a CRD"),
+		})
 	}
-	if a, b := old.Spec.Names.Kind, next.Spec.Names.Kind; a != b {
-		c.reportCRD(report.Error, c.after, next, "", "spec.names.kind", "kind", fmt.Sprintf("the kind changes from %s to %s", a, b), immutable)
+	if was, is := old.Spec.Scope, next.Spec.Scope; was != is {
+		immutable("spec.scope", "scope", string(was), string(is))
+	}
+	if was, is := old.Spec.Names.Kind, next.Spec.Names.Kind; was != is {
+		immutable("spec.names.kind", "kind", was, is)
 		return nil
 	}
 	for _, name := range old.Spec.Names.ShortNames {
 		if !slices.Contains(next.Spec.Names.ShortNames, name) {
-			c.reportCRD(report.Warning, c.after, next, "", "spec.names.shortNames", "short-name",
-				fmt.Sprintf("the short name %q is removed", name), "keep it for the scripts that use it")
+			c.reportAt(c.after, next, "spec.names.shortNames", report.Finding{
+				Severity: report.Warning, Cause: "short-name",
+				Message: fmt.Sprintf("the short name %q is removed", name),
+				Remedy:  fix("keep it for the scripts that use it"),
+			})
 		}
 	}
-	oldKinds, nextKinds := model.FromCRDs(withIdentity(old)).Kinds, model.FromCRDs(withIdentity(next)).Kinds
-	for i, was := range old.Spec.Versions {
-		at := slices.IndexFunc(next.Spec.Versions, func(v apiextv1.CustomResourceDefinitionVersion) bool { return v.Name == was.Name })
-		path := fmt.Sprintf("spec.versions[%d]", at)
-		switch {
-		case at < 0 && was.Served:
-			c.reportCRD(report.Error, c.before, old, was.Name, fmt.Sprintf("spec.versions[%d]", i), "removed-version",
-				"the served version is removed", "keep it until no client asks for it and no object is stored in it")
-		case at < 0:
-			c.reportCRD(report.Warning, c.before, old, was.Name, fmt.Sprintf("spec.versions[%d]", i), "removed-version",
-				"the version is removed; it was not served, but the files cannot tell whether objects are stored in it",
-				"check that status.storedVersions of the installed CRD does not list it")
-		case was.Served && !next.Spec.Versions[at].Served:
-			c.reportCRD(report.Error, c.after, next, was.Name, path+".served", "removed-version",
-				"the version is no longer served", "serve it until no client asks for it")
-		case was.Served || was.Storage:
-			c.endpoints(next, was, next.Spec.Versions[at], path)
-			if err := c.schemas(oldKinds[i], nextKinds[at]); err != nil {
-				return err
-			}
+	resources := model.FromCRDs(withIdentity(old), withIdentity(next)).Resources
+	for _, was := range resources[0].Versions {
+		if err := c.version(was, resources[1].Version(was.Version)); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-// endpoints compares what a version offers beside its schema.
-func (c *comparison) endpoints(crd *apiextv1.CustomResourceDefinition, was, is apiextv1.CustomResourceDefinitionVersion, path string) {
-	fail := func(at, cause, message string) {
-		c.reportCRD(report.Error, c.after, crd, is.Name, path+"."+at, cause, message, "change it back, or make the change in a new version")
-	}
-	had, has := ptr.Deref(was.Subresources, apiextv1.CustomResourceSubresources{}), ptr.Deref(is.Subresources, apiextv1.CustomResourceSubresources{})
+// reportVersion adds a finding at a version's entry in its CRD, or at a field of that, such as ".served".
+func (c *comparison) reportVersion(in *crdfile.Set, kind *model.Kind, field string, f report.Finding) {
+	f.Version = kind.Version
+	entry := fmt.Sprintf("spec.versions[%d]", slices.Index(kind.Resource.Versions, kind))
+	c.reportAt(in, kind.CRD, entry+field, f)
+}
+
+// version compares one version of a kind. is may be nil.
+func (c *comparison) version(was, is *model.Kind) error {
+	const cause = "removed-version"
 	switch {
-	case had.Status != nil && has.Status == nil:
-		fail("subresources", "subresource", "the status subresource is removed, so writes to it fail")
-	case had.Status == nil && has.Status != nil && was.Schema.OpenAPIV3Schema.Properties["status"].Type != "":
-		fail("subresources", "subresource", "the status subresource is added, so a status in an ordinary write is ignored")
+	case is == nil && was.Served:
+		c.reportVersion(c.before, was, "", report.Finding{
+			Cause: cause, Message: "the served version is removed",
+			Remedy: fix("keep it until no client asks for it and no object is stored in it"),
+		})
+	case is == nil:
+		c.reportVersion(c.before, was, "", report.Finding{
+			Severity: report.Warning, Cause: cause,
+			Message: "the version is removed; it was not served, " +
+				"but the files cannot tell whether objects are stored in it",
+			Remedy: fix("check that status.storedVersions of the installed CRD does not list it"),
+		})
+	case was.Served && !is.Served:
+		c.reportVersion(c.after, is, ".served", report.Finding{
+			Cause: cause, Message: "the version is no longer served",
+			Remedy: fix("serve it until no client asks for it"),
+		})
+	case was.Served || was.Storage:
+		c.endpoints(was, is)
+		return c.schemas(was, is)
 	}
-	if had.Scale != nil && has.Scale == nil {
-		fail("subresources", "subresource", "the scale subresource is removed")
+	return nil
+}
+
+// endpoints compares what a version offers beside its schema.
+func (c *comparison) endpoints(was, is *model.Kind) {
+	breaks := func(field, cause, message string) {
+		c.reportVersion(c.after, is, field, report.Finding{Cause: cause, Message: message, Remedy: fixByNewVersion})
 	}
-	for _, field := range was.SelectableFields {
-		if !slices.Contains(is.SelectableFields, field) {
-			fail("selectableFields", "selectable-field", field.JSONPath+" can no longer be used in a field selector")
+	subresource := func(message string) { breaks(".subresources", "subresource", message) }
+	switch status := was.Root.Child("status"); {
+	case was.HasStatus && !is.HasStatus:
+		subresource("the status subresource is removed, so writes to it fail")
+	case !was.HasStatus && is.HasStatus && status != nil && status.Schema.Type != "":
+		subresource("the status subresource is added, so a status in an ordinary write is ignored")
+	}
+	if hasScale(was) && !hasScale(is) {
+		subresource("the scale subresource is removed")
+	}
+	for _, field := range was.Entry.SelectableFields {
+		if !slices.Contains(is.Entry.SelectableFields, field) {
+			breaks(".selectableFields", "selectable-field", field.JSONPath+" can no longer be used in a field selector")
 		}
 	}
 }
 
+func hasScale(kind *model.Kind) bool {
+	return ptr.Deref(kind.Entry.Subresources, apiextv1.CustomResourceSubresources{}).Scale != nil
+}
+
 // withIdentity spells out the fields that every object has, whether or not its schema names them.
-func withIdentity(crd *apiextv1.CustomResourceDefinition) *apiextv1.CustomResourceDefinition {
+func withIdentity(original *crd) *crd {
 	declare := func(s *apiextv1.JSONSchemaProps, typ string, names ...string) {
 		if s.Properties == nil {
 			s.Properties = map[string]apiextv1.JSONSchemaProps{}
@@ -127,8 +174,8 @@ func withIdentity(crd *apiextv1.CustomResourceDefinition) *apiextv1.CustomResour
 			}
 		}
 	}
-	crd = crd.DeepCopy()
-	for _, v := range crd.Spec.Versions {
+	full := original.DeepCopy()
+	for _, v := range full.Spec.Versions {
 		root := v.Schema.OpenAPIV3Schema
 		declare(root, "string", "apiVersion", "kind")
 		declare(root, "object", "metadata")
@@ -136,5 +183,5 @@ func withIdentity(crd *apiextv1.CustomResourceDefinition) *apiextv1.CustomResour
 		declare(&metadata, "string", "name", "generateName")
 		root.Properties["metadata"] = metadata
 	}
-	return crd
+	return full
 }

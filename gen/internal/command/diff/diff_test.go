@@ -2,95 +2,18 @@ package diff
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/onsi/gomega"
-
-	"github.com/crdsmith/crdsmith/gen/internal/report"
-	"github.com/crdsmith/crdsmith/gen/internal/spec/crdfile"
-	"github.com/crdsmith/crdsmith/internal/apiserver/admit"
-	"github.com/crdsmith/crdsmith/internal/apiserver/release"
-)
-
-// widget is a CRD whose spec has the given schema, on line 16.
-func widget(spec string) string {
-	return `apiVersion: apiextensions.k8s.io/v1
-kind: CustomResourceDefinition
-metadata: {name: widgets.example.com}
-spec:
-  group: example.com
-  names: {kind: Widget, plural: widgets, shortNames: [w]}
-  scope: Cluster
-  versions:
-  - name: v1
-    served: true
-    storage: true
-    schema:
-      openAPIV3Schema:
-        type: object
-        properties:
-          spec: ` + spec + "\n"
-}
-
-// leaf is a spec with the one field x.
-func leaf(x string) string { return "{type: object, properties: {x: " + x + "}}" }
-
-func ruled(schema string, rules ...string) string {
-	for i, rule := range rules {
-		rules[i] = fmt.Sprintf("{rule: %q}", rule)
-	}
-	return strings.TrimSuffix(schema, "}") + ", x-kubernetes-validations: [" + strings.Join(rules, ", ") + "]}"
-}
-
-func read(t testing.TB, manifest string) *crdfile.Set {
-	path := filepath.Join(t.TempDir(), "crd.yaml")
-	g := gomega.NewWithT(t)
-	g.Expect(os.WriteFile(path, []byte(manifest), 0o600)).To(gomega.Succeed())
-	set, err := crdfile.Read(path)
-	g.Expect(err).NotTo(gomega.HaveOccurred())
-	return set
-}
-
-// compare returns "severity cause path" for each finding, once it has replayed the finding's witness.
-func compare(t testing.TB, old, next string) (summaries []string, findings report.List) {
-	g := gomega.NewWithT(t)
-	before, after := read(t, old), read(t, next)
-	findings, err := Compare(before, after)
-	g.Expect(err).NotTo(gomega.HaveOccurred())
-	for _, f := range findings {
-		summaries = append(summaries, strings.TrimSpace(fmt.Sprintf("%s %s %s", f.Severity, f.Cause, f.Path)))
-		if f.Refusal == "" {
-			continue
-		}
-		for set, want := range map[*crdfile.Set]bool{before: true, after: false} {
-			v, err := admit.New(set.CRDs[0], f.Version, release.Newest)
-			g.Expect(err).NotTo(gomega.HaveOccurred())
-			result := v.Create(f.Object)
-			if f.OldObject != nil {
-				result = v.Update(f.OldObject, f.Object)
-			}
-			g.Expect(result.Admitted()).To(gomega.Equal(want), "%s: %v", f.Message, f.Object)
-		}
-	}
-	return summaries, findings
-}
-
-const (
-	str     = "{type: string}"
-	integer = "{type: integer}"
-	strs    = "{type: array, items: {type: string}}"
-	dict    = "{type: object, additionalProperties: {type: string}}"
-	two     = "{type: object, properties: {a: {type: integer}, b: {type: integer}}}"
-	three   = "{type: object, properties: {a: {type: integer}, b: {type: integer}, c: {type: integer}}}"
-	open    = "{type: object, x-kubernetes-preserve-unknown-fields: true}"
 )
 
 func TestNarrowingsHaveWitnesses(t *testing.T) {
 	for _, test := range []struct{ old, next, want, value string }{
-		{`{type: string, pattern: "^(([0-9]+(s|m|h))+)|(Never)$"}`, `{type: string, pattern: "^(([0-9]+(s|m|h))+|Never)$"}`, "pattern spec.x", ""},
+		{
+			`{type: string, pattern: "^(([0-9]+(s|m|h))+)|(Never)$"}`,
+			`{type: string, pattern: "^(([0-9]+(s|m|h))+|Never)$"}`, "pattern spec.x", "",
+		},
 		{str, "{type: string, maxLength: 3}", "maxLength spec.x", ""},
 		{"{type: string, maxLength: 100001}", "{type: string, maxLength: 100000}", "maxLength spec.x", ""},
 		{str, "{type: string, minLength: 1}", "minLength spec.x", ""},
@@ -103,7 +26,18 @@ func TestNarrowingsHaveWitnesses(t *testing.T) {
 		{"{type: number, maximum: 0.3}", "{type: number, maximum: 0.2}", "maximum spec.x", ""},
 		{"{type: integer, multipleOf: 2}", "{type: integer, multipleOf: 4}", "multipleOf spec.x", ""},
 		{"{type: integer, format: int64}", "{type: integer, format: int32}", "format spec.x", ""},
-		{"{x-kubernetes-int-or-string: true}", "{x-kubernetes-int-or-string: true, minimum: 0}", "minimum spec.x", "-1"},
+		{
+			"{type: integer, format: int32}", "{type: integer, format: int64, maximum: 2147483647}", "maximum spec.x",
+			"2147483648",
+		},
+		{
+			"{x-kubernetes-preserve-unknown-fields: true}",
+			"{x-kubernetes-preserve-unknown-fields: true, format: ipv4}", "format spec.x", "a",
+		},
+		{
+			"{x-kubernetes-int-or-string: true}", "{x-kubernetes-int-or-string: true, minimum: 0}", "minimum spec.x",
+			"-1",
+		},
 		{strs, "{type: array, maxItems: 2, items: {type: string}}", "maxItems spec.x", ""},
 		{strs, "{type: array, minItems: 1, items: {type: string}}", "minItems spec.x", "[]"},
 		{strs, "{type: array, x-kubernetes-list-type: set, items: {type: string}}", "list-type spec.x", `["a","a"]`},
@@ -111,15 +45,30 @@ func TestNarrowingsHaveWitnesses(t *testing.T) {
 		{dict, "{type: object, maxProperties: 1, additionalProperties: {type: string}}", "maxProperties spec.x", ""},
 		{dict, ruled(dict, "self.all(k, k.matches('^[a-z]+$'))"), "rule spec.x", ""},
 		{two, ruled(two, "!has(self.a) || !has(self.b) || self.a <= self.b"), "rule spec.x", ""},
-		{two, "{type: object, properties: {a: {type: integer}, b: {type: integer}}, oneOf: [{required: [a]}, {required: [b]}]}", "oneOf spec.x", "{}"},
+		{
+			two,
+			"{type: object, properties: {a: {type: integer}, b: {type: integer}}, " +
+				"oneOf: [{required: [a]}, {required: [b]}]}",
+			"oneOf spec.x", "{}",
+		},
 		{ruled(integer, "self > 0"), ruled(integer, "self > 5"), "rule spec.x", ""},
 		{str, ruled(str, "self == oldSelf"), "rule spec.x", ""},
 		{str, ruled(str, "!self.matches('^[0-9]{10}$') || self <= '2147483647'"), "rule spec.x", "2147483648"},
-		{two, "{type: object, required: [a], properties: {a: {type: integer}, b: {type: integer}}}", "required spec.x.a", ""},
-		{two, "{type: object, required: [c], properties: {a: {type: integer}, b: {type: integer}, c: {type: integer}}}", "required spec.x.c", ""},
+		{
+			two, "{type: object, required: [a], properties: {a: {type: integer}, b: {type: integer}}}",
+			"required spec.x.a", "",
+		},
+		{
+			two,
+			"{type: object, required: [c], properties: {a: {type: integer}, b: {type: integer}, c: {type: integer}}}",
+			"required spec.x.c", "",
+		},
 		{str, integer, "type spec.x", "a"},
 		{"{type: number}", integer, "type spec.x", "0.5"},
-		{open, "{type: object, x-kubernetes-preserve-unknown-fields: true, properties: {a: {type: integer}}}", "type spec.x.a", ""},
+		{
+			open, "{type: object, x-kubernetes-preserve-unknown-fields: true, properties: {a: {type: integer}}}",
+			"type spec.x.a", "",
+		},
 	} {
 		t.Run(test.next, func(t *testing.T) {
 			g := gomega.NewWithT(t)
@@ -136,7 +85,8 @@ func TestNarrowingsHaveWitnesses(t *testing.T) {
 
 func TestAWitnessHasANameThatTheRulesAllow(t *testing.T) {
 	const named = "        x-kubernetes-validations: [{rule: \"self.metadata.name.startsWith('w-')\"}]\n"
-	got, _ := compare(t, widget(leaf("{type: integer, maximum: 9}"))+named, widget(leaf("{type: integer, maximum: 5}"))+named)
+	old, next := widget(leaf("{type: integer, maximum: 9}")), widget(leaf("{type: integer, maximum: 5}"))
+	got, _ := compare(t, old+named, next+named)
 	gomega.NewWithT(t).Expect(got).To(gomega.ConsistOf("error maximum spec.x"))
 }
 
@@ -148,21 +98,32 @@ func TestHarmlessChanges(t *testing.T) {
 		{`{type: string, pattern: "^[ab]$"}`, "{type: string, enum: [a, b, c]}"},
 		{`{type: string, pattern: "^a+$"}`, ruled(str, "self.matches('^a*$')")},
 		{"{type: string, enum: [a, b]}", ruled(`{type: string, pattern: "^[a-c]$"}`, "self.lowerAscii() == self")},
-		{"{type: string, format: email, maxLength: 5}", "{type: string, format: email, maxLength: 6, description: text}"},
+		{
+			"{type: string, format: email, maxLength: 5}",
+			"{type: string, format: email, maxLength: 6, description: text}",
+		},
 		{"{type: integer, minimum: 0, exclusiveMinimum: true}", "{type: integer, minimum: 1}"},
-		{"{type: integer, format: int32}", "{type: integer, format: int64, maximum: 2147483647}"},
 		{"{type: integer, minimum: 1, maximum: 3}", "{type: integer, enum: [1, 2, 3]}"},
 		{"{type: integer, multipleOf: 4}", "{type: integer, multipleOf: 2}"},
-		{"{type: array, maxItems: 2, items: {type: string}}", "{type: array, maxItems: 3, minItems: 0, items: {type: string}}"},
+		{
+			"{type: array, maxItems: 2, items: {type: string}}",
+			"{type: array, maxItems: 3, minItems: 0, items: {type: string}}",
+		},
 		{"{type: array, items: {type: string, maxLength: 3}}", ruled(strs, "self.all(s, size(s) < 5)")},
 		{ruled(two, "has(self.a) && has(self.b)"), ruled(two, "has( self.b )", "has(self.a)")},
 		{ruled(two, "self.a < self.b"), ruled(two, "!has(self.a) || self.a < self.b")},
 		{two, ruled(three, "!has(self.c) || self.c > self.a", "!(has(self.a) && has(self.c))")},
-		{two, "{type: object, required: [c], properties: {a: {type: integer}, b: {type: integer}, c: {type: integer, default: 1}}}"},
+		{
+			two,
+			"{type: object, required: [c], " +
+				"properties: {a: {type: integer}, b: {type: integer}, c: {type: integer, default: 1}}}",
+		},
 		{two, open},
 		{
 			"{type: object, required: [type], properties: {type: {type: string, enum: [A]}}}",
-			ruled("{type: object, required: [type], properties: {type: {type: string, enum: [A, B]}, b: {type: string}}}", "self.type != 'B' || has(self.b)"),
+			ruled("{type: object, required: [type], "+
+				"properties: {type: {type: string, enum: [A, B]}, b: {type: string}}}",
+				"self.type != 'B' || has(self.b)"),
 		},
 		{ruled(str, "self != ''"), "{type: string, minLength: 1}"},
 		{
@@ -189,7 +150,10 @@ func TestOtherChanges(t *testing.T) {
 		{widget(three), widget(two), "error removed-field spec.c"},
 		{widget(leaf(open)), widget(leaf("{type: object}")), "error pruning spec.x"},
 		{widget(leaf(dict)), widget(leaf("{type: object, properties: {a: {type: string}}}")), "error pruning spec.x"},
-		{widget(leaf("{type: string, default: a}")), widget(leaf("{type: string, default: b}")), "error default spec.x"},
+		{
+			widget(leaf("{type: string, default: a}")), widget(leaf("{type: string, default: b}")),
+			"error default spec.x",
+		},
 		{widget(leaf("{type: string, default: a}")), base, "error default spec.x"},
 		{base, widget(leaf("{type: string, default: a}")), "error default spec.x"},
 		{widget(leaf("{type: string, nullable: true}")), base, "error nullable spec.x"},
@@ -210,8 +174,14 @@ func TestOtherChanges(t *testing.T) {
 		{base, strings.ReplaceAll(base, "widgets", "gadgets"), "error removed-crd"},
 		{edit("storage: true", "storage: true\n    subresources: {status: {}}"), base, "error subresource"},
 		{base, edit("shortNames: [w]", "shortNames: []"), "warning short-name"},
-		{base, base + "          metadata: {type: object, properties: {name: {type: string, maxLength: 10}}}\n", "error maxLength metadata.name"},
-		{widget(leaf("{type: array, x-kubernetes-list-type: set, items: {type: string}}")), widget(leaf(strs)), "warning list-type spec.x"},
+		{
+			base, base + "          metadata: {type: object, properties: {name: {type: string, maxLength: 10}}}\n",
+			"error maxLength metadata.name",
+		},
+		{
+			widget(leaf("{type: array, x-kubernetes-list-type: set, items: {type: string}}")), widget(leaf(strs)),
+			"warning list-type spec.x",
+		},
 	} {
 		t.Run(test.want, func(t *testing.T) {
 			summaries, _ := compare(t, test.old, test.next)
@@ -235,7 +205,8 @@ func TestUndecidedIsAWarningThatSaysSo(t *testing.T) {
 
 func TestBoundsAgreeWithArithmetic(t *testing.T) {
 	bounded := func(low, high int, open bool) string {
-		return widget(leaf(fmt.Sprintf("{type: integer, minimum: %d, exclusiveMinimum: %t, maximum: %d}", low, open, high)))
+		const format = "{type: integer, minimum: %d, exclusiveMinimum: %t, maximum: %d}"
+		return widget(leaf(fmt.Sprintf(format, low, open, high)))
 	}
 	for low := -1; low <= 1; low++ {
 		for high := 9999; high <= 10001; high++ {
@@ -256,10 +227,13 @@ func TestBoundsAgreeWithArithmetic(t *testing.T) {
 
 func TestOutput(t *testing.T) {
 	g := gomega.NewWithT(t)
-	_, findings := compare(t, widget(leaf(`{type: string, enum: [a, "\e[2J"]}`)), widget(leaf("{type: string, enum: [a]}")))
+	old, next := widget(leaf(`{type: string, enum: [a, "\e[2J"]}`)), widget(leaf("{type: string, enum: [a]}"))
+	_, findings := compare(t, old, next)
 	var out strings.Builder
 	g.Expect(WriteText(&out, findings)).To(gomega.Succeed())
-	g.Expect(out.String()).To(gomega.MatchRegexp(`crd.yaml:16:\d+: Widget v1 spec.x: enum changes from .*\n +old admits: +\{.*\n +new refuses: spec.x: Unsupported value.*\n\n1 breaking change, 0 warnings\n`))
+	g.Expect(out.String()).To(gomega.MatchRegexp(`crd.yaml:16:\d+: Widget v1 spec.x: enum changes from .*\n` +
+		` +old admits: +\{.*\n +new refuses: spec.x: Unsupported value.*\n\n` +
+		`1 breaking change, 0 warnings\nA stricter CRD .*\n$`))
 	g.Expect(out.String()).NotTo(gomega.ContainSubstring("\x1b"))
 
 	out.Reset()
