@@ -19,7 +19,7 @@ import (
 )
 
 // candidates lie at and beside each constant of the generator. Two gaps in the server's check of a
-// type are left to model.Guards and not tried here: a float that is nearly whole, and a string's format.
+// type are left to model.Guards and not tried here: a float that is nearly whole, and a list under a format.
 var candidates = []any{
 	"", "a", "b", "ab", "ba", "abb", "é", "éé", "1", "0", "c",
 	int64(-3), int64(-2), int64(-1), int64(0), int64(1), int64(2), int64(3), int64(4), int64('a'),
@@ -90,7 +90,10 @@ func TestAnImpliedConstraintRefusesNothingThatWasAdmitted(t *testing.T) {
 		oldest := randomRelease(random)
 		judge := max(oldest, randomRelease(random))
 		old := newServer(t, h, oldLeaf, judge)
-		stored := slices.DeleteFunc(slices.Clone(candidates), func(value any) bool { return !old.admits(value) })
+		// The other test shows that MayAdmit drops nothing, and it is far quicker than the server.
+		values := At(old.leaf, judge).Values()
+		isRefused := func(value any) bool { return !values.MayAdmit(value) || !old.admits(value) }
+		stored := slices.DeleteFunc(slices.Clone(candidates), isRefused)
 
 		next := &model.Node{Schema: parse(t, random.leaf(leafType))}
 		for _, c := range constraint.Of(next) {
