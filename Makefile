@@ -16,6 +16,7 @@ bin/crdsmith:
 generate: bin/crdsmith ## Write every generated file
 	bin/crdsmith generate
 	cd examples/operator && ../../bin/crdsmith generate
+	$(GO) generate ./gen/internal/rules/all
 
 verify: bin/crdsmith ## Fail if a generated file is missing, stale or left over
 	bin/crdsmith generate --verify
@@ -45,7 +46,7 @@ bench-generate: ## Time generate beside the stock generators
 	@$(GO) run ./hack/benchgenerate
 
 bench-check: ## Time check on our API, and on APIs of 500 and 5,000 leaves
-	$(GO) test -run '^$$' -bench '^BenchmarkCheck$$' -benchtime 3x -timeout 30m ./gen/internal/rules
+	$(GO) test -run '^$$' -bench '^BenchmarkCheck$$' -benchtime 3x -timeout 30m ./gen/internal/command/check
 
 bench-overlay: ## Time the overlay adapter beside Karpenter's, on one core (CATALOG=FILE for a real one)
 	cd karpenter && CATALOG='$(if $(CATALOG),$(abspath $(CATALOG)))' $(GO) test -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x -cpu 1 .

@@ -8,8 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/crdsmith/crdsmith/gen/internal/build"
+	"github.com/crdsmith/crdsmith/gen/internal/project"
 	"github.com/crdsmith/crdsmith/gen/internal/report"
-	"github.com/crdsmith/crdsmith/gen/internal/rules/install"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/load"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
@@ -18,12 +18,26 @@ import (
 	"github.com/crdsmith/crdsmith/internal/apiserver/release"
 )
 
+// loadProject builds a module, and returns it with the reasons why its CRDs would not install.
+func loadProject(t *testing.T, dir string) (*project.Project, report.List) {
+	t.Helper()
+	g := gomega.NewWithT(t)
+	cfg, err := config.Find(dir)
+	g.Expect(err).NotTo(gomega.HaveOccurred())
+	p, err := project.Load(cfg)
+	g.Expect(err).NotTo(gomega.HaveOccurred())
+	installs, err := p.Install(t.Context())
+	g.Expect(err).NotTo(gomega.HaveOccurred())
+	return p, installs
+}
+
 // judge builds a Widget and returns a function that gives the causes for which a spec is refused.
 func judge(t *testing.T, archive string) func(spec string) []string {
-	cfg, _, api := fixture.API(t, fixture.Module(t, archive))
+	p, installs := loadProject(t, fixture.Module(t, archive))
 	g := gomega.NewWithT(t)
-	g.Expect(install.Check(api, cfg.MinVersion())).To(gomega.BeEmpty())
-	v, err := admit.New(api.CRDs[0], "v1", release.Newest)
+	g.Expect(p.Findings.Err()).To(gomega.Succeed())
+	g.Expect(installs).To(gomega.BeEmpty())
+	v, err := admit.New(p.API.CRDs[0], "v1", release.Newest)
 	g.Expect(err).NotTo(gomega.HaveOccurred())
 	return func(spec string) (causes []string) {
 		var obj admit.Object
@@ -129,20 +143,14 @@ type Tree struct {
 	Children []Tree ´json:"children,omitempty"´
 }`))
 	g := gomega.NewWithT(t)
-	cfg, err := config.Find(dir)
-	g.Expect(err).NotTo(gomega.HaveOccurred())
-	prog, err := load.Packages(dir, cfg.Packages...)
-	g.Expect(err).NotTo(gomega.HaveOccurred())
-	api, problems := build.API(prog, cfg)
-	g.Expect(problems).To(gomega.HaveLen(2))
-	for _, p := range install.Check(api, cfg.MinVersion()) {
-		problems = append(problems, p.Diagnostic())
-	}
+	p, installs := loadProject(t, dir)
+	g.Expect(p.Findings).To(gomega.HaveLen(2))
 
 	lines := strings.Split(fixture.Read(t, dir, "api/v1/types.go"), "\n")
 	var got []string
-	for _, d := range problems {
-		got = append(got, strings.Fields(lines[d.Pos.Line-1])[0]+": "+report.Finding{Place: d.Place, Message: d.Message}.String())
+	for _, f := range append(installs, p.Findings...) {
+		message := report.Finding{Place: f.Place, Message: f.Message}.String()
+		got = append(got, strings.Fields(lines[f.Pos.Line-1])[0]+": "+message)
 	}
 	g.Expect(got).To(gomega.ContainElements(
 		gomega.HavePrefix("Count: the field's Type marker says string, but Count has the schema type integer"),

@@ -11,7 +11,6 @@ import (
 	"k8s.io/client-go/discovery"
 
 	"github.com/crdsmith/crdsmith/crdtest"
-	"github.com/crdsmith/crdsmith/gen/internal/rules/install"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 	"github.com/crdsmith/crdsmith/gen/internal/testing/fixture"
 )
@@ -58,10 +57,9 @@ type Odd struct {
 // Only a real server shows these gaps, and only one before 1.36 shows all of them.
 func TestGuardsOnARealServer(t *testing.T) {
 	g := gomega.NewWithT(t)
-	cfg, _, api := fixture.API(t, fixture.Module(t, guarded))
-	for _, problem := range install.Check(api, cfg.MinVersion()) {
-		g.Expect(problem.Warning).To(gomega.BeTrue(), problem.Diagnostic().Message)
-	}
+	p, installs := loadProject(t, fixture.Module(t, guarded))
+	g.Expect(append(installs, p.Findings...).Err()).To(gomega.Succeed())
+	api := p.API
 	reread := model.FromCRDs(api.CRDs...).Kinds[0].Root
 	g.Expect(reread.Schema).To(gomega.Equal(api.Kinds[0].Root.Schema), "a guard is taken for a constraint")
 

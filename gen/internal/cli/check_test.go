@@ -3,14 +3,17 @@ package cli
 import (
 	"bytes"
 	"encoding/json"
-	"os"
 	"strings"
 	"testing"
 
+	"github.com/onsi/gomega"
+
+	"github.com/crdsmith/crdsmith/gen/internal/rules/all"
 	"github.com/crdsmith/crdsmith/gen/internal/testing/fixture"
 )
 
 func TestCheckCommand(t *testing.T) {
+	g := gomega.NewWithT(t)
 	dir := fixture.Module(t, fixture.Widget(`
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:Pattern=´^(([0-9]+(s|m|h))+)|(Never)$´
@@ -21,9 +24,8 @@ func TestCheckCommand(t *testing.T) {
 	crdsmith := func(wantCode int, args ...string) string {
 		t.Helper()
 		var stdout, stderr bytes.Buffer
-		if code := Run(t.Context(), args, &stdout, &stderr); code != wantCode {
-			t.Fatalf("crdsmith %s: exit code %d, want %d\n%s%s", args, code, wantCode, &stdout, &stderr)
-		}
+		code := Run(t.Context(), args, &stdout, &stderr)
+		g.Expect(code).To(gomega.Equal(wantCode), "crdsmith %s\n%s%s", args, &stdout, &stderr)
 		return stdout.String()
 	}
 
@@ -34,20 +36,20 @@ func TestCheckCommand(t *testing.T) {
 		}
 		Fields []struct{ Kind, Version, Path, Verdict string }
 	}
-	if err := json.Unmarshal([]byte(crdsmith(exitFindings, "check", "./api/v1", "-o", "json")), &result); err != nil {
-		t.Fatal(err)
-	}
+	out := crdsmith(exitFindings, "check", "./api/v1", "-o", "json")
+	g.Expect(json.Unmarshal([]byte(out), &result)).To(gomega.Succeed())
 	f := result.Findings[0]
-	if got := strings.Join([]string{f.Rule, f.Severity, f.Kind, f.Version, f.Path, f.Value, f.Object.Spec.After, f.Position}, " "); got !=
-		"poison error Widget v1 spec.after 1hr 1hr api/v1/types.go:13:2" || f.Message == "" || f.Fix == "" {
-		t.Errorf("got %+v", f)
-	}
-	if last := result.Fields[len(result.Fields)-1]; last.Path != "spec.after" || last.Verdict != "unsafe" {
-		t.Errorf("got %+v", last)
-	}
+	g.Expect([]string{f.Rule, f.Severity, f.Kind, f.Version, f.Path, f.Value, f.Object.Spec.After, f.Position}).To(
+		gomega.Equal(strings.Fields("poison error Widget v1 spec.after 1hr 1hr api/v1/types.go:13:2")))
+	g.Expect([]string{f.Message, f.Fix}).NotTo(gomega.ContainElement(""))
+	g.Expect(result.Fields).To(gomega.ContainElement(
+		gomega.And(gomega.HaveField("Path", "spec.after"), gomega.HaveField("Verdict", "unsafe"))))
 
 	var sarif struct {
 		Runs []struct {
+			Tool struct {
+				Driver struct{ Rules []struct{ ID string } }
+			}
 			Results []struct {
 				RuleID, Level string
 				Locations     []struct {
@@ -59,13 +61,18 @@ func TestCheckCommand(t *testing.T) {
 			}
 		}
 	}
-	if err := json.Unmarshal([]byte(crdsmith(exitFindings, "check", "-o", "sarif")), &sarif); err != nil {
-		t.Fatal(err)
-	}
+	g.Expect(json.Unmarshal([]byte(crdsmith(exitFindings, "check", "-o", "sarif")), &sarif)).To(gomega.Succeed())
 	results := sarif.Runs[0].Results
-	if at := results[0].Locations[0].PhysicalLocation; len(results) != len(result.Findings) || results[0].RuleID != "poison" ||
-		results[0].Level != "error" || at.ArtifactLocation.URI != "api/v1/types.go" || at.Region.StartLine != 13 {
-		t.Errorf("got %+v", results)
+	g.Expect(results).To(gomega.HaveLen(len(result.Findings)))
+	at := results[0].Locations[0].PhysicalLocation
+	g.Expect([]string{results[0].RuleID, results[0].Level, at.ArtifactLocation.URI}).To(
+		gomega.HaveExactElements("poison", "error", "api/v1/types.go"))
+	g.Expect(at.Region.StartLine).To(gomega.Equal(13))
+
+	help := crdsmith(exitClean, "check", "--help")
+	for i, rule := range all.Rules {
+		g.Expect(sarif.Runs[0].Tool.Driver.Rules[i].ID).To(gomega.Equal(rule.Name))
+		g.Expect(help).To(gomega.ContainSubstring(rule.Summary))
 	}
 
 	crdsmith(exitCannotRun, "check", "-o", "yaml")
@@ -74,15 +81,11 @@ func TestCheckCommand(t *testing.T) {
 	crdsmith(exitCannotRun, "check", "--min-kubernetes-version", "1.2")
 
 	const finding = `[poison] Widget v1 spec.after: "1hr" is admitted`
-	if out := crdsmith(exitFindings, "generate", "--no-cache"); !strings.Contains(out, "api/v1/types.go:13:2: "+finding) {
-		t.Errorf("generate said:\n%s", out)
-	}
-	if _, err := os.Stat("crds"); err == nil {
-		t.Error("generate wrote CRDs in spite of an error")
-	}
+	out = crdsmith(exitFindings, "generate", "--no-cache")
+	g.Expect(out).To(gomega.ContainSubstring("api/v1/types.go:13:2: " + finding))
+	g.Expect("crds").NotTo(gomega.BeADirectory())
+
 	fixture.Write(t, dir, "crdsmith.yaml", settings+"check: warn\n")
-	if out := crdsmith(exitClean, "generate", "--no-cache"); !strings.Contains(out, "warning: "+finding) {
-		t.Errorf("with check: warn, generate said:\n%s", out)
-	}
-	fixture.Read(t, dir, "crds/example.com_widgets.yaml")
+	g.Expect(crdsmith(exitClean, "generate", "--no-cache")).To(gomega.ContainSubstring("warning: " + finding))
+	g.Expect("crds/example.com_widgets.yaml").To(gomega.BeARegularFile())
 }

@@ -12,7 +12,8 @@ import (
 )
 
 func diffCommand() *cobra.Command {
-	var format, minVersion string
+	var format *format
+	var minVersion string
 	cmd := &cobra.Command{
 		Use:   "diff OLD NEW",
 		Short: "Report what a change of CRDs breaks",
@@ -24,12 +25,6 @@ cannot decide is a warning.`,
   crdsmith diff installed.yaml crds`,
 		Args: cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			write := diff.WriteText
-			if format == "json" {
-				write = diff.WriteJSON
-			} else if format != "text" {
-				return fmt.Errorf("-o: want text or json, not %q", format)
-			}
 			oldest, err := release.Parse(minVersion)
 			if err != nil {
 				return fmt.Errorf("--min-kubernetes-version: %w", err)
@@ -43,16 +38,14 @@ cannot decide is a warning.`,
 			if err != nil {
 				return err
 			}
-			if err := write(cmd.OutOrStdout(), findings); err != nil {
-				return err
+			write := diff.WriteText
+			if format.name == "json" {
+				write = diff.WriteJSON
 			}
-			if findings.HasErrors() {
-				return errReported
-			}
-			return nil
+			return exitWith(write(cmd.OutOrStdout(), findings), findings.HasErrors())
 		},
 	}
-	cmd.Flags().StringVarP(&format, "output", "o", "text", "text or json")
+	format = addFormatFlag(cmd, "json")
 	cmd.Flags().StringVar(&minVersion, "min-kubernetes-version", release.Oldest.String(),
 		"the oldest release that may have stored objects under OLD")
 	return cmd

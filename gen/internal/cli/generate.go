@@ -1,13 +1,9 @@
 package cli
 
 import (
-	"os"
-	"runtime/debug"
-
 	"github.com/spf13/cobra"
 
 	"github.com/crdsmith/crdsmith/gen/internal/command/generate"
-	"github.com/crdsmith/crdsmith/gen/internal/report/progress"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
 	"github.com/crdsmith/crdsmith/internal/text"
 )
@@ -22,17 +18,15 @@ writes every output. After an error, nothing on disk has changed.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			// Most of the heap is syntax that lives to the end, so collecting often buys little.
-			if os.Getenv("GOGC") == "" {
-				defer debug.SetGCPercent(debug.SetGCPercent(400))
-			}
+			defer collectLessOften(400)()
 			cfg, err := config.Find(".")
 			if err != nil {
 				return err
 			}
-			line := progress.Start(cmd.ErrOrStderr())
-			opts.Progress = line.Set
-			report, err := generate.Run(cmd.Context(), cfg, opts)
-			line.Stop()
+			report, err := withProgress(cmd, func(status func(string)) (*generate.Report, error) {
+				opts.Progress = status
+				return generate.Run(cmd.Context(), cfg, opts)
+			})
 			if err != nil {
 				return err
 			}
@@ -43,7 +37,9 @@ writes every output. After an error, nothing on disk has changed.`,
 			return nil
 		},
 	}
-	cmd.Flags().BoolVar(&opts.Verify, "verify", false, "write nothing; report missing, stale and leftover files and exit 1")
-	cmd.Flags().BoolVar(&opts.NoCache, "no-cache", false, "do all the work even if nothing has changed since the last run")
+	cmd.Flags().BoolVar(&opts.Verify, "verify", false,
+		"write nothing; report missing, stale and leftover files and exit 1")
+	cmd.Flags().BoolVar(&opts.NoCache, "no-cache", false,
+		"do all the work even if nothing has changed since the last run")
 	return cmd
 }

@@ -7,8 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/crdsmith/crdsmith/gen/internal/command/adopt"
-	"github.com/crdsmith/crdsmith/gen/internal/report/progress"
-	"github.com/crdsmith/crdsmith/gen/internal/rules"
+	"github.com/crdsmith/crdsmith/gen/internal/command/check"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
 	"github.com/crdsmith/crdsmith/internal/text"
 )
@@ -82,8 +81,7 @@ func printWaivers(cmd *cobra.Command) error {
 }
 
 func baseline(cmd *cobra.Command, cfg *config.Config) ([]config.Waiver, error) {
-	line := progress.Start(cmd.ErrOrStderr())
-	defer line.Stop()
-	line.Set("loading packages")
-	return rules.Baseline(cmd.Context(), cfg, line.Set)
+	return withProgress(cmd, func(status func(string)) ([]config.Waiver, error) {
+		return check.Baseline(cmd.Context(), cfg, status)
+	})
 }

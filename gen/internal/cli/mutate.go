@@ -1,18 +1,15 @@
 package cli
 
 import (
-	"fmt"
-
 	"github.com/spf13/cobra"
 
 	"github.com/crdsmith/crdsmith/gen/internal/command/mutate"
-	"github.com/crdsmith/crdsmith/gen/internal/report/progress"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
 )
 
 func mutateCommand() *cobra.Command {
 	var options mutate.Options
-	var format string
+	var format *format
 	var all bool
 	cmd := &cobra.Command{
 		Use:   "mutate",
@@ -22,9 +19,6 @@ against each change on an offline apiserver. It lists the changes that no case n
 their markers, and exits 1 if there are any. It needs no control plane and writes nothing.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if format != "text" && format != "json" {
-				return fmt.Errorf("-o: want text or json, not %q", format)
-			}
 			cfg, err := config.Find(".")
 			if err != nil {
 				return err
@@ -33,26 +27,24 @@ their markers, and exits 1 if there are any. It needs no control plane and write
 			if err != nil {
 				return err
 			}
-			line := progress.Start(cmd.ErrOrStderr())
-			options.Progress = line.Set
-			report, err := mutate.Run(cmd.Context(), subjects, options)
-			line.Stop()
+			report, err := withProgress(cmd, func(status func(string)) (*mutate.Report, error) {
+				options.Progress = status
+				return mutate.Run(cmd.Context(), subjects, options)
+			})
 			if err != nil {
 				return err
 			}
-			if format == "json" {
+			if format.name == "json" {
 				err = report.WriteJSON(cmd.OutOrStdout())
 			} else {
 				err = report.WriteText(cmd.OutOrStdout(), all)
 			}
-			if err == nil && len(report.Survivors) > 0 {
-				return errReported
-			}
-			return err
+			return exitWith(err, len(report.Survivors) > 0)
 		},
 	}
-	cmd.Flags().StringVarP(&format, "output", "o", "text", "text or json")
-	cmd.Flags().BoolVar(&options.ExamplesOnly, "examples-only", false, "run the authors' examples alone, without the derived cases")
+	format = addFormatFlag(cmd, "json")
+	cmd.Flags().BoolVar(&options.ExamplesOnly, "examples-only", false,
+		"run the authors' examples alone, without the derived cases")
 	cmd.Flags().BoolVar(&all, "all", false, "in text, also list the equivalent mutants, each with its reason")
 	return cmd
 }

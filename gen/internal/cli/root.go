@@ -28,7 +28,7 @@ const (
 var errReported = errors.New("findings were reported")
 
 // Run runs one command in the working directory and returns its exit code.
-// Results and diagnostics go to stdout, and progress to stderr. Once ctx is
+// Results and findings go to stdout, and progress to stderr. Once ctx is
 // cancelled no result is printed, since a part of the work may read as a clean whole.
 func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	root := &cobra.Command{
@@ -56,13 +56,13 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	if stopped() != nil {
 		return ExitStopped
 	}
-	if list, ok := errors.AsType[report.List](err); ok {
-		list.Print(stdout)
-		return exitFindings
-	}
+	findings, isFindings := errors.AsType[report.List](err)
 	switch {
 	case err == nil:
 		return exitClean
+	case isFindings:
+		findings.Print(stdout)
+		return exitFindings
 	case errors.Is(err, errReported):
 		return exitFindings
 	}

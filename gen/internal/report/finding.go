@@ -3,7 +3,6 @@ package report
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"go/token"
 	"os"
@@ -165,8 +164,9 @@ func Spell(value any) string {
 	if s, ok := value.(string); ok {
 		return s
 	}
-	data, _ := json.Marshal(value) // raw JSON always encodes
-	return string(data)
+	var out strings.Builder
+	_ = newEncoder(&out).Encode(value) // raw JSON always encodes
+	return strings.TrimSuffix(out.String(), "\n")
 }
 
 // Quote writes a raw JSON value for a message, cut short if it is long.

@@ -7,10 +7,15 @@ import (
 
 // WriteJSON writes a command's JSON output. It is indented, and leaves <, > and & as they are.
 func WriteJSON[View any](w io.Writer, view View) error {
-	encoder := json.NewEncoder(w)
+	encoder := newEncoder(w)
 	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
 	return encoder.Encode(view)
+}
+
+func newEncoder(w io.Writer) *json.Encoder {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return encoder
 }
 
 // FindingJSON is a finding as check and diff write it. Users rely on its keys: see docs/check.md.

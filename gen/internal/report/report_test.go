@@ -157,3 +157,11 @@ func TestFindingsCanBeStored(t *testing.T) {
 	g.Expect(json.Unmarshal(data, &stored)).To(gomega.Succeed())
 	g.Expect(stored).To(gomega.Equal(findings))
 }
+
+func TestSpellAndQuote(t *testing.T) {
+	g := gomega.NewWithT(t)
+	g.Expect(Spell("a\n")).To(gomega.Equal("a\n"))
+	g.Expect(Quote("a\n")).To(gomega.Equal(`"a\n"`))
+	g.Expect(Spell([]any{"<", 1})).To(gomega.Equal(`["<",1]`))
+	g.Expect(Quote(strings.Repeat("é", 100))).To(gomega.HaveSuffix(`" (100 characters)`))
+}

@@ -10,7 +10,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/crdsmith/crdsmith/gen/internal/build"
 	"github.com/crdsmith/crdsmith/gen/internal/emit"
 	"github.com/crdsmith/crdsmith/gen/internal/emit/clients"
 	"github.com/crdsmith/crdsmith/gen/internal/emit/crds"
@@ -19,11 +18,9 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/emit/output"
 	"github.com/crdsmith/crdsmith/gen/internal/emit/overlayglue"
 	"github.com/crdsmith/crdsmith/gen/internal/emit/suite"
+	"github.com/crdsmith/crdsmith/gen/internal/project"
 	"github.com/crdsmith/crdsmith/gen/internal/report"
-	"github.com/crdsmith/crdsmith/gen/internal/rules"
-	"github.com/crdsmith/crdsmith/gen/internal/rules/install"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
-	"github.com/crdsmith/crdsmith/gen/internal/spec/load"
 )
 
 // An emitter returns nothing when its output is switched off. Its error may be
@@ -48,40 +45,44 @@ func Render(cfg *config.Config) (output.Files, report.List, error) {
 func render(
 	ctx context.Context, cfg *config.Config, used *emit.Context, progress func(string),
 ) (output.Files, report.List, error) {
-	prog, err := load.Packages(cfg.Dir, cfg.Packages...)
+	p, err := project.Load(cfg)
 	if err != nil {
 		return nil, nil, err
 	}
-	api, problems := build.API(prog, cfg)
-	if len(api.Kinds) == 0 && !problems.HasErrors() {
+	if progress != nil {
+		p.Progress = progress
+	}
+	problems := slices.Clone(p.Findings)
+	if len(p.Kinds) == 0 && !problems.HasErrors() {
 		problems.Errorf(token.Position{Filename: cfg.Path(), Line: 1, Column: 1},
 			"the packages hold no kind: no struct there embeds both metav1.TypeMeta and metav1.ObjectMeta")
 	}
 	// Later stages need schemas that install. A misspelt marker does not stand in their way.
-	var tolerated []install.Problem
-	for _, p := range install.Check(api, cfg.MinVersion()) {
+	installs, err := p.Install(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	var tolerated report.List
+	for _, f := range installs {
 		// In controller-gen's place, the CRDs may be patched before they are installed.
 		mayBePatched := !cfg.Harden && cfg.Check != config.CheckError
-		if p.Warning || mayBePatched || rules.WaivesInstall(cfg, p) {
-			tolerated = append(tolerated, p)
+		if f.Severity == report.Warning || mayBePatched {
+			tolerated = append(tolerated, f)
 		} else {
-			problems = append(problems, p.Diagnostic())
+			problems = append(problems, f)
 		}
 	}
 	broken := problems.HasErrors()
-	for _, d := range prog.Misspelt() {
-		if !rules.WaivesMarker(cfg, d) {
-			if cfg.Check != config.CheckError {
-				d.Severity = report.Warning
-			}
-			problems = append(problems, d)
-		}
+	if cfg.Check == config.CheckError {
+		problems = append(problems, p.Misspelt()...)
+	} else {
+		problems = append(problems, p.Misspelt().AsWarnings()...)
 	}
 	if broken {
 		return nil, nil, problems
 	}
 
-	input, err := emit.NewContext(cfg, prog, api)
+	input, err := emit.NewContext(cfg, p.Program, p.API)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -103,7 +104,8 @@ func render(
 		}
 	}
 	// After an emitter's error the files may not compile, and that error is the one to read.
-	findings, faults, err := runCheck(ctx, input, files, tolerated, progress)
+	p.Files = files
+	findings, faults, err := runCheck(ctx, p, tolerated)
 	cases, caseProblems := waitForCases()
 	if problems = append(problems, caseProblems...); err != nil && !problems.HasErrors() {
 		return nil, nil, err

@@ -7,11 +7,10 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/crdsmith/crdsmith/gen/internal/build"
 	"github.com/crdsmith/crdsmith/gen/internal/emit/suite"
+	"github.com/crdsmith/crdsmith/gen/internal/project"
 	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
-	"github.com/crdsmith/crdsmith/gen/internal/spec/load"
 )
 
 // Load pairs each served kind of a project with its table as it is on disk.
@@ -19,17 +18,16 @@ func Load(cfg *config.Config) ([]Subject, error) {
 	if cfg.Output.Tests == "" {
 		return nil, fmt.Errorf("there is no suite to measure: %s switches output.tests off", config.FileName)
 	}
-	prog, err := load.Packages(cfg.Dir, cfg.Packages...)
+	p, err := project.Load(cfg)
 	if err != nil {
 		return nil, err
 	}
-	api, problems := build.API(prog, cfg)
-	if problems.HasErrors() {
-		return nil, problems
+	if p.Findings.HasErrors() {
+		return nil, p.Findings
 	}
 	var subjects []Subject
 	var unread report.List
-	for _, kind := range api.Kinds {
+	for _, kind := range p.Kinds {
 		if !kind.Served {
 			continue
 		}

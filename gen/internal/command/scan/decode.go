@@ -4,17 +4,15 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"iter"
 	"maps"
 	"slices"
 	"strings"
 	"sync"
 
-	"github.com/crdsmith/crdsmith/gen/internal/emit"
-	"github.com/crdsmith/crdsmith/gen/internal/emit/deepcopy"
 	"github.com/crdsmith/crdsmith/gen/internal/gotype/probe"
-	"github.com/crdsmith/crdsmith/gen/internal/rules"
+	"github.com/crdsmith/crdsmith/gen/internal/project"
+	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 	"github.com/crdsmith/crdsmith/internal/apiserver/admit"
 	"github.com/crdsmith/crdsmith/internal/location"
@@ -23,7 +21,7 @@ import (
 
 // decoder runs an API's own Go types on stored objects, in a process that may hang or crash.
 type decoder struct {
-	input    rules.Input
+	project  *project.Project
 	progress func(string)
 
 	// The probe answers one request at a time, so one lock serves it and what is learnt from it.
@@ -36,32 +34,14 @@ type decoder struct {
 
 type stuckValue struct{ goType, json string }
 
-func symbol(kind *model.Kind) probe.Symbol {
-	return probe.Symbol{Package: kind.Package.Path, Name: kind.Name}
-}
-
 // build waits for the first object, so that a cluster out of reach is reported before a compile.
 func (d *decoder) build(ctx context.Context) error {
 	if d.probe != nil || d.buildErr != nil {
 		return d.buildErr
 	}
 	d.progress("compiling the API's decoders")
-	in := d.input
-	opts := probe.Options{Dir: in.Program.Dir}
-	for _, kind := range in.API.Kinds {
-		if kind.Package != nil {
-			opts.Kinds = append(opts.Kinds, symbol(kind))
-		}
-	}
 	d.stuck = map[stuckValue]probe.Result{}
-	if d.probe, d.buildErr = probe.Build(ctx, opts); errors.Is(d.buildErr, probe.ErrCompile) {
-		// The deepcopy code on disk may be missing or stale.
-		in.Files, _ = deepcopy.Emit(&emit.Context{API: in.API, Config: in.Config, Program: in.Program})
-		opts.Overlay = in.Overlay()
-		if p, err := probe.Build(ctx, opts); err == nil {
-			d.probe, d.buildErr = p, nil
-		}
-	}
+	d.probe, d.buildErr = d.project.Probe(ctx)
 	return d.buildErr
 }
 
@@ -70,8 +50,6 @@ func (d *decoder) close() {
 		d.probe.Close()
 	}
 }
-
-func isStuck(r probe.Result) bool { return r.Outcome == probe.Hung || r.Outcome == probe.Exhausted }
 
 // decode returns a finding for each value that Go cannot decode, and whether one of them hangs it.
 func (d *decoder) decode(ctx context.Context, kind *model.Kind, object admit.Object) (findings []Finding, stuck bool, _ error) {
@@ -92,14 +70,14 @@ func (d *decoder) decode(ctx context.Context, kind *model.Kind, object admit.Obj
 			break
 		}
 	}
-	whole, err := d.probe.Decode(ctx, symbol(kind), raw)
+	whole, err := d.probe.Decode(ctx, probe.KindSymbol(kind), raw)
 	if err != nil || whole.Outcome == probe.OK {
 		return nil, false, err
 	}
 	if findings, stuck, err = d.leaves(ctx, kind, object); len(findings) == 0 {
 		findings = []Finding{poison("", "", whole)}
 	}
-	return findings, stuck || isStuck(whole), err
+	return findings, stuck || whole.Stuck(), err
 }
 
 // leaves decodes each value on its own, since a decoder's error seldom names the field.
@@ -109,7 +87,7 @@ func (d *decoder) leaves(ctx context.Context, kind *model.Kind, object admit.Obj
 		if err != nil {
 			return nil, false, err
 		}
-		part, goType := rules.PartOf(kind, l.node)
+		part, goType := probe.PartOf(kind, l.node)
 		key := stuckValue{goType, string(raw)}
 		result, known := d.stuck[key]
 		if !known {
@@ -117,11 +95,11 @@ func (d *decoder) leaves(ctx context.Context, kind *model.Kind, object admit.Obj
 				return nil, false, err
 			}
 		}
-		if isStuck(result) {
+		if result.Stuck() {
 			d.stuck[key], stuck = result, true
 		}
 		if result.Outcome != probe.OK {
-			findings = append(findings, poison(l.at.String(), spell(l.value), result))
+			findings = append(findings, poison(l.at.String(), report.Spell(l.value), result))
 		}
 	}
 	return findings, stuck, nil
@@ -133,15 +111,6 @@ func poison(path, value string, result probe.Result) Finding {
 		cause = shown + ": " + cause
 	}
 	return Finding{Rule: Poison, Path: path, Value: value, Message: "Go cannot decode it: " + cause}
-}
-
-// spell writes a string as it is, and anything else as JSON.
-func spell(value any) string {
-	if s, ok := value.(string); ok {
-		return s
-	}
-	raw, _ := json.Marshal(value) // it came out of a JSON decoder
-	return string(raw)
 }
 
 // leaf is a value that one Go type decodes as a whole.

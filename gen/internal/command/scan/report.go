@@ -15,7 +15,7 @@ import (
 // The rules of a scan's findings.
 const (
 	// Poison is a value that Go cannot decode, which fails every typed LIST of its kind.
-	Poison  = report.Poison
+	Poison  = "poison"
 	Refused = "refused"
 	Pruned  = "pruned"
 )

@@ -15,8 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/dynamic"
 
+	"github.com/crdsmith/crdsmith/gen/internal/project"
 	"github.com/crdsmith/crdsmith/gen/internal/report"
-	"github.com/crdsmith/crdsmith/gen/internal/rules"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 )
 
@@ -34,11 +34,11 @@ type Options struct {
 	Progress func(string)
 }
 
-// Run scans every served kind of the inputs. A kind without a Go type is judged by its CRD alone.
-func Run(ctx context.Context, inputs []rules.Input, opts Options) (*Report, error) {
+// Run scans every served kind of the projects. A kind without a Go type is judged by its CRD alone.
+func Run(ctx context.Context, projects []*project.Project, opts Options) (*Report, error) {
 	r := &Report{Findings: []Finding{}, Scanned: []Scanned{}}
-	for _, in := range inputs {
-		if err := scanAPI(ctx, in, opts, r); err != nil {
+	for _, p := range projects {
+		if err := scanAPI(ctx, p, opts, r); err != nil {
 			return nil, err
 		}
 	}
@@ -51,10 +51,10 @@ func Run(ctx context.Context, inputs []rules.Input, opts Options) (*Report, erro
 	return nil, errors.New("there is nothing to scan:\n" + strings.Join(r.Skipped, "\n"))
 }
 
-func scanAPI(ctx context.Context, in rules.Input, opts Options, r *Report) error {
-	decoder := &decoder{input: in, progress: opts.Progress}
+func scanAPI(ctx context.Context, p *project.Project, opts Options, r *Report) error {
+	decoder := &decoder{project: p, progress: opts.Progress}
 	defer decoder.close()
-	for _, kind := range in.API.Kinds {
+	for _, kind := range p.Kinds {
 		if !kind.Served {
 			continue
 		}

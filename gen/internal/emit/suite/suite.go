@@ -13,6 +13,8 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/emit"
 	"github.com/crdsmith/crdsmith/gen/internal/emit/output"
 	"github.com/crdsmith/crdsmith/gen/internal/report"
+	"github.com/crdsmith/crdsmith/gen/internal/rules/poison"
+	"github.com/crdsmith/crdsmith/gen/internal/rules/roundtrip"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 	"github.com/crdsmith/crdsmith/gen/internal/suite/authored"
@@ -66,7 +68,7 @@ func (p *Plan) Emit(findings []report.Finding) (output.Files, error) {
 	}
 	for _, book := range p.books {
 		for _, f := range findings {
-			fails := f.Severity == report.Error && (f.Rule == report.Poison || f.Rule == report.RoundTrip)
+			fails := f.Severity == report.Error && (f.Rule == poison.Rule.Name || f.Rule == roundtrip.Rule.Name)
 			if fails && f.Kind == book.Kind().Name && f.Version == book.Kind().Version {
 				book.Spare(model.ParsePath(f.Path), f.Object)
 			}

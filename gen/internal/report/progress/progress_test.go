@@ -1,9 +1,10 @@
 package progress
 
 import (
-	"strings"
 	"testing"
 	"time"
+
+	"github.com/onsi/gomega"
 )
 
 type writes chan string
@@ -14,18 +15,15 @@ func (w writes) Write(p []byte) (int, error) {
 }
 
 func TestLineIsDrawnAsTextAndErased(t *testing.T) {
+	g := gomega.NewWithT(t)
 	out := make(writes, 100)
 	line := start(out, 80, time.Millisecond)
 	line.Set("checking \x1b[31mWidget")
-	if drawn := <-out; !strings.HasPrefix(drawn, "\r\x1b[Kchecking \\x1b[31mWidget (") {
-		t.Errorf("drew %q", drawn)
-	}
+	g.Expect(<-out).To(gomega.HavePrefix("\r\x1b[Kchecking \\x1b[31mWidget ("))
 	line.Stop()
 	close(out)
 	var last string
 	for last = range out {
 	}
-	if last != "\r\x1b[K" {
-		t.Errorf("left %q on the terminal", last)
-	}
+	g.Expect(last).To(gomega.Equal("\r\x1b[K"))
 }

@@ -1,186 +1,122 @@
 // Package install finds out, offline, whether an apiserver would accept each CRD.
+//
+// The linked apiserver code validates the CRD. It is that of the newest release, so the CEL rules are
+// also compiled and priced as the oldest release that the CRD is for does it.
 package install
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"go/token"
-	"go/types"
-	"regexp"
 	"slices"
-	"strconv"
-	"strings"
-	"sync"
 
-	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
-	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/validation"
-	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
-	"k8s.io/apimachinery/pkg/util/validation/field"
-	"k8s.io/apimachinery/pkg/util/version"
-	crdmarkers "sigs.k8s.io/controller-tools/pkg/crd/markers"
 
 	"github.com/crdsmith/crdsmith/gen/internal/report"
+	"github.com/crdsmith/crdsmith/gen/internal/rules"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
-	"github.com/crdsmith/crdsmith/internal/apiserver/admit"
+	"github.com/crdsmith/crdsmith/internal/apiserver/refusal"
 )
 
-// Problem is one reason why a CRD would not install.
-type Problem struct {
-	Kind *model.Kind
-	Node *model.Node
-	// Keyword is the schema keyword or the text of the rule at fault, if one is.
-	Keyword string
-	Pos     token.Position
-	Message string
-	// Fix is the marker to add, where one is known.
-	Fix string
-	// Culprit is the unbounded node that Fix is for, if it is for one.
-	Culprit *model.Node
-	Warning bool
+// Rule is the rule install.
+var Rule = &rules.Rule{
+	Name:    "install",
+	Summary: "The CRD does not install as it was meant to.",
+	Examples: "a rule over the cost budget; a field named `namespace` in a rule before 1.32; a default outside the " +
+		"enum; a marker that is misspelt or cannot be read",
+	// A CRD that does not install may admit nothing.
+	Masks: true,
+	Run:   run,
 }
 
-// Diagnostic returns p as generate prints it.
-func (p Problem) Diagnostic() report.Finding {
-	f := report.Finding{Pos: p.Pos, Place: report.Place{Kind: p.Kind.Name, Path: p.Node.Path.String()}, Message: p.Message}
-	if p.Warning {
-		f.Severity = report.Warning
-	}
-	return f
-}
-
-// Check validates each CRD as the apiserver does, and compiles its rules as release oldest does.
-func Check(api *model.API, oldest *version.Version) []Problem {
-	found := make([][]Problem, len(api.CRDs))
-	var wg sync.WaitGroup
-	for i, crd := range api.CRDs {
-		kinds := slices.DeleteFunc(slices.Clone(api.Kinds), func(k *model.Kind) bool { return k.CRD != crd })
-		if len(kinds) > 0 {
-			wg.Go(func() { found[i] = checkCRD(kinds, oldest) })
+// OfMarkers returns the findings of loading and building an API as findings of this rule.
+func OfMarkers(findings report.List) (converted report.List) {
+	for _, f := range findings.Sorted() {
+		f.Rule, f.Cause = Rule.Name, f.Message
+		if f.Fix == "" {
+			f.Fix = "correct or delete what is at " + report.Position(f.Pos)
 		}
+		converted = append(converted, f)
 	}
-	wg.Wait()
-	return slices.Concat(found...)
+	return converted
 }
 
-func problemAt(kind *model.Kind, node *model.Node, keyword, format string, args ...any) Problem {
-	return Problem{Kind: kind, Node: node, Keyword: keyword, Pos: node.PosOf(keyword), Message: fmt.Sprintf(format, args...)}
+// problem is one reason why a CRD would not install.
+type problem struct {
+	node *model.Node
+	// setting is the keyword or the CEL rule at fault, if one is.
+	setting model.Setting
+	// pos is the marker at fault, where that is not the setting's.
+	pos     token.Position
+	message string
+	// remedy is set where there is a better one than to correct the marker.
+	remedy report.Remedy
+	// overBudget is set if the problem is the cost of a rule.
+	overBudget bool
 }
 
-func checkCRD(kinds []*model.Kind, oldest *version.Version) []Problem {
-	var problems []Problem
-	for _, kind := range kinds {
-		problems = append(problems, checkRules(kind, oldest)...)
-	}
-	// The pass above explains a broken or costly rule better than the server does.
-	explained := slices.Clone(problems)
-	for _, err := range validate(kinds[0].CRD) {
-		p := locate(kinds, err)
-		if !slices.ContainsFunc(explained, func(e Problem) bool {
-			return e.Node == p.Node && e.Keyword == p.Keyword || e.Fix != "" && strings.Contains(err.Detail, "cost total")
-		}) {
-			problems = append(problems, p)
-		}
-	}
-	// kubectl apply keeps a copy of the object in an annotation.
-	if data, _ := json.Marshal(kinds[0].CRD); len(data) > apivalidation.TotalAnnotationSizeLimitB {
-		p := problemAt(kinds[0], kinds[0].Root, "", "the CRD takes %d KiB, and client-side kubectl apply fails above 256 KiB; "+
-			"use kubectl apply --server-side, or set crd.maxDescLen in crdsmith.yaml", len(data)>>10)
-		p.Warning = true
-		problems = append(problems, p)
-	}
-	return problems
-}
-
-func validate(crd *apiextv1.CustomResourceDefinition) field.ErrorList {
-	crd = crd.DeepCopy()
-	crd.Status = apiextv1.CustomResourceDefinitionStatus{}
-	apiextv1.SetObjectDefaults_CustomResourceDefinition(crd)
-	var internal apiextensions.CustomResourceDefinition
-	if err := apiextv1.Convert_v1_CustomResourceDefinition_To_apiextensions_CustomResourceDefinition(crd, &internal, nil); err != nil {
-		return field.ErrorList{field.InternalError(field.NewPath("spec"), err)}
-	}
-	ctx := context.Background()
-	errs := validation.ValidateCustomResourceDefinition(ctx, &internal)
-	if len(errs) == 0 || slices.ContainsFunc(errs, func(e *field.Error) bool { return strings.Contains(e.Field, ".default") }) {
-		return errs
-	}
-	// The server looks at defaults only once the rest is in order; one run should report both.
-	for i, v := range crd.Spec.Versions {
-		if v.Schema == nil || v.Schema.OpenAPIV3Schema == nil {
-			continue
-		}
-		if s, err := admit.Structural(v.Schema.OpenAPIV3Schema); err == nil {
-			path := field.NewPath("spec", "versions").Index(i).Child("schema", "openAPIV3Schema")
-			inDefaults, _ := defaulting.ValidateDefaults(ctx, path, s, true, true)
-			errs = append(errs, inDefaults...)
-		}
-	}
-	return errs
-}
-
-var (
-	versionStep = regexp.MustCompile(`^spec\.versions\[(\d+)\]`)
-	schemaStep  = regexp.MustCompile(`^\.(?:properties\[([^\]]*)\]|items|additionalProperties)`)
-	keywordStep = regexp.MustCompile(`^\.([\w-]+)(?:\[(\d+)\])?`)
-	columnStep  = regexp.MustCompile(`additionalPrinterColumns\[(\d+)\]`)
-)
-
-// locate follows the path of a validation error to a node and a marker.
-func locate(kinds []*model.Kind, err *field.Error) Problem {
-	kind := kinds[0]
-	if m := versionStep.FindStringSubmatch(err.Field); m != nil {
-		i, _ := strconv.Atoi(m[1])
-		kind = kinds[i]
-	}
-	node := kind.Root
-	_, rest, inSchema := strings.Cut(err.Field, "openAPIV3Schema")
-	if !inSchema {
-		p := problemAt(kind, node, "", "%s", err.Error())
-		if m := columnStep.FindStringSubmatch(err.Field); m != nil {
-			i, _ := strconv.Atoi(m[1])
-			for _, column := range model.Markers[crdmarkers.PrintColumn](node) {
-				if i--; i == -1 {
-					p.Pos = column.Pos
-				}
+func run(pass *rules.Pass) {
+	refusals := validate(pass.Resource.CRD)
+	for _, v := range pass.Versions {
+		inRules := checkCEL(v)
+		problems := inRules
+		for _, err := range refusals {
+			kind, n, rest := pass.Resource.Locate(err.Field)
+			if kind != v.Kind {
+				continue
+			}
+			// checkCEL explains a broken or costly rule better than the server does.
+			p := explain(v, n, rest, err)
+			explained := slices.ContainsFunc(inRules, func(q problem) bool {
+				return q.node == p.node && q.setting == p.setting || q.overBudget && refusal.IsTotalCost(err.Detail)
+			})
+			if !explained {
+				problems = append(problems, p)
 			}
 		}
-		return p
-	}
-	for m := schemaStep.FindStringSubmatch(rest); m != nil; m = schemaStep.FindStringSubmatch(rest) {
-		child := node.Elem
-		if m[1] != "" {
-			child = node.Child(m[1])
+		for _, p := range problems {
+			p.report(v)
 		}
-		if child == nil {
-			break
+		if v.Kind == pass.Resource.Versions[0] {
+			checkSize(v)
 		}
-		node, rest = child, rest[len(m[0]):]
 	}
-	m := keywordStep.FindStringSubmatch(rest)
-	if m == nil {
-		return problemAt(kind, node, "", "%s", err.ErrorBody())
-	}
-	if i, convErr := strconv.Atoi(m[2]); convErr == nil && m[1] == "x-kubernetes-validations" && i < len(node.AllRules()) {
-		return problemAt(kind, node, node.AllRules()[i].Rule, "%s: %s", strings.TrimPrefix(rest[len(m[0]):], "."), err.Detail)
-	}
-	if m[1] == "type" && isRecursive(node) {
-		p := problemAt(kind, node, "", "%s contains itself, which a CRD's schema cannot express", types.TypeString(node.Go.Base(), (*types.Package).Name))
-		p.Fix = "+kubebuilder:validation:Schemaless and +kubebuilder:pruning:PreserveUnknownFields on this field, or a type for each level"
-		p.Message += "; use " + p.Fix
-		return p
-	}
-	return problemAt(kind, node, m[1], "%s: %s", rest[1:], err.ErrorBody())
 }
 
-// isRecursive reports whether a node above n has the same Go type. controller-tools leaves the schema of such a node empty.
-func isRecursive(n *model.Node) bool {
-	for above := n.Parent; above != nil && n.Go != nil; above = above.Parent {
-		if above.Go != nil && types.Identical(above.Go.Base(), n.Go.Base()) {
-			return true
-		}
+func (p problem) report(v *rules.Version) {
+	site, hasSetting := v.Site(p.node), p.setting != model.Setting{}
+	f := report.Finding{Message: p.message, Cause: p.setting.Keyword + p.setting.Rule + ": " + p.message, Remedy: p.remedy}
+	switch {
+	case v.File() != "" && f.At.Filename == "":
+		f.Fix = "correct the CRD in " + report.ShortName(v.File())
+	case f.Fix != "":
+	case hasSetting:
+		f.Fix = "correct or delete the marker at " + report.Position(site.Origin(p.setting))
+	default:
+		f.Fix = "correct what the message names, in the markers of the declaration at " + report.Position(site.Pos())
 	}
-	return false
+	if p.pos.IsValid() && site.Owns(p.pos) {
+		f.Pos = p.pos
+	}
+	if hasSetting {
+		v.ReportSetting(p.node, p.setting, f)
+	} else {
+		v.Report(p.node, f)
+	}
+}
+
+// checkSize warns of a CRD that does not fit the annotation in which kubectl apply keeps a copy.
+func checkSize(v *rules.Version) {
+	data, _ := json.Marshal(v.CRD) // a CRD always encodes
+	if len(data) <= apivalidation.TotalAnnotationSizeLimitB {
+		return
+	}
+	v.Report(v.Root, report.Finding{
+		Severity: report.Warning, Cause: "a CRD too large for client-side apply",
+		Message: fmt.Sprintf("the CRD takes %d KiB, and client-side kubectl apply fails above 256 KiB; "+
+			"use kubectl apply --server-side, or set crd.maxDescLen in crdsmith.yaml", len(data)>>10),
+		Remedy: report.Remedy{
+			Fix: "set crd.maxDescLen to 0 in crdsmith.yaml, or install with kubectl apply --server-side",
+		},
+	})
 }

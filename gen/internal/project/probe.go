@@ -1,0 +1,51 @@
+package project
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+
+	"github.com/crdsmith/crdsmith/gen/internal/emit"
+	"github.com/crdsmith/crdsmith/gen/internal/emit/deepcopy"
+	"github.com/crdsmith/crdsmith/gen/internal/gotype/probe"
+)
+
+// Probe compiles the decoders of the served kinds, and some parsers. The caller closes it.
+//
+// Unless Files is set, deepcopy code is supplied, since that on disk may be missing or stale. A
+// project that writes its own gets ours only if it does not compile without.
+func (p *Project) Probe(ctx context.Context, parsers ...probe.Symbol) (*probe.Probe, error) {
+	if p.Files == nil && p.generated {
+		p.supplyDeepCopy()
+	}
+	built, err := p.buildProbe(ctx, parsers)
+	if p.Files != nil || !errors.Is(err, probe.ErrCompile) {
+		return built, err
+	}
+	p.supplyDeepCopy()
+	built, errWithOurs := p.buildProbe(ctx, parsers)
+	if errors.Is(errWithOurs, probe.ErrCompile) {
+		return nil, err // that one is about the files that the user has
+	}
+	return built, errWithOurs
+}
+
+func (p *Project) supplyDeepCopy() {
+	// What the generator cannot copy shows up as a compile error.
+	p.Files, _ = deepcopy.Emit(&emit.Context{API: p.API, Config: p.Config, Program: p.Program})
+}
+
+func (p *Project) buildProbe(ctx context.Context, parsers []probe.Symbol) (*probe.Probe, error) {
+	opts := probe.Options{Dir: p.Program.Dir, Parsers: parsers, Overlay: map[string][]byte{}}
+	for _, kind := range p.Kinds {
+		if kind.Served && kind.Package != nil {
+			opts.Kinds = append(opts.Kinds, probe.KindSymbol(kind))
+		}
+	}
+	for name, content := range p.Files {
+		if filepath.Ext(name) == ".go" {
+			opts.Overlay[filepath.Join(p.Config.Dir, filepath.FromSlash(name))] = content
+		}
+	}
+	return probe.Build(ctx, opts)
+}

@@ -1,0 +1,120 @@
+// Package project loads an API once for a command: its configuration, Go packages and model. It also
+// sets up what the commands run on it, which is the probe and the rules.
+package project
+
+import (
+	"context"
+	"go/token"
+	"path/filepath"
+	"slices"
+
+	"sigs.k8s.io/controller-tools/pkg/loader"
+
+	"github.com/crdsmith/crdsmith/gen/internal/build"
+	"github.com/crdsmith/crdsmith/gen/internal/emit/output"
+	"github.com/crdsmith/crdsmith/gen/internal/report"
+	"github.com/crdsmith/crdsmith/gen/internal/rules"
+	"github.com/crdsmith/crdsmith/gen/internal/rules/all"
+	"github.com/crdsmith/crdsmith/gen/internal/rules/install"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/crdfile"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/load"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
+	"github.com/crdsmith/crdsmith/internal/apiserver/release"
+	"github.com/crdsmith/crdsmith/internal/memo"
+)
+
+// Project is one API. Config and Program are nil for bare CRDs.
+type Project struct {
+	Config  *config.Config
+	Program *load.Program
+	API     *model.API
+	// Kinds are those of API that the user asked for.
+	Kinds []*model.Kind
+	// Findings are those of loading and building. Misspelt markers are not among them.
+	Findings report.List
+
+	// Files are generated files that the probe compiles in place of what is on disk.
+	Files output.Files
+	// Progress is told what is going on, from several goroutines. It is never nil.
+	Progress func(string)
+
+	// generated is set if the CRDs are those that generate emits, and crdFiles if they were read from files.
+	generated bool
+	crdFiles  *crdfile.Set
+	checker   *rules.Checker
+	ownDirs   memo.Map[string, bool]
+}
+
+// Load reads the packages of a crdsmith.yaml, and builds the CRDs that generate emits. Source that
+// does not parse comes back as a report.List.
+func Load(cfg *config.Config) (*Project, error) {
+	prog, err := load.Packages(cfg.Dir, cfg.Packages...)
+	if err != nil {
+		return nil, err
+	}
+	api, findings := build.API(prog, cfg)
+	p := newProject(cfg, prog, api, findings)
+	p.generated = true
+	return p, nil
+}
+
+// OfCRDs returns the project of bare CRDs, whose kinds have no Go type. It cannot be checked.
+func OfCRDs(set *crdfile.Set) *Project {
+	api := model.FromCRDs(set.CRDs...)
+	return &Project{API: api, Kinds: api.Kinds, Progress: func(string) {}}
+}
+
+func newProject(cfg *config.Config, prog *load.Program, api *model.API, findings report.List) *Project {
+	return &Project{Config: cfg, Program: prog, API: api, Kinds: api.Kinds, Findings: findings, Progress: func(string) {}}
+}
+
+// Waivers returns those of crdsmith.yaml.
+func (p *Project) Waivers() rules.Waivers {
+	return rules.Waivers{Dir: p.Config.Dir, List: p.Config.Waivers}
+}
+
+// Misspelt returns the undefined +kubebuilder: markers that no waiver covers. They keep no later
+// stage from running.
+func (p *Project) Misspelt() report.List {
+	return slices.DeleteFunc(install.OfMarkers(p.Program.Misspelt()), p.Waivers().CoverMarker)
+}
+
+// Install returns the reasons why a CRD would not install that no waiver covers. It compiles nothing.
+func (p *Project) Install(ctx context.Context) (report.List, error) {
+	return p.rules().Find(ctx, install.Rule)
+}
+
+// Check runs every rule. The report also has what Install returns, and, as findings with no kind,
+// Findings and the misspelt markers.
+func (p *Project) Check(ctx context.Context) (*report.Report, error) {
+	return p.rules().Report(ctx, all.Rules)
+}
+
+func (p *Project) rules() *rules.Checker {
+	if p.checker == nil {
+		p.checker = rules.NewChecker(rules.Input{
+			API: p.API, Kinds: p.Kinds, Release: release.Release(p.Config.MinVersion().Minor()),
+			Markers: install.OfMarkers(slices.Concat(p.Findings, p.Program.Misspelt())),
+			Waivers: p.Waivers(), Partial: !p.generated || len(p.Kinds) < len(p.API.Kinds),
+			Generated: p.generated, CRDFiles: p.crdFiles,
+			Owns: p.owns, Probe: p.Probe, Progress: p.Progress,
+		})
+	}
+	return p.checker
+}
+
+// owns reports whether pos is in the module of one of the API packages, and not in its vendor folder.
+func (p *Project) owns(pos token.Position) bool {
+	dir := filepath.Dir(pos.Filename)
+	within := func(parent string) bool {
+		relative, err := filepath.Rel(parent, dir)
+		return parent != "" && err == nil && filepath.IsLocal(relative)
+	}
+	return p.ownDirs.Get(dir, func() bool {
+		return slices.ContainsFunc(p.Program.Roots, func(root *loader.Package) bool {
+			m := root.Module
+			return within(root.Dir) || m != nil && within(m.Dir) && !within(filepath.Join(m.Dir, "vendor"))
+		})
+	})
+}

@@ -1,0 +1,83 @@
+package rules
+
+import (
+	"github.com/crdsmith/crdsmith/gen/internal/gotype/known"
+	"github.com/crdsmith/crdsmith/gen/internal/report"
+	"github.com/crdsmith/crdsmith/gen/internal/schema/admitted"
+	"github.com/crdsmith/crdsmith/gen/internal/schema/celexpr"
+	"github.com/crdsmith/crdsmith/gen/internal/schema/synth"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
+	"github.com/crdsmith/crdsmith/internal/apiserver/admit"
+	"github.com/crdsmith/crdsmith/internal/apiserver/release"
+	"github.com/crdsmith/crdsmith/internal/apiserver/request"
+	"github.com/crdsmith/crdsmith/internal/memo"
+)
+
+// Admission is a manifest that the apiserver admits.
+type Admission struct {
+	synth.Placed
+	// Stored is what the server keeps of it.
+	Stored  request.Object
+	Witness report.Witness
+}
+
+// Admit builds a whole manifest around a candidate for n, and reports whether the server admits it
+// with nothing pruned.
+func (v *Version) Admit(n *model.Node, c synth.Candidate) (Admission, bool) {
+	if HangsValidation(n, c.Value) {
+		return Admission{}, false
+	}
+	// The builder judges as the newest server does. An older one may take a number that it refuses.
+	s := n.Schema
+	hasNumberFormat := s.Type == "integer" && s.Format == "int32" || s.Type == "number" && s.Format == "float"
+	olderMayAdmit := hasNumberFormat && !v.Release.Has(release.NumberFormats)
+	if c.Value != nil && !c.AsKey && !olderMayAdmit && !v.Builder.Valid(n, c.Value) {
+		return Admission{}, false
+	}
+
+	placed := v.Builder.Place(n, c)
+	witness, reply := WitnessOf(placed), v.Builder.Store(placed)
+	if !reply.Admitted() && olderMayAdmit {
+		witness.AdmittedBefore = release.NumberFormats.Since().String()
+		reply = v.lenientValidator().Store(placed.Object, placed.Status)
+	}
+	return Admission{placed, reply.Stored, witness}, reply.Admitted() && len(reply.Unknown) == 0
+}
+
+func (v *Version) lenientValidator() *admit.Validator {
+	if v.lenient == nil {
+		// This cannot fail, as the builder has compiled the same schema.
+		v.lenient, _ = admit.New(v.CRD, v.Version, release.NumberFormats.Since()-1)
+	}
+	return v.lenient
+}
+
+// WitnessOf returns the request that writes a manifest.
+func WitnessOf(placed synth.Placed) report.Witness {
+	w := report.Witness{Object: placed.Object, OldObject: placed.Old}
+	if placed.Status {
+		w.Subresource = "status"
+	}
+	return w
+}
+
+// HangsValidation reports whether a CEL rule may parse value as a quantity with so large an exponent
+// that it never returns. Validation runs in this process, where there is no stopping it.
+func HangsValidation(n *model.Node, value known.Value) bool {
+	s, isString := value.(string)
+	return isString && known.HugeExponent.MatchString(s) && celexpr.ParsesQuantities(n)
+}
+
+// Source returns the schema and the CEL rules that decide what is admitted at n.
+func (v *Version) Source(n *model.Node) admitted.Source {
+	source := admitted.At(n, v.Release)
+	if v.CountsReplicas(n) {
+		return source.AsReplicas()
+	}
+	return source
+}
+
+// Values returns what a source admits. It is worked out once for all sources that are alike.
+func (v *Version) Values(source admitted.Source) admitted.Values {
+	return Shared[memo.Map[string, admitted.Values]](v).Get(source.Key(), source.Values)
+}

@@ -1,0 +1,26 @@
+// Package all lists the rules of `crdsmith check`.
+package all
+
+import (
+	"github.com/crdsmith/crdsmith/gen/internal/rules"
+	"github.com/crdsmith/crdsmith/gen/internal/rules/celerror"
+	"github.com/crdsmith/crdsmith/gen/internal/rules/install"
+	"github.com/crdsmith/crdsmith/gen/internal/rules/pattern"
+	"github.com/crdsmith/crdsmith/gen/internal/rules/poison"
+	"github.com/crdsmith/crdsmith/gen/internal/rules/roundtrip"
+	"github.com/crdsmith/crdsmith/gen/internal/rules/unparsable"
+)
+
+//go:generate go test -run ^TestDocsTable$ . -update
+
+// Rules are run and reported in this order, the gravest first. The names that a waiver may use,
+// SARIF's rules, the command's help and the table in docs/check.md all come from this list.
+var Rules = []*rules.Rule{
+	poison.Rule,
+	unparsable.Rule,
+	roundtrip.Rule,
+	celerror.Rule,
+	pattern.Rule,
+	install.Rule,
+	rules.UnusedWaiver,
+}

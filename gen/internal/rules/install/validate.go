@@ -1,0 +1,119 @@
+package install
+
+import (
+	"context"
+	"fmt"
+	"go/types"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
+	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/validation"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	crdmarkers "sigs.k8s.io/controller-tools/pkg/crd/markers"
+
+	"github.com/crdsmith/crdsmith/gen/internal/report"
+	"github.com/crdsmith/crdsmith/gen/internal/rules"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
+	"github.com/crdsmith/crdsmith/internal/apiserver/admit"
+)
+
+// validate returns the server's reasons to refuse a CRD.
+func validate(crd *apiextv1.CustomResourceDefinition) field.ErrorList {
+	crd = crd.DeepCopy()
+	crd.Status = apiextv1.CustomResourceDefinitionStatus{}
+	apiextv1.SetObjectDefaults_CustomResourceDefinition(crd)
+	var internal apiextensions.CustomResourceDefinition
+	err := apiextv1.Convert_v1_CustomResourceDefinition_To_apiextensions_CustomResourceDefinition(crd, &internal, nil)
+	if err != nil {
+		return field.ErrorList{field.InternalError(field.NewPath("spec"), err)}
+	}
+	ctx := context.Background()
+	errs := validation.ValidateCustomResourceDefinition(ctx, &internal)
+	isInDefault := func(e *field.Error) bool { return strings.Contains(e.Field, ".default") }
+	if len(errs) == 0 || slices.ContainsFunc(errs, isInDefault) {
+		return errs
+	}
+	// The server looks at defaults only once the rest is in order, but one run should report both.
+	for i, v := range crd.Spec.Versions {
+		if v.Schema == nil || v.Schema.OpenAPIV3Schema == nil {
+			continue
+		}
+		if s, err := admit.Structural(v.Schema.OpenAPIV3Schema); err == nil {
+			path := field.NewPath("spec", "versions").Index(i).Child("schema", "openAPIV3Schema")
+			inDefaults, _ := defaulting.ValidateDefaults(ctx, path, s, true, true)
+			errs = append(errs, inDefaults...)
+		}
+	}
+	return errs
+}
+
+// Parts of the field that the server names in an error.
+var (
+	keywordField = regexp.MustCompile(`^[\w-]+`)
+	ruleField    = regexp.MustCompile(`^x-kubernetes-validations\[(\d+)\]\.?(.*)`)
+	columnField  = regexp.MustCompile(`additionalPrinterColumns\[(\d+)\]`)
+)
+
+// explain traces an error to its marker. The error is at rest in the schema of n, or outside any
+// schema if n is nil.
+func explain(v *rules.Version, n *model.Node, rest string, err *field.Error) problem {
+	if n == nil {
+		return explainOutsideSchema(v, err)
+	}
+	if m := ruleField.FindStringSubmatch(rest); m != nil {
+		if i, _ := strconv.Atoi(m[1]); i < len(n.AllRules()) {
+			setting := model.Setting{Rule: n.AllRules()[i].Rule}
+			return problem{node: n, setting: setting, message: m[2] + ": " + err.Detail}
+		}
+	}
+	keyword := keywordField.FindString(rest)
+	if keyword == "" {
+		return problem{node: n, message: err.ErrorBody()}
+	}
+	if keyword == "type" && isRecursive(n) {
+		const use = "use +kubebuilder:validation:Schemaless and +kubebuilder:pruning:PreserveUnknownFields " +
+			"on this field, or a type for each level"
+		name := types.TypeString(n.Go.Base(), (*types.Package).Name)
+		message := fmt.Sprintf("%s contains itself, which a CRD's schema cannot express; %s", name, use)
+		return problem{node: n, message: message, remedy: report.Remedy{Fix: use}}
+	}
+	p := problem{node: n, setting: model.Setting{Keyword: keyword}, message: rest + ": " + err.ErrorBody()}
+	if keyword == "default" && len(n.Schema.Enum) > 0 {
+		p.remedy = v.Site(n).Replace(p.setting, "+kubebuilder:default="+string(n.Schema.Enum[0].Raw))
+	}
+	return p
+}
+
+func explainOutsideSchema(v *rules.Version, err *field.Error) problem {
+	p := problem{node: v.Root, message: err.Error()}
+	if strings.Contains(err.Field, apiextv1.KubeAPIApprovedAnnotation) {
+		const annotation = apiextv1.KubeAPIApprovedAnnotation + "=unapproved, or the URL of the approval"
+		p.remedy = v.Site(v.Root).Markers(`+kubebuilder:metadata:annotations="` + annotation + `"`)
+	}
+	if m := columnField.FindStringSubmatch(err.Field); m != nil {
+		var columns []model.Marker
+		for _, column := range model.Markers[crdmarkers.PrintColumn](v.Root) {
+			columns = append(columns, column)
+		}
+		if i, _ := strconv.Atoi(m[1]); i < len(columns) {
+			p.pos = columns[i].Pos
+		}
+	}
+	return p
+}
+
+// isRecursive reports whether a node above n has the same Go type. controller-tools leaves the
+// schema of such a node empty.
+func isRecursive(n *model.Node) bool {
+	for above := n.Parent; above != nil && n.Go != nil; above = above.Parent {
+		if above.Go != nil && types.Identical(above.Go.Base(), n.Go.Base()) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,89 @@
+package decoding
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/crdsmith/crdsmith/gen/internal/gotype/probe"
+	"github.com/crdsmith/crdsmith/gen/internal/report"
+	"github.com/crdsmith/crdsmith/gen/internal/rules"
+	"github.com/crdsmith/crdsmith/gen/internal/schema/synth"
+	"github.com/crdsmith/crdsmith/internal/text"
+)
+
+// Check gives the node its verdict for this reader, and reports a witness if there is one.
+func (r Reader) Check() {
+	a := r.memos().analyses.Get(r.Key(), r.analyse)
+	if a.gap == "" {
+		r.Version.Judge(r.Node, report.Field{Verdict: report.Proved})
+		return
+	}
+	if f, found := r.findWitness(a); found {
+		r.Version.Report(r.Node, f)
+		r.Version.Judge(r.Node, report.Field{Verdict: report.Unsafe})
+		return
+	}
+	field := report.Field{Verdict: report.Tested, Reason: a.gap, Tried: len(a.passed) + len(a.failed)}
+	if len(a.failed) > 0 {
+		field.Reason = "some values break " + r.Decoder.Name + ", but no admitted manifest with one was found"
+	}
+	r.Version.Judge(r.Node, field)
+}
+
+// findWitness describes the first failing value that is admitted in a whole manifest, and fails there too.
+func (r Reader) findWitness(a *analysis) (report.Finding, bool) {
+	v := r.Version
+	for i, failure := range a.failed {
+		admission, ok := r.admit(failure)
+		if !ok {
+			continue
+		}
+		// A decoder that hangs on a value hangs on the object, and it takes a second to see that again.
+		if r.IsParser || failure.Stuck() || v.Decoders.DecodeObject(v.Kind, admission.Stored).Failed() {
+			return report.Finding{
+				Message: r.describe(failure, admission),
+				Cause:   r.Decoder.Name + " on " + report.Quote(failure.Value),
+				Value:   report.Spell(failure.Value),
+				Witness: admission.Witness,
+				Remedy:  r.remedy(a, failure.Value),
+				Others:  r.otherWays(failure, a.failed[i+1:]),
+			}, true
+		}
+	}
+	return report.Finding{}, false
+}
+
+// otherWays returns an admitted value for each further way to fail: a refusal, a panic or a hang.
+func (r Reader) otherWays(first Reading, rest []Reading) (others []report.Other) {
+	shown := []probe.Outcome{first.Outcome}
+	for _, failure := range rest {
+		if slices.Contains(shown, failure.Outcome) {
+			continue
+		}
+		if admission, ok := r.admit(failure); ok {
+			shown = append(shown, failure.Outcome)
+			other := report.Other{Value: report.Spell(failure.Value), Message: r.describe(failure, admission)}
+			others = append(others, other)
+		}
+	}
+	return others
+}
+
+func (r Reader) admit(reading Reading) (rules.Admission, bool) {
+	return r.Version.Admit(r.Node, synth.Candidate{Value: reading.Value, AsKey: r.Keys})
+}
+
+func (r Reader) describe(failure Reading, admission rules.Admission) string {
+	what, when, verb := report.Quote(failure.Value), "", "decode"
+	if r.Keys {
+		what = "the key " + what
+	}
+	if release := admission.Witness.AdmittedBefore; release != "" {
+		when = " before Kubernetes " + release
+	}
+	if r.IsParser {
+		verb = "parse"
+	}
+	return fmt.Sprintf("%s is admitted%s, but %s cannot %s it: %s",
+		what, when, r.Decoder.Name, verb, text.Clip(failure.Error, 240))
+}

@@ -1,0 +1,155 @@
+package decoding
+
+import (
+	"go/types"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/crdsmith/crdsmith/gen/internal/gotype/known"
+	"github.com/crdsmith/crdsmith/gen/internal/gotype/probe"
+	"github.com/crdsmith/crdsmith/gen/internal/rules"
+	"github.com/crdsmith/crdsmith/gen/internal/schema/admitted"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
+	"github.com/crdsmith/crdsmith/internal/memo"
+)
+
+// Reader pairs the values of a node, or its keys, with one piece of code that has to read them.
+type Reader struct {
+	Version *rules.Version
+	Node    *model.Node
+	Keys    bool
+	// Source says what is admitted, and Decoder what is known of the code.
+	Source  admitted.Source
+	Decoder *known.Decoder
+	// IsParser is set if the controller runs the code, some time after the object is decoded.
+	IsParser bool
+	// Run hands one value to the code. Readers with the same ID have the same Run. ID is empty if
+	// Run depends on the node's surroundings.
+	Run func(known.Value) rules.Answer
+	ID  string
+
+	// Extra are candidates that the schema alone does not suggest.
+	Extra []known.Value
+	// keepsUnknown is set if the schema keeps values that it does not describe, and Go has types for them.
+	keepsUnknown bool
+}
+
+// Reading is a candidate with what a reader made of it.
+type Reading struct {
+	Value known.Value
+	rules.Answer
+}
+
+// memos are shared by all readers of a run.
+type memos struct {
+	answers  memo.Map[[2]string, rules.Answer] // by the reader's ID and the value
+	analyses memo.Map[Key, *analysis]
+	remedies memo.Map[Key, remedy]
+}
+
+func (r Reader) memos() *memos { return rules.Shared[memos](r.Version) }
+
+// Key is the same for readers that are alike in both code and schema.
+type Key struct {
+	code, schema string
+	// node is set for a reader that is like no other.
+	node *model.Node
+}
+
+// Key returns the key under which to remember what is learnt about r.
+func (r Reader) Key() Key {
+	if r.ID == "" || r.Extra != nil {
+		return Key{code: r.ID, node: r.Node}
+	}
+	return Key{code: r.ID, schema: r.Source.Key()}
+}
+
+// Admitted returns the values that the code has to read.
+func (r Reader) Admitted() admitted.Values { return r.Version.Values(r.Source) }
+
+// Read is Run, but asks the probe only once for the same code and value.
+func (r Reader) Read(value known.Value) Reading {
+	run := func() rules.Answer { return r.Run(value) }
+	if r.ID == "" {
+		return Reading{value, run()}
+	}
+	return Reading{value, r.memos().answers.Get([2]string{r.ID, known.Identity(value)}, run)}
+}
+
+// OwnType returns the reader that is the Go type of n.
+func OwnType(v *rules.Version, n *model.Node) Reader {
+	part, id := probe.PartOf(v.Kind, n)
+	r := Reader{
+		Version: v, Node: n, Source: v.Source(n), Decoder: known.For(n), ID: id,
+		Run: func(value known.Value) rules.Answer { return v.Decoders.Decode(part, value) },
+	}
+	_, isBasic := n.Go.Base().Underlying().(*types.Basic)
+	if isBasic && slices.Contains(strings.Split(part.Options, ","), "string") {
+		r.Decoder = known.Custom(r.Decoder.Name + " with the string option")
+	}
+	switch {
+	case r.Decoder.Custom && !n.IsLeaf():
+		r.Extra = v.Builder.Values(n)
+	case !r.Decoder.Custom && !r.Decoder.Raw:
+		r.Extra = mistyped(v, n)
+		r.keepsUnknown = r.Extra != nil
+	}
+	return r
+}
+
+// mistyped returns values that have the wrong type in a place where the schema checks nothing.
+func mistyped(v *rules.Version, n *model.Node) (values []known.Value) {
+	s := n.Schema
+	keepsUnknown := ptr.Deref(s.XPreserveUnknownFields, false) ||
+		s.AdditionalProperties != nil && s.AdditionalProperties.Allows
+	if !keepsUnknown || n.Elem != nil || n.Parent == nil {
+		return nil
+	}
+	var names []string
+	switch t := n.Go.Base().Underlying().(type) {
+	case *types.Slice:
+		if isTyped(t.Elem()) {
+			return []known.Value{[]known.Value{"a"}, []known.Value{int64(1)}}
+		}
+	case *types.Map:
+		if isTyped(t.Elem()) {
+			names = []string{"a"}
+		}
+	case *types.Struct:
+		if known.For(n).Objects {
+			names = slices.DeleteFunc(typedFields(t), func(name string) bool { return n.Child(name) != nil })
+		}
+	}
+	valid, _ := v.Builder.Value(n).(map[string]known.Value)
+	for _, name := range names {
+		// Few Go types take both a string and a number.
+		for _, value := range []known.Value{"a", int64(1)} {
+			object := map[string]known.Value{}
+			maps.Copy(object, valid)
+			object[name] = value
+			values = append(values, object)
+		}
+	}
+	return values
+}
+
+// isTyped reports whether t refuses some JSON, as a RawExtension does not.
+func isTyped(t types.Type) bool { return !known.ForType((&model.Go{Type: t}).Base()).Raw }
+
+// typedFields returns the JSON names of the fields of st that refuse some JSON.
+func typedFields(st *types.Struct) (names []string) {
+	for i := range st.NumFields() {
+		field := st.Field(i)
+		name, _, _ := strings.Cut(reflect.StructTag(st.Tag(i)).Get("json"), ",")
+		if inlined, ok := field.Type().Underlying().(*types.Struct); ok && name == "" && field.Embedded() {
+			names = append(names, typedFields(inlined)...)
+		} else if name != "" && name != "-" && field.Exported() && isTyped(field.Type()) {
+			names = append(names, name)
+		}
+	}
+	return names
+}

@@ -1,0 +1,187 @@
+package decoding
+
+import (
+	"math"
+	"regexp"
+	"slices"
+
+	"github.com/crdsmith/crdsmith/gen/internal/gotype/known"
+	"github.com/crdsmith/crdsmith/gen/internal/gotype/proof"
+	"github.com/crdsmith/crdsmith/gen/internal/report"
+	"github.com/crdsmith/crdsmith/gen/internal/rules/internal/fix"
+	"github.com/crdsmith/crdsmith/gen/internal/schema/admitted"
+	"github.com/crdsmith/crdsmith/gen/internal/schema/automata"
+	"github.com/crdsmith/crdsmith/gen/internal/schema/synth"
+)
+
+// remedy words one fix for any site.
+type remedy func(fix.Site) report.Remedy
+
+// remedy picks the constraint that shuts out a failing value and those that fail like it.
+func (r Reader) remedy(a *analysis, failing known.Value) report.Remedy {
+	site, d := r.Version.Site(r.Node), r.Decoder
+	if d.Name == known.Number {
+		return site.Retype("number")
+	}
+	if members := r.readableMembers(); len(members) > 0 {
+		return site.Enumerate(members)
+	}
+	switch failing.(type) {
+	case string:
+		if syntax, ok := fix.Standard[d.Name]; ok && !r.Keys {
+			return site.Hold(syntax)
+		}
+		if found := r.memos().remedies.Get(r.Key(), func() remedy { return r.stringRemedy(a) }); found != nil {
+			return found(site)
+		}
+	case int64:
+		if bounds, ok := integerBounds(d, a); ok {
+			low, high := proof.Exceeds(r.Admitted(), bounds)
+			return site.Bound(bounds, low, high)
+		}
+	case float64:
+		if d.MaxFloat > 0 {
+			return site.BoundFloat()
+		}
+	}
+	if r.keepsUnknown {
+		return site.Waive("remove the Schemaless or PreserveUnknownFields marker, " +
+			"or declare the field as a runtime.RawExtension")
+	}
+	if name := jsonType(d); name != "" && name != r.Node.Schema.Type && !r.Keys {
+		return site.Retype(name)
+	}
+	return site.Waive("add a Pattern or an Enum marker for just what " + d.Name + " reads")
+}
+
+// readableMembers returns the members of the node's enum that the code reads, as JSON.
+func (r Reader) readableMembers() (members []string) {
+	for _, member := range r.Node.Schema.Enum {
+		if !r.Keys && !r.Read(synth.Decode(member)).Failed() {
+			members = append(members, string(member.Raw))
+		}
+	}
+	return members
+}
+
+// jsonType names the one JSON type that a standard decoder reads.
+func jsonType(d *known.Decoder) string {
+	switch {
+	case d.Custom || d.Strings != nil && d.Integers != nil:
+		return ""
+	case d.Strings != nil:
+		return "string"
+	case d.MaxFloat > 0:
+		return "number"
+	case d.Integers != nil:
+		return "integer"
+	case d.Booleans:
+		return "boolean"
+	case d.Lists:
+		return "array"
+	}
+	return "object"
+}
+
+// integerBounds returns the decoder's range. For custom code that is the span of the integers that
+// passed, if none in it failed.
+func integerBounds(d *known.Decoder, a *analysis) (known.Range, bool) {
+	if d.Integers != nil {
+		return *d.Integers, true
+	}
+	span := known.Range{Min: math.MaxInt64, Max: math.MinInt64}
+	for _, reading := range a.passed {
+		if x, ok := reading.Value.(int64); ok {
+			span = known.Range{Min: min(span.Min, x), Max: max(span.Max, x)}
+		}
+	}
+	inSpan := func(reading Reading) bool {
+		x, ok := reading.Value.(int64)
+		return ok && span.Min <= x && x <= span.Max
+	}
+	return span, span.Min <= span.Max && !slices.ContainsFunc(a.failed, inSpan)
+}
+
+// stringRemedy searches for a constraint under which the code reads every candidate. It returns nil
+// if there is none.
+func (r Reader) stringRemedy(a *analysis) remedy {
+	if !r.Decoder.Custom && r.Decoder.Strings == nil {
+		return nil
+	}
+	present := r.Admitted().Strings
+	if !r.Keys {
+		// The author's own pattern says best what is meant, so first try to keep it.
+		anchored := fix.Syntax{Pattern: fix.Anchor(r.Node.Schema.Pattern)}
+		if anchored.Pattern != "" && r.readsAll(present.And(anchored.Language())) {
+			return r.hold(anchored)
+		}
+		const roomy = 64
+		shortFails := slices.ContainsFunc(a.failed, func(f Reading) bool { return len(report.Spell(f.Value)) <= roomy })
+		if !shortFails && r.readsAll(present.And(admitted.Exactly(automata.Length(0, roomy)))) {
+			return func(site fix.Site) report.Remedy { return site.Shorten(roomy) }
+		}
+		if len(a.failed) == 1 && a.failed[0].Value == "" {
+			return fix.Site.NonEmpty
+		}
+	}
+	for _, syntax := range likelySyntaxes(a) {
+		if r.Read(syntax.Typical).Failed() || present.And(syntax.Language()).Upper.Empty() {
+			continue
+		}
+		if r.readsAll(syntax.Language()) {
+			return r.hold(syntax)
+		}
+	}
+	return nil
+}
+
+// readsAll reports whether the code would read every candidate, if the node admitted just these strings.
+func (r Reader) readsAll(strings admitted.Strings) bool {
+	if strings.Upper.Empty() {
+		return false
+	}
+	candidates := proof.Compare(admitted.OnlyStrings(strings), r.Decoder).Candidates
+	return !slices.ContainsFunc(candidates, func(value known.Value) bool { return r.Read(value).Failed() })
+}
+
+func (r Reader) hold(syntax fix.Syntax) remedy {
+	if r.Keys {
+		return func(site fix.Site) report.Remedy { return site.HoldKeys(syntax) }
+	}
+	return func(site fix.Site) report.Remedy { return site.Hold(syntax) }
+}
+
+var plainWord = regexp.MustCompile(`^[A-Za-z]+$`)
+
+// likelySyntaxes returns the common syntaxes that keep at least half of the strings that passed, and
+// first the one that keeps most. Each is widened by the keywords among those strings, such as Never.
+func likelySyntaxes(a *analysis) (likely []fix.Syntax) {
+	const (
+		fewWords = 3  // more are no keywords, but a sign that any name will do
+		ordinary = 12 // the length of a value that someone may have stored
+	)
+	var passed, keywords []string
+	for _, reading := range a.passed {
+		text, isString := reading.Value.(string)
+		if !isString || len(text) > ordinary {
+			continue
+		}
+		passed = append(passed, text)
+		if plainWord.MatchString(text) {
+			keywords = append(keywords, text)
+		}
+	}
+	if len(keywords) > fewWords {
+		keywords = nil
+	}
+	lost := map[fix.Syntax]int{}
+	for _, syntax := range fix.Common {
+		syntax = syntax.Or(keywords...)
+		lost[syntax] = len(slices.DeleteFunc(slices.Clone(passed), syntax.Language().Upper.Contains))
+		if len(passed) <= fewWords || 2*lost[syntax] <= len(passed) {
+			likely = append(likely, syntax)
+		}
+	}
+	slices.SortStableFunc(likely, func(x, y fix.Syntax) int { return lost[x] - lost[y] })
+	return likely
+}

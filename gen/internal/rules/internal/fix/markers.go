@@ -1,0 +1,119 @@
+package fix
+
+import (
+	"fmt"
+	"go/types"
+	"slices"
+	"strings"
+
+	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/crdsmith/crdsmith/gen/internal/gotype/known"
+	"github.com/crdsmith/crdsmith/gen/internal/report"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
+)
+
+// Hold returns the remedy that holds the node to a syntax, in place of its present pattern.
+func (s Site) Hold(syntax Syntax) report.Remedy {
+	if syntax.Pattern == "" || syntax.Format != "" && (s.Generated || s.needsAt()) {
+		return s.Removing(s.Markers("+crdsmith:format="+syntax.Format), "pattern")
+	}
+	return s.Removing(s.stringMarker("Pattern="+Argument(syntax.Pattern)), "pattern")
+}
+
+// HoldKeys returns the remedy that holds the keys of the node to a syntax.
+func (s Site) HoldKeys(syntax Syntax) report.Remedy {
+	keys := "+crdsmith:keys:maxLength=64,pattern=" + Argument(syntax.Pattern)
+	if syntax.Pattern == "" {
+		keys = "+crdsmith:keys:format=" + syntax.Format
+	}
+	if s.node.Schema.MaxProperties == nil {
+		return s.Markers(Validation+"MaxProperties=64", keys)
+	}
+	return s.Markers(keys)
+}
+
+// Shorten returns the remedy that bounds the length of the node's strings.
+func (s Site) Shorten(length int) report.Remedy {
+	return s.Removing(s.stringMarker(fmt.Sprintf("MaxLength=%d", length)), "maxLength")
+}
+
+// NonEmpty returns the remedy that refuses the empty string.
+func (s Site) NonEmpty() report.Remedy { return s.stringMarker("MinLength=1") }
+
+// stringMarker is Markers for one validation marker that applies to strings.
+func (s Site) stringMarker(constraint string) report.Remedy {
+	switch {
+	case !s.needsType():
+		return s.Markers(Validation + constraint)
+	case s.node.Schema.XIntOrString:
+		return s.Markers(Validation+"XIntOrString", Validation+constraint)
+	}
+	return s.Markers(Validation+"Type=string", Validation+constraint)
+}
+
+// needsType reports whether controller-gen itself applies the markers, to a field of a named type.
+// It then does not know the field's JSON type unless it is told.
+func (s Site) needsType() bool {
+	if s.node.Go == nil || s.needsAt() {
+		return false
+	}
+	_, named := s.node.Go.Base().(*types.Named)
+	return named
+}
+
+// Enumerate returns the remedy that leaves only some members, given as JSON, in the node's enum.
+func (s Site) Enumerate(members []string) report.Remedy {
+	return s.Replace(model.Setting{Keyword: "enum"}, Validation+"Enum="+strings.Join(members, ";"))
+}
+
+// Bound returns the remedy that keeps the node's integers within r at the low end, the high end or both.
+func (s Site) Bound(r known.Range, low, high bool) report.Remedy {
+	if s.node.Schema.XIntOrString {
+		rule := fmt.Sprintf("type(self) != int || self >= %d && self <= %d", r.Min, r.Max)
+		message := fmt.Sprintf("must be from %d to %d", r.Min, r.Max)
+		return s.Markers(fmt.Sprintf("%sXValidation:rule=%q,message=%q", Validation, rule, message))
+	}
+	var markers, keywords []string
+	if low {
+		markers = append(markers, fmt.Sprintf("%sMinimum=%d", Validation, r.Min))
+		keywords = append(keywords, "minimum")
+	}
+	if high {
+		markers = append(markers, fmt.Sprintf("%sMaximum=%d", Validation, r.Max))
+		keywords = append(keywords, "maximum")
+	}
+	if s.needsType() {
+		markers = slices.Insert(markers, 0, Validation+"Type=integer")
+	}
+	return s.Removing(s.Markers(markers...), keywords...)
+}
+
+// BoundFloat returns the remedy that keeps the node's numbers within a float32.
+func (s Site) BoundFloat() report.Remedy {
+	return s.Removing(s.Markers(Validation+"Minimum=-3.4e38", Validation+"Maximum=3.4e38"), "minimum", "maximum")
+}
+
+// Retype returns the remedy for a schema that admits another JSON type than Go reads.
+func (s Site) Retype(jsonType string) report.Remedy {
+	return s.Removing(s.Markers(Validation+"Type="+jsonType), "type")
+}
+
+// Rewrite returns the remedy that replaces the text of a CEL rule, and keeps the rest of it.
+func (s Site) Rewrite(rule apiextv1.ValidationRule, text string) report.Remedy {
+	marker := Validation + "XValidation:rule=" + Argument(text)
+	keep := func(name, value string) {
+		if value != "" {
+			marker += fmt.Sprintf(",%s=%q", name, value)
+		}
+	}
+	keep("message", rule.Message)
+	keep("messageExpression", rule.MessageExpression)
+	keep("reason", string(ptr.Deref(rule.Reason, "")))
+	keep("fieldPath", rule.FieldPath)
+	if ptr.Deref(rule.OptionalOldSelf, false) {
+		marker += ",optionalOldSelf=true"
+	}
+	return s.Replace(model.Setting{Rule: rule.Rule}, marker)
+}

@@ -1,0 +1,154 @@
+package roundtrip
+
+import (
+	"fmt"
+	"reflect"
+	"regexp"
+	"slices"
+
+	"github.com/crdsmith/crdsmith/gen/internal/gotype/known"
+	"github.com/crdsmith/crdsmith/gen/internal/gotype/proof"
+	"github.com/crdsmith/crdsmith/gen/internal/report"
+	"github.com/crdsmith/crdsmith/gen/internal/rules"
+	"github.com/crdsmith/crdsmith/gen/internal/rules/internal/decoding"
+	"github.com/crdsmith/crdsmith/gen/internal/rules/internal/fix"
+	"github.com/crdsmith/crdsmith/gen/internal/schema/synth"
+	"github.com/crdsmith/crdsmith/internal/memo"
+)
+
+// maxHarmless is how many manifests are built for the values of a node that are only spelt differently.
+const maxHarmless = 16
+
+const keepSpelling = "use a type that keeps the spelling, as those of crdsmith's apis/scalar do"
+
+// checkRespelt reports the first value whose respelling does harm, or else warns of one that does none.
+func checkRespelt(r decoding.Reader) {
+	if !r.Decoder.Custom && r.Decoder.Typical == nil {
+		return // plain JSON types are written as they are read
+	}
+	shared := rules.Shared[memo.Map[decoding.Key, []decoding.Reading]](r.Version)
+	readings := shared.Get(r.Key(), func() []decoding.Reading { return findRespelt(r) })
+	if !reportHarm(r, readings) {
+		warnOfDrift(r, readings)
+	}
+}
+
+// findRespelt returns the candidates that decode, and are then written as something else or fail to encode.
+func findRespelt(r decoding.Reader) (found []decoding.Reading) {
+	for _, value := range slices.Concat(r.Extra, proof.EncoderCandidates(r.Admitted(), r.Decoder)) {
+		if text, ok := value.(string); ok && known.HugeExponent.MatchString(text) {
+			continue
+		}
+		reading := r.Read(value)
+		if reading.Stuck() {
+			break
+		}
+		if isRespelt(reading) || !reading.Failed() && reading.EncodeError != "" {
+			found = append(found, reading)
+		}
+	}
+	if len(found) == 0 || !isRespelt(found[0]) {
+		return found
+	}
+	respeltAlike := func(other decoding.Reading) bool { return isRespelt(other) && other.Changed == found[0].Changed }
+	if short, ok := r.Shrink(found[0], respeltAlike); ok {
+		found = slices.Insert(found, 0, short)
+	}
+	return found
+}
+
+func isRespelt(r decoding.Reading) bool {
+	return !r.Failed() && r.EncodeError == "" && !r.Omitted() && !reflect.DeepEqual(r.Written, r.Value)
+}
+
+// fraction matches a time with parts of a second, which metav1.Time has no room for by design.
+var fraction = regexp.MustCompile(`:\d\d[.,]\d`)
+
+// reportHarm reports the first value that cannot be encoded, is refused once respelt, or changes its meaning.
+func reportHarm(r decoding.Reader, readings []decoding.Reading) bool {
+	v, n, name := r.Version, r.Node, r.Decoder.Name
+	harmlessLeft := 0
+	if len(readings) > 0 && isWatched(n) {
+		harmlessLeft = maxHarmless
+	}
+	for _, reading := range readings {
+		unencodable := reading.EncodeError != ""
+		refusedHere := !unencodable && !r.Admitted().Surely(reading.Written) && !v.Builder.Valid(n, reading.Written)
+		dropsFraction := name == known.Time && fraction.MatchString(report.Spell(reading.Value))
+		changed := reading.Changed && !dropsFraction
+		if !unencodable && !refusedHere && !changed {
+			// Only a CEL rule above the node can still mind.
+			if harmlessLeft == 0 {
+				continue
+			}
+			harmlessLeft--
+		}
+
+		t, ok := writeBack(v, n, synth.Candidate{Value: reading.Value})
+		switch {
+		case !ok || t.unencodable && !unencodable:
+			continue
+		case unencodable:
+			message := report.Quote(reading.Value) + " decodes, but cannot be encoded again: " + reading.EncodeError
+			advice := "make the encoder of " + name + " take all that its decoder does"
+			t.report(name+" cannot encode", message, v.Site(n).Waive(advice))
+		case t.refused() && refusedHere:
+			advice := "widen the constraint to admit what Go writes, or " + keepSpelling
+			t.report(name+" writes what the schema refuses", describe(reading), hold(r, fix.Standard, advice))
+		case t.refused():
+			t.report(name+" respelt under a rule", describe(reading), holdCanonical(r))
+		case changed:
+			message := describe(reading) + ", which means something else"
+			advice := "refuse such values, or make the encoder of " + name + " keep all that its decoder reads"
+			t.report(name+" changes the meaning", message, hold(r, fix.Standard, advice))
+		default:
+			continue
+		}
+		return true
+	}
+	return false
+}
+
+// warnOfDrift reports a value that a GitOps tool would find changed after a controller's update.
+func warnOfDrift(r decoding.Reader, readings []decoding.Reading) {
+	v, n := r.Version, r.Node
+	// A status is not kept in Git, and programs write base64 in the one form that Go does.
+	if !n.IsLeaf() || n.Path[0] == "status" || r.Decoder.Name == known.Bytes {
+		return
+	}
+	for _, reading := range readings[:min(len(readings), maxHarmless)] {
+		if !isRespelt(reading) || reading.Written == nil {
+			continue
+		}
+		if a, ok := v.Admit(n, synth.Candidate{Value: reading.Value}); ok {
+			v.Report(n, report.Finding{
+				Severity: report.Warning, Cause: r.Decoder.Name + " respells",
+				Message: describe(reading) + ", which a GitOps tool takes for drift",
+				Value:   report.Spell(reading.Value), Witness: a.Witness, Remedy: holdCanonical(r),
+			})
+			return
+		}
+	}
+}
+
+func describe(r decoding.Reading) string {
+	return fmt.Sprintf("%s is written back as %s", report.Quote(r.Value), report.Quote(r.Written))
+}
+
+// hold returns the remedy that holds the node to its type's syntax, or else a waiver with advice.
+func hold(r decoding.Reader, syntaxes map[string]fix.Syntax, advice string) report.Remedy {
+	site := r.Version.Site(r.Node)
+	if syntax, ok := syntaxes[r.Decoder.Name]; ok && len(r.Node.Schema.Enum) == 0 {
+		return site.Hold(syntax)
+	}
+	return site.Waive(advice)
+}
+
+func holdCanonical(r decoding.Reader) report.Remedy {
+	remedy := hold(r, fix.Canonical, keepSpelling)
+	if remedy.Advice == "" {
+		remedy.Advice = "this admits only Go's own spelling, and so refuses values that may be stored; or " +
+			keepSpelling
+	}
+	return remedy
+}
