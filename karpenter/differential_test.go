@@ -43,9 +43,10 @@ func TestDifferential(t *testing.T) {
 		})
 		theirs := w.karpenter().evaluated(t).answer()
 
+		predicted, departures := stock.Compare(in)
 		for name, answers := range map[string][2]map[string]string{
-			"Karpenter": {render(in, stock.Predict(in, false)), theirs},
-			"crdsmith":  {render(in, stock.Predict(in, true)), ours},
+			"Karpenter": {render(in, scenario.AnswerOf(in, predicted)), theirs},
+			"crdsmith":  {render(in, scenario.AnswerOf(in, overlay.Evaluate(in))), ours},
 		} {
 			g.Expect(answers[1]).To(gomega.Equal(answers[0]), "seed %d: %s differs from the model", seed, name)
 		}
@@ -54,7 +55,7 @@ func TestDifferential(t *testing.T) {
 			continue
 		}
 		numbers := sets.New[int]()
-		for _, d := range stock.Departures(in) {
+		for _, d := range departures {
 			numbers.Insert(d.Number)
 		}
 		g.Expect(numbers).NotTo(gomega.BeEmpty(), "seed %d: no departure explains the difference", seed)
@@ -134,7 +135,7 @@ func worldOf(in overlay.Input) world {
 }
 
 // render applies a model's winners with Karpenter's own arithmetic, in the form of side.answer.
-func render(in overlay.Input, a stock.Answer) map[string]string {
+func render(in overlay.Input, a scenario.Answer) map[string]string {
 	lines := map[string]string{}
 	for name, ready := range a.Ready {
 		lines[name] = fmt.Sprint("ready ", ready)
@@ -144,7 +145,7 @@ func render(in overlay.Input, a stock.Answer) map[string]string {
 			it := instanceTypeFrom(t)
 			for _, o := range in.Overlays {
 				for _, s := range o.Settings {
-					at := stock.Position{Pool: pool.Name, Type: t.Name, Offering: -1, Slot: s.Slot}
+					at := scenario.Position{Pool: pool.Name, Type: t.Name, Offering: -1, Slot: s.Slot}
 					if a.Winners[at] == o.Name {
 						it.ApplyCapacityOverlay(resources(s.Slot.Key, s.Text))
 					}

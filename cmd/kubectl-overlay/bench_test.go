@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega"
 
 	"github.com/crdsmith/crdsmith/overlay/catalog"
 )
@@ -24,41 +24,42 @@ const (
 func build(t testing.TB) string {
 	dir := t.TempDir()
 	out, err := exec.Command("go", "build", "-o", dir, ".").CombinedOutput()
-	NewWithT(t).Expect(err).NotTo(HaveOccurred(), string(out))
+	gomega.NewWithT(t).Expect(err).NotTo(gomega.HaveOccurred(), string(out))
 	return dir
 }
 
 // BenchmarkPreview times the whole process, from its start. CATALOG names a real catalog.
 // The cases with 100 pools show that ten times the output takes no more memory.
 func BenchmarkPreview(b *testing.B) {
-	g := NewWithT(b)
+	g := gomega.NewWithT(b)
 	dir := build(b)
 	path := os.Getenv("CATALOG")
 	if path == "" {
 		path = filepath.Join(dir, "catalog.json")
 		var out strings.Builder
-		g.Expect(syntheticCatalog().Write(&out)).To(Succeed())
-		g.Expect(os.WriteFile(path, []byte(out.String()), 0o600)).To(Succeed())
+		g.Expect(syntheticCatalog().Write(&out)).To(gomega.Succeed())
+		g.Expect(os.WriteFile(path, []byte(out.String()), 0o600)).To(gomega.Succeed())
 	}
 	file, err := catalog.ReadFile(path)
-	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(err).NotTo(gomega.HaveOccurred())
 	for _, c := range []struct {
 		format string
 		pools  int
 	}{{"table", 10}, {"json", 10}, {"csv", 10}, {"json", 100}, {"csv", 100}} {
 		b.Run(fmt.Sprintf("%s/pools=%d", c.format, c.pools), func(b *testing.B) {
-			g := NewWithT(b)
+			g := gomega.NewWithT(b)
 			input := filepath.Join(dir, "manifests.yaml")
-			g.Expect(os.WriteFile(input, []byte(manifests(file, c.pools, 200)), 0o600)).To(Succeed())
+			g.Expect(os.WriteFile(input, []byte(manifests(file, c.pools, 200)), 0o600)).To(gomega.Succeed())
 			var out sink
 			for b.Loop() {
-				cmd := exec.Command(filepath.Join(dir, "kubectl-overlay"), "preview", "-f", input, "--catalog", path, "-o", c.format)
+				cmd := exec.Command(filepath.Join(dir, "kubectl-overlay"), "preview", "-f", input, "--catalog", path,
+					"-o", c.format)
 				var stderr strings.Builder
 				out = sink{cmd: cmd}
 				cmd.Stdout, cmd.Stderr = &out, &stderr
 				_ = cmd.Run()
-				g.Expect(cmd.ProcessState.ExitCode()).To(Equal(1), "some overlays conflict: %s", &stderr)
-				g.Expect(stderr.String()).NotTo(ContainSubstring("manifests.yaml"), "all are valid")
+				g.Expect(cmd.ProcessState.ExitCode()).To(gomega.Equal(1), "some overlays conflict: %s", &stderr)
+				g.Expect(stderr.String()).NotTo(gomega.ContainSubstring("manifests.yaml"), "all are valid")
 				b.ReportMetric((cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds(), "cpu-s")
 			}
 			b.ReportMetric(float64(out.size)/1e6, "output-MB")
@@ -93,12 +94,15 @@ func syntheticCatalog() *catalog.File {
 	for i := range 1345 {
 		family, cpu := fmt.Sprintf("%c%dx%d", "cmr"[i/8%3], 3+i/8%6, i/8), 2<<(i%8)
 		t := catalog.InstanceType{
-			Name:     fmt.Sprintf("%s.%dxlarge", family, cpu),
-			Capacity: map[string]string{"cpu": fmt.Sprint(cpu), "memory": fmt.Sprint(4*cpu, "Gi"), "pods": "110", "ephemeral-storage": "17Gi"},
+			Name: fmt.Sprintf("%s.%dxlarge", family, cpu),
+			Capacity: map[string]string{"cpu": fmt.Sprint(cpu), "memory": fmt.Sprint(4*cpu, "Gi"), "pods": "110",
+				"ephemeral-storage": "17Gi"},
 		}
 		t.Labels = catalog.Labels{
-			"node.kubernetes.io/instance-type": {t.Name}, "kubernetes.io/os": {"linux"}, "kubernetes.io/arch": {[]string{"amd64", "arm64"}[i/8%2]},
-			aws + "family": {family}, aws + "category": {family[:1]}, aws + "generation": {family[1:2]}, aws + "cpu": {fmt.Sprint(cpu)},
+			"node.kubernetes.io/instance-type": {t.Name}, "kubernetes.io/os": {"linux"},
+			"kubernetes.io/arch": {[]string{"amd64", "arm64"}[i/8%2]},
+			aws + "family":       {family}, aws + "category": {family[:1]}, aws + "generation": {family[1:2]},
+			aws + "cpu": {fmt.Sprint(cpu)},
 		}
 		for label := range 10 {
 			t.Labels[fmt.Sprint(aws, "other-property-", label)] = catalog.Values{fmt.Sprint(rng.IntN(20))}
@@ -107,7 +111,8 @@ func syntheticCatalog() *catalog.File {
 		for _, z := range "abcd" {
 			for i, kind := range []string{"on-demand", "spot"} {
 				labels := catalog.Labels{zone: {"us-east-1" + string(z)}, capacityType: {kind}}
-				t.Offerings = append(t.Offerings, catalog.Offering{Labels: labels, Price: price / float64(1+i), Available: true})
+				t.Offerings = append(t.Offerings,
+					catalog.Offering{Labels: labels, Price: price / float64(1+i), Available: true})
 			}
 		}
 		file.InstanceTypes = append(file.InstanceTypes, t)
@@ -159,7 +164,9 @@ spec:
 		if requirements == "" {
 			weight = 1 + rng.IntN(25)
 		}
-		fmt.Fprintf(&out, "---\napiVersion: karpenter.sh/v1alpha1\nkind: NodeOverlay\nmetadata: {name: overlay-%d}\nspec:\n  weight: %d\n  requirements: [%s]\n  %s\n",
+		fmt.Fprintf(&out,
+			"---\napiVersion: karpenter.sh/v1alpha1\nkind: NodeOverlay\nmetadata: {name: overlay-%d}\n"+
+				"spec:\n  weight: %d\n  requirements: [%s]\n  %s\n",
 			i, weight, requirements, effect)
 	}
 	return out.String()

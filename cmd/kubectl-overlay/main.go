@@ -12,5 +12,6 @@ import (
 )
 
 func main() {
-	os.Exit(plugin.Run(context.Background(), os.Args, genericiooptions.IOStreams{In: os.Stdin, Out: os.Stdout, ErrOut: os.Stderr}))
+	streams := genericiooptions.IOStreams{In: os.Stdin, Out: os.Stdout, ErrOut: os.Stderr}
+	os.Exit(plugin.Run(context.Background(), os.Args, streams))
 }

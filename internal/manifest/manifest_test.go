@@ -36,11 +36,13 @@ func TestPos(t *testing.T) {
 
 func TestSyntaxErrors(t *testing.T) {
 	for text, want := range map[string]string{
-		"kind: A\n---\nkind: B\nspec:\n\tx: 1\n":      "f:5: invalid YAML: found character that cannot start any token",
-		"a: b: c\n---\nkind: A\n---\nx: 1\ny: a: b\n": "f:1: invalid YAML: mapping values are not allowed in this context\nf:6: invalid YAML: mapping values are not allowed in this context",
-		"{\n\"a\": 1\n\"b\": 2}":                      "f:3: invalid JSON: invalid character '\"' after object key:value pair",
-		"{\n\"a\": [1,\n":                             "f:2: invalid JSON: the text ends inside a value",
-		"kind: A\n\n--- kind: B\n":                    "f:3: invalid Yaml document separator: kind: B",
+		"kind: A\n---\nkind: B\nspec:\n\tx: 1\n": "f:5: invalid YAML: found character that cannot start any token",
+		"a: b: c\n---\nkind: A\n---\nx: 1\ny: a: b\n": "f:1: invalid YAML: " +
+			"mapping values are not allowed in this context\n" +
+			"f:6: invalid YAML: mapping values are not allowed in this context",
+		"{\n\"a\": 1\n\"b\": 2}":   "f:3: invalid JSON: invalid character '\"' after object key:value pair",
+		"{\n\"a\": [1,\n":          "f:2: invalid JSON: the text ends inside a value",
+		"kind: A\n\n--- kind: B\n": "f:3: invalid Yaml document separator: kind: B",
 	} {
 		_, err := Parse("f", []byte(text))
 		gomega.NewWithT(t).Expect(err).To(gomega.MatchError(want))

@@ -103,13 +103,14 @@ func TestStoredCatalogsOpenWhole(t *testing.T) {
 	second := catalog.InstanceType{Name: "second", Labels: first.Labels, Capacity: first.Capacity}
 	g.Expect(catalog.ReadFile("testdata/stored.yaml")).To(
 		gomega.Equal(&catalog.File{InstanceTypes: []catalog.InstanceType{first, second}}))
-	g.Expect(catalog.ReadFile("testdata/stored.json")).To(gomega.Equal(&catalog.File{InstanceTypes: []catalog.InstanceType{{
-		Name:      "a/b\U0001F600",
-		Labels:    catalog.Labels{"version": {"1.10"}, "spot": {"true"}, "disk": {"ssd", ""}},
-		Capacity:  map[string]string{"cpu": "5e-1"},
-		NodePools: []string{"p"},
-		Offerings: []catalog.Offering{{Price: 0.01}},
-	}}}))
+	g.Expect(catalog.ReadFile("testdata/stored.json")).To(
+		gomega.Equal(&catalog.File{InstanceTypes: []catalog.InstanceType{{
+			Name:      "a/b\U0001F600",
+			Labels:    catalog.Labels{"version": {"1.10"}, "spot": {"true"}, "disk": {"ssd", ""}},
+			Capacity:  map[string]string{"cpu": "5e-1"},
+			NodePools: []string{"p"},
+			Offerings: []catalog.Offering{{Price: 0.01}},
+		}}}))
 }
 
 func offering(fields string) string {
@@ -139,7 +140,8 @@ var faults = [][2]string{
 	},
 	{
 		"instanceTypes:\n- name: ''\n- labels: {k: }",
-		"c:2:3: name is empty\nc:3:12: a label's value must be a string, not null\nc:3:3: an instance type needs \"name\"",
+		"c:2:3: name is empty\nc:3:12: a label's value must be a string, not null\n" +
+			"c:3:3: an instance type needs \"name\"",
 	},
 	{
 		"instanceTypes:\n- {name: a, nodePools: []}",
@@ -225,6 +227,7 @@ func TestWriteIsAllOrNothing(t *testing.T) {
 func TestAvailableDefaultsUnderEncodingJSON(t *testing.T) {
 	g := gomega.NewWithT(t)
 	var offerings []catalog.Offering
-	g.Expect(json.Unmarshal([]byte(`[{"price": 1}, {"price": 2, "available": false}]`), &offerings)).To(gomega.Succeed())
+	g.Expect(json.Unmarshal([]byte(`[{"price": 1}, {"price": 2, "available": false}]`), &offerings)).To(
+		gomega.Succeed())
 	g.Expect(offerings).To(gomega.Equal([]catalog.Offering{{Price: 1, Available: true}, {Price: 2}}))
 }

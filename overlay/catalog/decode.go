@@ -21,7 +21,8 @@ func (d *decoder) file(root value) *File {
 		}
 		rival := earlier[t.Name].add(t.NodePools, &item)
 		if rival != nil && t.Name != "" {
-			d.failf(item, "instance type %.80q is already on line %d; to repeat a name, give each entry its own nodePools",
+			d.failf(item,
+				"instance type %.80q is already on line %d; to repeat a name, give each entry its own nodePools",
 				t.Name, d.source.Pos(rival.path()).Line)
 		}
 		f.InstanceTypes = append(f.InstanceTypes, t)

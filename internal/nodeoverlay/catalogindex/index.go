@@ -44,7 +44,7 @@ func build(file *catalog.File, unknown overlay.Requirement) *Index {
 	ix := &Index{
 		file:    file,
 		entries: make(map[*overlay.Type]*catalog.InstanceType, len(file.InstanceTypes)),
-		keys:    sets.New[string](), unknownKeys: sets.New[string](), namedPools: sets.New[string](),
+		keys:    sets.New[string](), namedPools: sets.New[string](),
 	}
 	names := sets.New[string]()
 	for _, entry := range file.InstanceTypes {
@@ -62,11 +62,15 @@ func build(file *catalog.File, unknown overlay.Requirement) *Index {
 	for i := range file.InstanceTypes {
 		entry := &file.InstanceTypes[i]
 		absent, unknownKeys := ix.gaps(entry)
-		ix.unknownKeys.Insert(unknownKeys...)
+		if len(entry.Offerings) == 0 {
+			// Nothing can match such a type, whatever its labels.
+			unknownKeys = nil
+		}
 		t := c.convert(entry, absent, unknownKeys)
 		ix.types = append(ix.types, t)
 		ix.entries[t] = entry
 	}
+	ix.unknownKeys = sets.KeySet(c.unknownLabels)
 	return ix
 }
 
@@ -75,7 +79,8 @@ var awsTypeLabels = karpenterrules.AWSTypeLabels()
 // gaps sorts the keys that an entry leaves out into those that the type lacks, and those that are unknown.
 //
 // AWS's provider declares a label absent where a type lacks it, as with a GPU's name, and so a pool that requires
-// the label rules the type out. It gives every type an architecture, so one without has been described by its name only.
+// the label rules the type out. It gives every type an architecture, so one without has been
+// described by its name only.
 func (ix *Index) gaps(entry *catalog.InstanceType) (absent, unknown []string) {
 	unknown = slices.Clone(entry.UnknownLabels)
 	if ix.AWS == nil {
@@ -109,12 +114,10 @@ type converter struct {
 }
 
 func (c *converter) convert(entry *catalog.InstanceType, absent, unknown []string) *overlay.Type {
-	// A key that only some offerings have is unknown for the others. Any other is unknown for the type.
+	// A key that no offering has is unknown for the type. Otherwise it is unknown for the offerings without it.
 	var ofType, ofOfferings []string
 	for _, key := range unknown {
-		has := func(o catalog.Offering) bool { return o.Labels[key] != nil }
-		lacks := func(o catalog.Offering) bool { return !has(o) }
-		if slices.ContainsFunc(entry.Offerings, has) && slices.ContainsFunc(entry.Offerings, lacks) {
+		if slices.ContainsFunc(entry.Offerings, func(o catalog.Offering) bool { return o.Labels[key] != nil }) {
 			ofOfferings = append(ofOfferings, key)
 		} else {
 			ofType = append(ofType, key)
@@ -189,6 +192,12 @@ func (ix *Index) Covers(pool string) bool {
 
 // IsUnknown reports whether the value of a label is unknown for some type.
 func (ix *Index) IsUnknown(key string) bool { return ix.unknownKeys.Has(key) }
+
+// IsUnknownFor reports whether the value of a label is unknown for a type, or for some of its offerings.
+func (ix *Index) IsUnknownFor(t *overlay.Type, key string) bool {
+	_, unknown := ix.gaps(ix.entries[t])
+	return slices.Contains(unknown, key)
+}
 
 // Entries returns every instance type of the file. The caller must not change them.
 func (ix *Index) Entries() []catalog.InstanceType { return ix.file.InstanceTypes }

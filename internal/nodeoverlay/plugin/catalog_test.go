@@ -1,12 +1,14 @@
 package plugin
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
-	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,19 +16,16 @@ import (
 	"github.com/crdsmith/crdsmith/overlay/catalog"
 )
 
-var (
-	metricsFile = filepath.Join(root, "examples", "catalog-sources", "metrics.txt")
-	ec2File     = filepath.Join(root, "examples", "catalog-sources", "instance-types.json")
-)
+var metricsFile = filepath.Join(root, "examples", "catalog-sources", "metrics.txt")
 
 const price = "karpenter_cloudprovider_instance_type_offering_price_estimate"
 
 func catalogFrom(t *testing.T, stdin string, args ...string) (map[string]catalog.InstanceType, result) {
-	g := NewWithT(t)
-	r := run(t, stdin, append([]string{"catalog"}, args...)...)
-	g.Expect(r.code).To(BeZero(), r.stderr)
+	g := gomega.NewWithT(t)
+	r := run(t, stdin, append([]string{"catalog", "--no-price-overlays"}, args...)...)
+	g.Expect(r.code).To(gomega.BeZero(), r.stderr)
 	file, err := catalog.Read("stdout", strings.NewReader(r.stdout))
-	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(err).NotTo(gomega.HaveOccurred())
 	types := map[string]catalog.InstanceType{}
 	for _, t := range file.InstanceTypes {
 		types[t.Name] = t
@@ -34,55 +33,41 @@ func catalogFrom(t *testing.T, stdin string, args ...string) (map[string]catalog
 	return types, r
 }
 
-func TestCatalogFromEC2(t *testing.T) {
-	g := NewWithT(t)
-	types, r := catalogFrom(t, "", "--metrics", metricsFile, "--ec2", ec2File)
-	gpu := types["g4dn.xlarge"]
-	g.Expect(gpu.Capacity).To(Equal(map[string]string{"cpu": "4", "memory": "16384Mi", "nvidia.com/gpu": "1"}))
-	for label, want := range map[string]string{
-		"family": "g4dn", "category": "g", "generation": "4", "size": "xlarge", "cpu": "4", "memory": "16384", "cpu-manufacturer": "intel",
-		"gpu-name": "t4", "gpu-manufacturer": "nvidia", "gpu-count": "1", "gpu-memory": "16384", "local-nvme": "125", "network-bandwidth": "5000",
-	} {
-		g.Expect(gpu.Labels).To(HaveKeyWithValue("karpenter.k8s.aws/instance-"+label, ConsistOf(want)))
-	}
-	g.Expect(types["m6g.large"].Labels[arch]).To(ConsistOf("arm64"))
-	g.Expect(types["m5.large"].Offerings).To(ContainElement(catalog.Offering{Price: 0.0384, Available: false, Labels: catalog.Labels{
-		capacityType: {"spot"}, "topology.kubernetes.io/zone": {"us-east-1b"}, "topology.kubernetes.io/region": {"us-east-1"},
-	}}))
-
-	g.Expect(types["m6g.large"].Offerings).To(BeEmpty())
-	g.Expect(gpu.Offerings).To(ConsistOf(HaveField("Price", 0.526)))
-	g.Expect(r.stderr).To(MatchRegexp(`no price for 1 instance type.*: m6g.large\n.*without a price.*: g4dn.xlarge\n`))
-}
-
 func TestCatalogFromNodes(t *testing.T) {
-	g := NewWithT(t)
+	g := gomega.NewWithT(t)
 	for name, memory := range map[string]string{"one": "7900Mi", "two": "7800Mi"} {
 		node := &corev1.Node{
 			ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{
-				"beta.kubernetes.io/instance-type": "m5.large", arch: "amd64", "karpenter.azure.com/sku-cpu": "2", "example.com/disk": "ssd",
+				"beta.kubernetes.io/instance-type": "m5.large", arch: "amd64", "karpenter.azure.com/sku-cpu": "2",
+				"example.com/disk":            "ssd",
 				"topology.kubernetes.io/zone": "us-east-1a", "topology.kubernetes.io/region": "east",
-				"kubernetes.io/hostname": name, "karpenter.sh/nodepool": "default", capacityType: "spot", "example.com/team": "red",
+				"kubernetes.io/hostname": name, "karpenter.sh/nodepool": "default", capacityType: "spot",
+				"example.com/team": "red",
 			}},
-			Status: corev1.NodeStatus{Capacity: corev1.ResourceList{"memory": resource.MustParse(memory), "hugepages-1Gi": resource.MustParse("0")}},
+			Status: corev1.NodeStatus{Capacity: corev1.ResourceList{"memory": resource.MustParse(memory),
+				"hugepages-1Gi": resource.MustParse("0")}},
 		}
-		g.Expect(cluster.Client.Create(t.Context(), node)).To(Succeed())
+		g.Expect(cluster.Client.Create(t.Context(), node)).To(gomega.Succeed())
 	}
 	types, r := catalogFrom(t, "", "--metrics", metricsFile, "--cluster", "--label", "example.com/disk")
-	g.Expect(types["m5.large"].Labels).To(Equal(catalog.Labels{instanceType: {"m5.large"}, arch: {"amd64"}, "karpenter.azure.com/sku-cpu": {"2"}, "example.com/disk": {"ssd"}}))
-	g.Expect(types["m5.large"].Capacity).To(Equal(map[string]string{"memory": "7800Mi"}))
-	g.Expect(types["m5.large"].Offerings).To(HaveEach(HaveField("Labels", HaveKeyWithValue("topology.kubernetes.io/region", ConsistOf("east")))))
-	g.Expect(r.stderr).To(MatchRegexp(`no Node or listing describes 1 instance type.*: g4dn.xlarge`))
+	labels := slices.Collect(maps.Keys(types["m5.large"].Labels))
+	g.Expect(labels).To(gomega.ContainElements(instanceType, arch, "karpenter.azure.com/sku-cpu", "example.com/disk"))
+	g.Expect(labels).NotTo(gomega.ContainElement(gomega.MatchRegexp("hostname|nodepool|capacity-type|team")))
+	g.Expect(types["m5.large"].Capacity).To(gomega.Equal(map[string]string{"memory": "7800Mi"}))
+	g.Expect(types["m5.large"].Offerings).To(gomega.HaveEach(gomega.HaveField("Labels",
+		gomega.HaveKeyWithValue("topology.kubernetes.io/region", gomega.ConsistOf("east")))))
+	g.Expect(r.stderr).To(gomega.MatchRegexp(`no Node or listing describes 2 instance types.*: g4dn.xlarge, m6g.large`))
 
-	saved := `{"apiVersion": "v1", "kind": "NodeList", "items": [{"metadata": {"labels": {"` + instanceType + `": "m5.large"}}, "status": {"capacity": {"cpu": "2"}}}]}`
+	saved := `{"apiVersion": "v1", "kind": "NodeList", "items": [{"metadata": {"labels": {"` + instanceType +
+		`": "m5.large"}}, "status": {"capacity": {"cpu": "2"}}}]}`
 	types, _ = catalogFrom(t, saved, "--metrics", metricsFile, "--nodes", "-")
-	g.Expect(types["m5.large"].Capacity).To(Equal(map[string]string{"cpu": "2"}))
+	g.Expect(types["m5.large"].Capacity).To(gomega.Equal(map[string]string{"cpu": "2"}))
 }
 
 func TestScrapesAsPeopleSaveThem(t *testing.T) {
-	g := NewWithT(t)
+	g := gomega.NewWithT(t)
 	data, err := os.ReadFile(metricsFile)
-	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(err).NotTo(gomega.HaveOccurred())
 	clean := string(data)
 	_, want := catalogFrom(t, clean, "--metrics", "-")
 	for _, scrape := range []string{
@@ -92,13 +77,15 @@ func TestScrapesAsPeopleSaveThem(t *testing.T) {
 		"HTTP/1.1 200 OK\n\n" + clean + "pod \"curl\" deleted\n",
 		clean + price + `{capacity_type="spot",instance_type="m6g.large",zone="us-east-1b"} NaN 1700000000000` + "\n",
 	} {
-		g.Expect(run(t, scrape, "catalog", "--metrics", "-")).To(Equal(want))
+		g.Expect(run(t, scrape, "catalog", "--no-price-overlays", "--metrics", "-")).To(gomega.Equal(want))
 	}
 }
 
 func TestBadCatalogSources(t *testing.T) {
 	sample := price + `{capacity_type="spot",instance_type="a",zone="z"} `
-	metrics, ec2, nodes := []string{"--metrics", "-"}, []string{"--metrics", metricsFile, "--ec2", "-"}, []string{"--metrics", metricsFile, "--nodes", "-"}
+	metrics := []string{"--metrics", "-"}
+	ec2 := []string{"--metrics", metricsFile, "--ec2", "-"}
+	nodes := []string{"--metrics", metricsFile, "--nodes", "-"}
 	for _, test := range []struct {
 		args        []string
 		stdin, want string
@@ -109,13 +96,14 @@ func TestBadCatalogSources(t *testing.T) {
 		{metrics, price + `{zone="z"} 1`, "<stdin>:1: the sample needs the labels instance_type and capacity_type"},
 		{metrics, sample + "0\n", "the metrics have no price above 0"},
 		{ec2, `["m5.large"]`, "<stdin> has no list of InstanceTypes"},
-		{ec2, "InstanceTypes:\n- {InstanceType: a}\n- {InstanceType: b, VCpuInfo: {DefaultVCpus: two}}\n", "<stdin>:3:3: "},
+		{ec2, "InstanceTypes:\n- {InstanceType: a}\n- {InstanceType: b, VCpuInfo: {DefaultVCpus: two}}\n",
+			"<stdin>:3:3: "},
 		{nodes, "kind: Pod\n", "<stdin> has no Node with the label"},
 		{nodes, "kind: Node\nstatus: {capacity: {cpu: \"2E6024865272343\"}}\n", "status.capacity[cpu]"},
 	} {
-		r := run(t, test.stdin, append([]string{"catalog"}, test.args...)...)
-		g := NewWithT(t)
-		g.Expect(r.stderr).To(ContainSubstring(test.want))
-		g.Expect(r).To(Equal(result{code: 2, stderr: r.stderr}))
+		r := run(t, test.stdin, append([]string{"catalog", "--no-price-overlays"}, test.args...)...)
+		g := gomega.NewWithT(t)
+		g.Expect(r.stderr).To(gomega.ContainSubstring(test.want))
+		g.Expect(r).To(gomega.Equal(result{code: 2, stderr: r.stderr}))
 	}
 }

@@ -1,9 +1,11 @@
 package plugin
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -21,8 +23,9 @@ type clusterFlags struct {
 }
 
 func (c *clusterFlags) register(cmd *cobra.Command, usage string) {
-	cmd.Flags().BoolVar(&c.enabled, "cluster", false, usage)
-	c.config, c.kubectl = genericclioptions.NewConfigFlags(false), pflag.NewFlagSet("kubectl", pflag.ContinueOnError)
+	cmd.Flags().BoolFunc("cluster", usage, c.enable)
+	c.config = genericclioptions.NewConfigFlags(false)
+	c.kubectl = pflag.NewFlagSet("kubectl", pflag.ContinueOnError)
 	// kubectl's own --cluster goes by another name here.
 	c.config.ClusterName = nil
 	c.config.AddFlags(c.kubectl)
@@ -41,17 +44,30 @@ Its --cluster NAME is --cluster-name here.
 	})
 }
 
+// clusterHint is for those who write kubectl's --cluster NAME or --cluster=NAME.
+const clusterHint = "--cluster takes no value (choose a cluster with --context or --cluster-name)"
+
+func (c *clusterFlags) enable(value string) error {
+	enabled, err := strconv.ParseBool(value)
+	if err != nil {
+		return errors.New(clusterHint)
+	}
+	c.enabled = enabled
+	return nil
+}
+
 // client returns nil without --cluster.
 func (c *clusterFlags) client(cmd *cobra.Command) (dynamic.Interface, error) {
 	if !c.enabled {
 		var unused []string
 		cmd.Flags().Visit(func(f *pflag.Flag) {
-			if c.kubectl.Lookup(f.Name) != nil {
+			if c.kubectl != nil && c.kubectl.Lookup(f.Name) != nil {
 				unused = append(unused, "--"+f.Name)
 			}
 		})
 		if len(unused) > 0 {
-			cmd.PrintErrf("warning: no cluster is read without --cluster, in spite of %s\n", strings.Join(unused, " and "))
+			cmd.PrintErrf("warning: no cluster is read without --cluster, in spite of %s\n",
+				strings.Join(unused, " and "))
 		}
 		return nil, nil
 	}
@@ -76,7 +92,7 @@ func (c *clusterFlags) noArgs(_ *cobra.Command, args []string) error {
 	case len(args) == 0:
 		return nil
 	case c.enabled:
-		return fmt.Errorf("unexpected argument %q: --cluster takes no value (choose a cluster with --context), and each file needs its flag", args[0])
+		return fmt.Errorf("unexpected argument %q: %s, and each file needs its flag", args[0], clusterHint)
 	default:
 		return fmt.Errorf("unexpected argument %q: each file needs its flag", args[0])
 	}

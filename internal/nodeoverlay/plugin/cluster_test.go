@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega"
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -21,7 +21,6 @@ import (
 	"github.com/crdsmith/crdsmith/internal/nodeoverlay/plugin/preview"
 	"github.com/crdsmith/crdsmith/internal/testing/scenario"
 	"github.com/crdsmith/crdsmith/overlay"
-	"github.com/crdsmith/crdsmith/overlay/catalog"
 	"github.com/crdsmith/crdsmith/overlay/controller"
 	"github.com/crdsmith/crdsmith/tolerant"
 )
@@ -39,12 +38,13 @@ func TestPreviewAgreesWithTheController(t *testing.T) {
 	reasons := map[string]int{}
 	for seed := range uint64(40) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			g := NewWithT(t)
-			in := scenario.New(seed, scenario.Options{})
+			g := gomega.NewWithT(t)
+			in := scenario.New(seed, scenario.Options{Stack: true})
 			manifests := manifestsOf(in)
 			files := strings.Join(manifests, "")
 			var objects []*unstructured.Unstructured
-			for _, manifest := range append(manifests, nodeOverlay("stored", storedFaults[int(seed)%len(storedFaults)])) {
+			for _, manifest := range append(manifests,
+				nodeOverlay("stored", storedFaults[int(seed)%len(storedFaults)])) {
 				objects = append(objects, cluster.Put(t, manifest))
 			}
 			options, args := controller.Options{Rules: karpenterrules.Default()}, []string(nil)
@@ -56,42 +56,46 @@ func TestPreviewAgreesWithTheController(t *testing.T) {
 				}
 			}
 			fromFiles, _ := previewOf(t, files, args...)
-			g.Expect(fromFiles.Errors).To(BeEmpty())
+			g.Expect(fromFiles.Errors).To(gomega.BeEmpty())
 			fromCluster, _ := previewJSON(t, "", append(args, "--cluster")...)
-			g.Expect(reconciler.New(options).Sync(t.Context(), cluster.Client)).To(Succeed())
+			g.Expect(reconciler.New(options).Sync(t.Context(), cluster.Client)).To(gomega.Succeed())
 
-			g.Expect(fromCluster.Overlays).To(HaveLen(len(in.Overlays) + 1))
+			g.Expect(fromCluster.Overlays).To(gomega.HaveLen(len(in.Overlays) + 1))
 			for _, u := range objects[len(in.Pools):] {
 				want := statusOf(t, u)
 				reasons[want.Reason]++
-				g.Expect(statusPart(fromCluster.overlay(u.GetName()))).To(Equal(want))
+				g.Expect(statusPart(fromCluster.overlay(u.GetName()))).To(gomega.Equal(want))
 				if u.GetName() != "stored" {
-					g.Expect(statusPart(fromFiles.overlay(u.GetName()))).To(Equal(want))
+					g.Expect(statusPart(fromFiles.overlay(u.GetName()))).To(gomega.Equal(want))
 				}
 			}
 		})
 	}
-	NewWithT(t).Expect(reasons).To(And(HaveLen(3), HaveEach(BeNumerically(">=", 10))))
+	gomega.NewWithT(t).Expect(reasons).To(
+		gomega.And(gomega.HaveLen(3), gomega.HaveEach(gomega.BeNumerically(">=", 10))))
 }
 
 func statusPart(o preview.Overlay) preview.Overlay {
 	return preview.Overlay{
-		Ready: o.Ready, Reason: o.Reason, Message: o.Message,
-		MatchedNodePools: o.MatchedNodePools, MatchedInstanceTypes: o.MatchedInstanceTypes, MatchedOfferings: o.MatchedOfferings,
+		Verdict:          preview.Verdict{Ready: o.Ready, Reason: o.Reason, Message: o.Message},
+		MatchedNodePools: o.MatchedNodePools, MatchedInstanceTypes: o.MatchedInstanceTypes,
+		MatchedOfferings: o.MatchedOfferings,
 	}
 }
 
 // statusOf returns what the controller wrote.
 func statusOf(t *testing.T, u *unstructured.Unstructured) preview.Overlay {
-	g := NewWithT(t)
-	g.Expect(cluster.Client.Get(t.Context(), client.ObjectKeyFromObject(u), u)).To(Succeed())
-	stored, err := tolerant.Decode[v1alpha1.NodeOverlay](&unstructured.Unstructured{Object: map[string]any{"status": u.Object["status"]}})
-	g.Expect(err).NotTo(HaveOccurred())
+	g := gomega.NewWithT(t)
+	g.Expect(cluster.Client.Get(t.Context(), client.ObjectKeyFromObject(u), u)).To(gomega.Succeed())
+	status := &unstructured.Unstructured{Object: map[string]any{"status": u.Object["status"]}}
+	stored, err := tolerant.Decode[v1alpha1.NodeOverlay](status)
+	g.Expect(err).NotTo(gomega.HaveOccurred())
 	s := stored.Status
 	validation := meta.FindStatusCondition(s.Conditions, "ValidationSucceeded")
-	g.Expect(validation).NotTo(BeNil())
+	g.Expect(validation).NotTo(gomega.BeNil())
+	ready := meta.IsStatusConditionTrue(s.Conditions, "Ready")
 	return preview.Overlay{
-		Ready: meta.IsStatusConditionTrue(s.Conditions, "Ready"), Reason: validation.Reason, Message: validation.Message,
+		Verdict:              preview.Verdict{Ready: ready, Reason: validation.Reason, Message: validation.Message},
 		MatchedNodePools:     int(ptr.Deref(s.MatchedNodePools, 0)),
 		MatchedInstanceTypes: int(ptr.Deref(s.MatchedInstanceTypes, 0)),
 		MatchedOfferings:     int(ptr.Deref(s.MatchedOfferings, 0)),
@@ -104,13 +108,15 @@ func manifestsOf(in overlay.Input) (manifests []string) {
 		var items []string
 		for _, r := range list {
 			values, _ := json.Marshal(r.Values)
-			items = append(items, fmt.Sprintf("{key: %s, operator: %s%s}", r.Key, r.Operator, strings.TrimSuffix(", values: "+string(values), ", values: null")))
+			items = append(items, fmt.Sprintf("{key: %s, operator: %s%s}", r.Key, r.Operator,
+				strings.TrimSuffix(", values: "+string(values), ", values: null")))
 		}
 		return strings.Join(items, ", ")
 	}
 	for _, p := range in.Pools {
 		labels, _ := json.Marshal(p.Labels)
-		manifests = append(manifests, nodePool(p.Name, strings.Trim(string(labels), "{}"), requirements(p.Requirements)))
+		manifests = append(manifests,
+			nodePool(p.Name, strings.Trim(string(labels), "{}"), requirements(p.Requirements)))
 	}
 	for _, o := range in.Overlays {
 		spec, capacity := []string{"requirements: [" + requirements(o.Requirements) + "]"}, []string{}
@@ -118,42 +124,29 @@ func manifestsOf(in overlay.Input) (manifests []string) {
 			spec = append(spec, fmt.Sprint("weight: ", o.Weight))
 		}
 		for _, s := range o.Settings {
+			if s.Stacks {
+				spec = append(spec, "resolutionPolicy: Stack")
+			}
 			if s.Slot.Key == "" {
 				spec = append(spec, fmt.Sprintf("%s: %q", s.Field, s.Text))
 			} else {
 				capacity = append(capacity, fmt.Sprintf("%s: %q", s.Slot.Key, s.Text))
 			}
 		}
-		manifests = append(manifests, nodeOverlay(o.Name, strings.Join(spec, ", ")+", capacity: {"+strings.Join(capacity, ", ")+"}"))
+		manifests = append(manifests,
+			nodeOverlay(o.Name, strings.Join(spec, ", ")+", capacity: {"+strings.Join(capacity, ", ")+"}"))
 	}
 	return manifests
 }
 
-func catalogOf(g Gomega, in overlay.Input) string {
-	convert := func(labels overlay.Labels) catalog.Labels {
-		converted := catalog.Labels{}
-		for _, l := range labels {
-			converted[l.Key] = l.Values
-		}
-		return converted
-	}
-	var file catalog.File
-	for _, pool := range in.Pools {
-		for _, typ := range pool.Types {
-			entry := catalog.InstanceType{Name: typ.Name, Labels: convert(typ.Labels), NodePools: []string{pool.Name}}
-			for _, labels := range typ.Offerings {
-				entry.Offerings = append(entry.Offerings, catalog.Offering{Labels: convert(labels), Price: 1, Available: true})
-			}
-			file.InstanceTypes = append(file.InstanceTypes, entry)
-		}
-	}
+func catalogOf(g gomega.Gomega, in overlay.Input) string {
 	var out strings.Builder
-	g.Expect(file.Write(&out)).To(Succeed())
+	g.Expect(scenario.Catalog(in).Write(&out)).To(gomega.Succeed())
 	return out.String()
 }
 
 func TestFilesOverACluster(t *testing.T) {
-	g := NewWithT(t)
+	g := gomega.NewWithT(t)
 	m5 := "requirements: [" + in(instanceType, "m5.large") + "], "
 	cluster.Put(t, nodePool("default", "", ""))
 	cluster.Put(t, nodeOverlay("moved", m5+`price: "0.001"`))
@@ -166,38 +159,45 @@ func TestFilesOverACluster(t *testing.T) {
 	// A user who may only list shows that nothing else is asked of the cluster.
 	name := metav1.ObjectMeta{Name: "lister"}
 	g.Expect(cluster.Client.Create(t.Context(), &rbacv1.ClusterRole{ObjectMeta: name, Rules: []rbacv1.PolicyRule{
-		{APIGroups: []string{"karpenter.sh"}, Resources: []string{"nodeoverlays", "nodepools"}, Verbs: []string{"list"}},
-	}})).To(Succeed())
+		{APIGroups: []string{"karpenter.sh"}, Resources: []string{"nodeoverlays", "nodepools"},
+			Verbs: []string{"list"}},
+	}})).To(gomega.Succeed())
 	g.Expect(cluster.Client.Create(t.Context(), &rbacv1.ClusterRoleBinding{
-		ObjectMeta: name, RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: "lister"}, Subjects: []rbacv1.Subject{{Kind: "User", Name: "lister"}},
-	})).To(Succeed())
-	g.Eventually(func() result { return run(t, "", "preview", "--cluster", "--as", "lister") }).Should(Satisfy(func(r result) bool { return r.code == 0 }))
-	g.Expect(run(t, "", "preview", "--cluster", "--as", "nobody").stderr).To(ContainSubstring("forbidden"))
+		ObjectMeta: name, RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: "lister"},
+		Subjects: []rbacv1.Subject{{Kind: "User", Name: "lister"}},
+	})).To(gomega.Succeed())
+	g.Eventually(func() result { return run(t, "", "preview", "--cluster", "--as", "lister") }).Should(
+		gomega.Satisfy(func(r result) bool {
+			return r.code == 0
+		}))
+	g.Expect(run(t, "", "preview", "--cluster", "--as", "nobody").stderr).To(gomega.ContainSubstring("forbidden"))
 
 	d, r := previewOf(t, files, "--cluster", "--as", "lister", "--catalog", exampleCatalog)
-	g.Expect(r.code).To(Equal(1))
+	g.Expect(r.code).To(gomega.Equal(1))
 	var rows []string
 	for _, o := range d.Overlays {
 		rows = append(rows, strings.TrimSpace(fmt.Sprint(o.Name, " ", o.Change, " ", o.Reason, " ", o.CurrentReason)))
 	}
-	g.Expect(rows).To(ConsistOf("moved configured ValidationSucceeded ValidationSucceeded", "kept unchanged Conflict ValidationSucceeded",
+	g.Expect(rows).To(gomega.ConsistOf("moved configured ValidationSucceeded ValidationSucceeded",
+		"kept unchanged Conflict ValidationSucceeded",
 		"new created ValidationSucceeded", "typo refused ValidationSucceeded ValidationSucceeded"))
-	g.Expect(d.Changes).To(Equal(&preview.Changes{Prices: 8, Capacities: 1}))
-	g.Expect(d.NodePools[0].Before[0].PriceOverlay).To(Equal("moved"))
-	g.Expect(d.Offerings).To(ContainElement(And(HaveField("InstanceType", "m5.large"), HaveField("Price", 0.096), HaveField("Current.Price", 0.001))))
+	g.Expect(d.Changes).To(gomega.Equal(&preview.Changes{Prices: 8, Capacities: 1}))
+	g.Expect(d.NodePools[0].Before[0].PriceOverlay).To(gomega.Equal("moved"))
+	g.Expect(d.Offerings).To(gomega.ContainElement(gomega.And(gomega.HaveField("InstanceType", "m5.large"),
+		gomega.HaveField("Price", 0.096), gomega.HaveField("Current.Price", 0.001))))
 }
 
 func TestAStoredPoolThatGoCannotRead(t *testing.T) {
-	g := NewWithT(t)
+	g := gomega.NewWithT(t)
 	cluster.Put(t, nodePool("good", "", ""))
 	cluster.Put(t, nodePool("bad", "", "")+"  disruption: {consolidateAfter: 1hr}\n")
 	cluster.Put(t, nodeOverlay("a", `requirements: [], price: "1"`))
 	d, r := previewJSON(t, "", "--cluster", "--catalog", exampleCatalog)
-	g.Expect(r.code).To(Equal(1))
-	g.Expect(r.stderr).To(MatchRegexp(`NodePool "bad" .*spec.disruption.consolidateAfter`))
-	g.Expect(d.overlay("a").MatchedNodePools).To(Equal(1))
+	g.Expect(r.code).To(gomega.Equal(1))
+	g.Expect(r.stderr).To(gomega.MatchRegexp(`NodePool "bad" .*spec.disruption.consolidateAfter`))
+	g.Expect(d.overlay("a").MatchedNodePools).To(gomega.Equal(1))
 
 	r = run(t, "", "explain", "m5.large", "--cluster", "--catalog", exampleCatalog, "--nodepool", "bad")
-	g.Expect(r.code).To(Equal(2))
-	g.Expect(r.stderr).To(HaveSuffix("explain needs a NodePool that can be read\n"))
+	g.Expect(r.code).To(gomega.Equal(2))
+	g.Expect(r.stderr).To(gomega.HaveSuffix("explain needs a NodePool that can be read\n"))
 }

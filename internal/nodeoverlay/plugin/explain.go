@@ -37,10 +37,11 @@ for those that do not match.`,
 			if err != nil {
 				return err
 			}
+			out := cmd.OutOrStdout()
 			if s.output == "table" || s.output == "wide" {
-				return finish(report, render.Explanation(cmd.OutOrStdout(), report, args[0], pools, s.output == "wide"))
+				return finish(report, render.Explanation(out, report, args[0], pools, s.output == "wide"))
 			}
-			return finish(report, render.ExplanationDocument(cmd.OutOrStdout(), report, args[0], pools, render.Syntax(s.output)))
+			return finish(report, render.ExplanationDocument(out, report, args[0], pools, render.Syntax(s.output)))
 		},
 	}
 	s.register(cmd, "table", "wide", "json", "yaml")

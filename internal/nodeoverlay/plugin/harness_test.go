@@ -2,18 +2,18 @@ package plugin
 
 import (
 	"encoding/json"
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
-	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
 	"github.com/crdsmith/crdsmith/crds"
 	"github.com/crdsmith/crdsmith/internal/nodeoverlay/plugin/preview"
 	"github.com/crdsmith/crdsmith/internal/testing/clustertest"
+	"github.com/crdsmith/crdsmith/internal/testing/scenario"
 )
 
 // cluster has CRDs that admit anything, so that it can hold what ours would refuse.
@@ -37,7 +37,8 @@ func run(t *testing.T, stdin string, args ...string) result {
 	t.Helper()
 	t.Setenv("KUBECONFIG", clustertest.Kubeconfig(t, cluster.Server))
 	var stdout, stderr strings.Builder
-	code := Run(t.Context(), append([]string{"kubectl-overlay"}, args...), genericiooptions.IOStreams{In: strings.NewReader(stdin), Out: &stdout, ErrOut: &stderr})
+	streams := genericiooptions.IOStreams{In: strings.NewReader(stdin), Out: &stdout, ErrOut: &stderr}
+	code := Run(t.Context(), append([]string{"kubectl-overlay"}, args...), streams)
 	return result{code, stdout.String(), stderr.String()}
 }
 
@@ -62,7 +63,7 @@ func (d document) overlay(name string) preview.Overlay {
 			return o
 		}
 	}
-	return preview.Overlay{Message: "not listed"}
+	return preview.Overlay{Verdict: preview.Verdict{Message: "not listed"}}
 }
 
 // previewOf previews manifests on standard input.
@@ -74,39 +75,24 @@ func previewOf(t *testing.T, manifests string, args ...string) (document, result
 func previewJSON(t *testing.T, stdin string, args ...string) (d document, r result) {
 	t.Helper()
 	r = run(t, stdin, append([]string{"preview", "-o", "json"}, args...)...)
-	NewWithT(t).Expect(json.Unmarshal([]byte(r.stdout), &d)).To(Succeed(), r.stderr)
+	gomega.NewWithT(t).Expect(json.Unmarshal([]byte(r.stdout), &d)).To(gomega.Succeed(), r.stderr)
 	return d, r
 }
 
 func write(t *testing.T, dir, name, content string) string {
 	t.Helper()
 	path := filepath.Join(dir, name)
-	g := NewWithT(t)
-	g.Expect(os.MkdirAll(filepath.Dir(path), 0o750)).To(Succeed())
-	g.Expect(os.WriteFile(path, []byte(content), 0o600)).To(Succeed())
+	g := gomega.NewWithT(t)
+	g.Expect(os.MkdirAll(filepath.Dir(path), 0o750)).To(gomega.Succeed())
+	g.Expect(os.WriteFile(path, []byte(content), 0o600)).To(gomega.Succeed())
 	return path
 }
 
-// nodeOverlay is a document of five lines, with the fields of its spec on the last.
-func nodeOverlay(name, spec string) string {
-	return fmt.Sprintf("---\napiVersion: karpenter.sh/v1alpha1\nkind: NodeOverlay\nmetadata: {name: %s}\nspec: {%s}\n", name, spec)
-}
-
-func nodePool(name, labels, requirements string) string {
-	return fmt.Sprintf(`---
-apiVersion: karpenter.sh/v1
-kind: NodePool
-metadata: {name: %s}
-spec:
-  template:
-    metadata: {labels: {%s}}
-    spec: {nodeClassRef: {group: example.com, kind: Class, name: c}, requirements: [%s]}
-`, name, labels, requirements)
-}
-
-func in(key string, values ...string) string {
-	return fmt.Sprintf("{key: %s, operator: In, values: [%s]}", key, strings.Join(values, ", "))
-}
+var (
+	nodeOverlay = scenario.OverlayYAML
+	nodePool    = scenario.PoolYAML
+	in          = scenario.InYAML
+)
 
 const (
 	instanceType = "node.kubernetes.io/instance-type"

@@ -24,6 +24,9 @@ without labels is assumed. Without a catalog, only validity and conflicts are re
   # See what one file would change in the cluster
   kubectl overlay preview --cluster -f spot-discount.yaml --catalog catalog.json
 
+  # Gate a pull request for a cluster that runs stock Karpenter
+  kubectl overlay preview -f overlays/ --before main/overlays/ --catalog catalog.json --engine stock --strict
+
   # List every offering that an overlay touches in one pool
   kubectl kustomize prod | kubectl overlay preview -f - --catalog catalog.json --nodepool batch -o csv`,
 		Args:              s.cluster.noArgs,
@@ -46,5 +49,7 @@ without labels is assumed. Without a catalog, only validity and conflicts are re
 		},
 	}
 	s.register(cmd, "table", "wide", "json", "yaml", "csv")
+	cmd.Flags().StringToStringVar(&s.size, "size", nil,
+		"List the cheapest offerings with at least these `RESOURCES`, such as cpu=8,memory=32Gi")
 	return cmd
 }

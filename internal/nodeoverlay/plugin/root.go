@@ -35,7 +35,7 @@ func Run(ctx context.Context, args []string, streams genericiooptions.IOStreams)
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(previewCommand(), explainCommand(), catalogCommand())
+	root.AddCommand(previewCommand(), explainCommand(), flattenCommand(), catalogCommand())
 	root.SetIn(streams.In)
 	root.SetOut(streams.Out)
 	root.SetErr(streams.ErrOut)
@@ -79,4 +79,7 @@ const rootExamples = `  # Make a catalog of instance types and prices
   kubectl overlay preview --cluster -f overlay.yaml --catalog catalog.json
 
   # See why one instance type has its price
-  kubectl overlay explain m5.large --cluster --catalog catalog.json`
+  kubectl overlay explain m5.large --cluster --catalog catalog.json
+
+  # Compile overlays that stack into plain ones for stock Karpenter
+  kubectl overlay flatten -f overlays/ --catalog catalog.json`

@@ -1,37 +1,94 @@
-// Package stock tells where crdsmith's answer differs from that of Karpenter
-// v1.14's own overlay controller.
-//
-// It holds a model of that controller in which each of departures 1 to 6 can be
-// switched on. Tests hold the model to Karpenter with all of them off, and to
-// the engine with all of them on.
 package stock
 
 import (
 	"cmp"
+	"hash/maphash"
 	"slices"
 	"strings"
 
 	"github.com/crdsmith/crdsmith/overlay"
 )
 
-// The departures that can change an answer, by their numbers in the documentation.
+// departure is one way in which crdsmith differs from Karpenter.
+type departure struct {
+	// number is the one in the documentation.
+	number  int
+	message string
+	// undo rewrites the input so that the engine does as Karpenter, and reports whether that could change the answer.
+	undo func(*Answer) bool
+	// actsOn tells the overlays that the departure is about from those that only gain or lose a slot by it.
+	actsOn func(o *overlay.Overlay, before, after outcome) bool
+	// byItself reports whether an overlay brings the departure out on some catalog. It may be nil.
+	byItself func(*overlay.Rules, *overlay.Overlay) bool
+}
+
 const (
-	equalValues = iota + 1
-	everyCapacityRival
-	contradictions
-	unsignedAdjustment
-	impliedLabels
-	customOfferingLabels
+	unsignedMessage = "stock Karpenter's CRD refuses an unsigned priceAdjustment"
+	lastCapacity    = 2
 )
 
-var messages = [...]string{
-	equalValues:          "stock Karpenter treats equal values at one weight as a conflict, which changes whether this overlay is Ready",
-	everyCapacityRival:   "stock Karpenter checks capacity only against the overlay just before, which changes whether this overlay is Ready",
-	contradictions:       "its requirements on one key rule out an absent label, yet stock Karpenter matches types that lack that key",
-	unsignedAdjustment:   "stock Karpenter's CRD refuses an unsigned priceAdjustment",
-	impliedLabels:        "it selects on a key that only a pool's requirement defines, which stock Karpenter does not see as a label",
-	customOfferingLabels: "it matches offerings with a custom label that it does not name, which stock Karpenter skips",
+// departures are those that can change an answer. What is admitted comes first, then what matches, then what conflicts.
+var departures = []departure{{
+	number: 11,
+	message: "stock Karpenter does not stack, and lets one overlay win; " +
+		"kubectl overlay flatten writes plain overlays for it",
+	undo:     (*Answer).ignoreStacking,
+	actsOn:   func(o *overlay.Overlay, _, _ outcome) bool { return stacks(o) },
+	byItself: func(_ *overlay.Rules, o *overlay.Overlay) bool { return stacks(o) },
+}, {
+	number:   4,
+	message:  unsignedMessage,
+	undo:     (*Answer).refuseUnsigned,
+	actsOn:   func(o *overlay.Overlay, _, _ outcome) bool { return isUnsigned(o) },
+	byItself: func(_ *overlay.Rules, o *overlay.Overlay) bool { return isUnsigned(o) },
+}, {
+	number: 3,
+	message: "its requirements on one key rule out an absent label, " +
+		"yet stock Karpenter matches types that lack that key",
+	undo:   (*Answer).matchAbsentLabels,
+	actsOn: changesMatches,
+	byItself: func(rules *overlay.Rules, o *overlay.Overlay) bool {
+		return slices.ContainsFunc(ByKey(rules, o.Requirements), OnKey.Misread)
+	},
+}, {
+	number: 5,
+	message: "it selects on a key that only a pool's requirement defines, " +
+		"which stock Karpenter does not see as a label",
+	undo:   (*Answer).ignorePoolRequirements,
+	actsOn: changesMatches,
+}, {
+	number:  6,
+	message: "it matches offerings with a custom label that it does not name, which stock Karpenter skips",
+	undo:    (*Answer).skipCustomOfferings,
+	actsOn:  changesMatches,
+}, {
+	number: 1,
+	message: "stock Karpenter treats equal values at one weight as a conflict, " +
+		"which changes whether this overlay is Ready",
+	undo:   (*Answer).tellEqualValuesApart,
+	actsOn: changesState,
+}, {
+	number: lastCapacity,
+	message: "stock Karpenter checks capacity only against the overlay just before, " +
+		"which changes whether this overlay is Ready",
+	undo:   (*Answer).checkOnlyTheLastCapacity,
+	actsOn: changesState,
+}}
+
+// Numbers returns the numbers of the departures that [Compare] can report.
+func Numbers() []int {
+	var numbers []int
+	for _, d := range departures {
+		numbers = append(numbers, d.number)
+	}
+	return slices.Sorted(slices.Values(numbers))
 }
+
+func changesMatches(_ *overlay.Overlay, before, after outcome) bool {
+	return before.matched != after.matched
+}
+
+func changesState(_ *overlay.Overlay, before, after outcome) bool { return before.state != after.state }
 
 // Departure is one reason why stock Karpenter would treat an overlay differently.
 type Departure struct {
@@ -40,111 +97,136 @@ type Departure struct {
 	Message string
 }
 
-// Departures lists, by overlay and number, the departures that change which
-// overlays are Ready or who wins a slot. Without a catalog it reports those of
-// 1 to 4 that some catalog would bring out.
-func Departures(in overlay.Input) []Departure {
+// Compare returns stock Karpenter's answer and, by overlay and number, the departures that change which overlays are
+// Ready or who wins a slot. Without a catalog it reports those that some catalog would bring out.
+func Compare(in overlay.Input) (*Answer, []Departure) {
+	a := newAnswer(in)
+	a.evaluate()
+	ours := a.Results()
+
+	// Walk from our answer to Karpenter's, one departure at a time.
+	var (
+		undone []departure
+		stages [][]outcome
+	)
+	for _, d := range departures {
+		before := *a
+		if !d.undo(a) {
+			continue
+		}
+		if stages == nil {
+			stages = append(stages, before.outcomes(in.Pools))
+		}
+		a.evaluate()
+		undone = append(undone, d)
+		stages = append(stages, a.outcomes(in.Pools))
+	}
+
 	var found []Departure
-	report := func(number int, name string) {
-		found = append(found, Departure{Number: number, Overlay: name, Message: messages[number]})
+	for step, d := range undone {
+		for _, i := range d.blame(in.Overlays, stages, step) {
+			found = append(found, Departure{d.number, in.Overlays[i].Name, d.message})
+		}
 	}
 	if in.NoCatalog {
-		withoutCatalog(in, report)
-	} else {
-		newModel(in).attribute(report)
+		found = append(found, onSomeCatalog(in, ours)...)
 	}
 	slices.SortFunc(found, func(a, b Departure) int {
 		return cmp.Or(strings.Compare(a.Overlay, b.Overlay), cmp.Compare(a.Number, b.Number))
 	})
-	return found
+	return a, slices.Compact(found)
 }
 
-// attribute walks from our answer to Karpenter's, a departure at a time. A step
-// counts if it changes an overlay that ends up different.
-func (m *model) attribute(report func(number int, name string)) {
-	on := allOn()
-	ours, theirs := m.run(on), m.run(switches{})
-	if slices.EqualFunc(ours, theirs, outcome.sameAnswer) {
-		return
+// blame returns the positions of the overlays to name for the step from stages[step] to the next.
+// A step counts only if it changes an overlay that ends up different.
+func (d departure) blame(overlays []overlay.Overlay, stages [][]outcome, step int) []int {
+	ours, before, after, theirs := stages[0], stages[step], stages[step+1], stages[len(stages)-1]
+	var changed, actedOn, both []int
+	for i := range overlays {
+		isChanged := !before[i].sameAnswer(after[i]) && !ours[i].sameAnswer(theirs[i])
+		isActedOn := before[i].state != overlay.Invalid && d.actsOn(&overlays[i], before[i], after[i])
+		if isChanged {
+			changed = append(changed, i)
+		}
+		if isActedOn {
+			actedOn = append(actedOn, i)
+		}
+		if isChanged && isActedOn {
+			both = append(both, i)
+		}
 	}
-	before := ours
-	// What is admitted comes first, then what matches, then what conflicts.
-	for _, number := range []int{unsignedAdjustment, contradictions, impliedLabels, customOfferingLabels, equalValues, everyCapacityRival} {
-		on[number] = false
-		after := m.run(on)
-		var changed, causes []int
-		for i := range after {
-			if !before[i].sameAnswer(after[i]) && !ours[i].sameAnswer(theirs[i]) {
-				changed = append(changed, i)
-			}
-			if before[i].actedOnBy(number, after[i]) {
-				causes = append(causes, i)
-			}
-		}
-		// Name the overlays that the departure acts on, rather than those that only inherit a slot.
-		direct := slices.DeleteFunc(slices.Clone(causes), func(i int) bool { return !slices.Contains(changed, i) })
-		if len(direct) == 0 && len(changed) > 0 {
-			direct = causes
-		}
-		for _, i := range direct {
-			report(number, m.overlays[i].Name)
-		}
-		before = after
+	switch {
+	case len(changed) == 0 || len(both) > 0:
+		return both
+	case len(actedOn) > 0:
+		return actedOn
+	default:
+		return changed
 	}
 }
 
-func (o outcome) actedOnBy(number int, after outcome) bool {
-	if number == equalValues || number == everyCapacityRival {
-		return o.state != after.state
-	}
-	return o.matches != after.matches || (o.state == overlay.Invalid) != (after.state == overlay.Invalid)
-}
-
-func withoutCatalog(in overlay.Input, report func(number int, name string)) {
-	ours := overlay.Evaluate(in).Results()
-
-	strict := in
-	strict.Overlays = slices.Clone(in.Overlays)
-	for i := range strict.Overlays {
-		o := &strict.Overlays[i]
-		o.Settings = slices.Clone(o.Settings)
-		for s := range o.Settings {
-			o.Settings[s].Canonical = o.Name
-		}
-	}
-	theirs := overlay.Evaluate(strict).Results()
-
-	lastCapacity := ""
-	for rank, r := range ours {
-		o := &in.Overlays[r.Index]
+// onSomeCatalog returns the departures that no evaluation without a catalog shows.
+func onSomeCatalog(in overlay.Input, ours []overlay.Result) []Departure {
+	var found []Departure
+	last := ""
+	for _, r := range ours {
 		if r.State == overlay.Invalid {
 			continue
 		}
-		if isUnsigned(o) {
-			report(unsignedAdjustment, r.Name)
-			continue
+		o := &in.Overlays[r.Index]
+		skipsARival := r.State == overlay.Conflict && isCapacity(r.Contest.Own) && !slices.Contains(r.Rivals, last)
+		for _, d := range departures {
+			if d.number == lastCapacity && skipsARival || d.byItself != nil && d.byItself(&in.Rules, o) {
+				found = append(found, Departure{d.number, r.Name, d.message})
+			}
 		}
-		if slices.ContainsFunc(newSelector(&in.Rules, o), func(k keyTest) bool { return k.stockAbsent != k.absent }) {
-			report(contradictions, r.Name)
-		}
-		switch {
-		case theirs[rank].State != r.State:
-			report(equalValues, r.Name)
-		case r.State == overlay.Conflict && r.Contest.Own.Slot.Scope == overlay.PerType && !slices.Contains(r.Rivals, lastCapacity):
-			report(everyCapacityRival, r.Name)
-		}
-		if r.State == overlay.Accepted && setsCapacity(o) {
-			lastCapacity = r.Name
+		if r.State == overlay.Accepted && slices.ContainsFunc(o.Settings, isCapacity) {
+			last = r.Name
 		}
 	}
+	return found
 }
 
-func isUnsigned(o *overlay.Overlay) bool {
-	return slices.ContainsFunc(o.Settings, func(s overlay.Setting) bool {
-		return s.Field == "priceAdjustment" && strings.TrimLeft(s.Text, "+-") == s.Text
-	})
+// outcome is what became of an overlay.
+type outcome struct {
+	state   overlay.State
+	matched overlay.Counts
+	// wins is a digest of the slots where its value is in force.
+	wins uint64
 }
 
-func setsCapacity(o *overlay.Overlay) bool {
-	return slices.ContainsFunc(o.Settings, func(s overlay.Setting) bool { return s.Slot.Scope == overlay.PerType })
+func (o outcome) sameAnswer(p outcome) bool { return o.state == p.state && o.wins == p.wins }
+
+var digestSeed = maphash.MakeSeed()
+
+// outcomes returns what became of each overlay, by its position in the input.
+func (a *Answer) outcomes(pools []overlay.Pool) []outcome {
+	outcomes := make([]outcome, len(a.in.Overlays))
+	for _, r := range a.Results() {
+		outcomes[r.Index].state = r.State
+		if r.Matched != nil {
+			outcomes[r.Index].matched = *r.Matched
+		}
+	}
+	type place struct {
+		pool, typ, offering int
+		resource            string
+		// stackHeight tells an overlay that applies alone from one that shares the slot.
+		stackHeight int
+	}
+	for p, pool := range pools {
+		view := a.View(pool)
+		for t, typ := range pool.Types {
+			for _, win := range view.Type(t) {
+				outcomes[win.Index].wins += maphash.Comparable(digestSeed, place{p, t, -1, win.Slot.Key, 1})
+			}
+			for o := range typ.Offerings {
+				wins := view.Offering(t, o)
+				for _, win := range wins {
+					outcomes[win.Index].wins += maphash.Comparable(digestSeed, place{p, t, o, "", len(wins)})
+				}
+			}
+		}
+	}
+	return outcomes
 }

@@ -3,6 +3,7 @@ package input
 import (
 	"context"
 	"fmt"
+	"maps"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -16,7 +17,9 @@ import (
 )
 
 // List reads a resource in pages and as raw JSON, so that an object which Go cannot decode fails nothing.
-func List(ctx context.Context, cluster dynamic.Interface, resource schema.GroupVersionResource) ([]manifest.Object, error) {
+func List(
+	ctx context.Context, cluster dynamic.Interface, resource schema.GroupVersionResource,
+) ([]manifest.Object, error) {
 	var objects []manifest.Object
 	err := pager.New(func(ctx context.Context, opts metav1.ListOptions) (runtime.Object, error) {
 		return cluster.Resource(resource).List(ctx, opts)
@@ -30,16 +33,32 @@ func List(ctx context.Context, cluster dynamic.Interface, resource schema.GroupV
 	return objects, nil
 }
 
+// PriceOverlays returns the names of the cluster's overlays that set or adjust a price.
+func PriceOverlays(ctx context.Context, cluster dynamic.Interface) ([]string, error) {
+	objects, err := List(ctx, cluster, overlayKind.resource())
+	if apierrors.IsNotFound(err) {
+		return nil, nil
+	}
+	var names []string
+	for _, o := range objects {
+		spec, _ := o.Content["spec"].(map[string]any)
+		if spec["price"] != nil || spec["priceAdjustment"] != nil {
+			names = append(names, o.Name())
+		}
+	}
+	return names, err
+}
+
+func (k *kind) resource() schema.GroupVersionResource { return k.GroupVersion().WithResource(k.plural) }
+
 func (in *Input) readCluster(ctx context.Context, cluster dynamic.Interface) error {
 	read := func(k *kind, into Objects) error {
-		objects, err := List(ctx, cluster, k.GroupVersion().WithResource(k.plural))
+		objects, err := List(ctx, cluster, k.resource())
 		if apierrors.IsNotFound(err) {
 			in.Warnings = append(in.Warnings, fmt.Sprintf("the cluster does not serve %s %s", k.GroupVersion(), k.Kind))
 			return nil
 		}
-		for _, o := range objects {
-			into[o.Name()] = o.Content
-		}
+		maps.Copy(into, byName(objects))
 		return err
 	}
 	if err := read(overlayKind, in.Proposed.Overlays); err != nil {

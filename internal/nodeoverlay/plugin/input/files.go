@@ -18,40 +18,46 @@ import (
 // Stdin is the path that stands for standard input.
 const Stdin = "-"
 
-// ReadText reads a file, or stdin for "-", and returns the name to call it by.
-func ReadText(path string, stdin io.Reader, limit int64) (name string, data []byte, err error) {
+// Open opens a file, or stdin for "-", and returns the name to call it by.
+func Open(path string, stdin io.Reader) (name string, r io.ReadCloser, err error) {
 	if path == Stdin {
-		data, err = manifest.ReadText("<stdin>", stdin, limit)
-		return "<stdin>", data, err
+		return "<stdin>", io.NopCloser(stdin), nil
 	}
-	f, err := os.Open(path)
+	r, err = os.Open(path)
+	return path, r, err
+}
+
+func readText(path string, stdin io.Reader) (name string, data []byte, err error) {
+	name, r, err := Open(path, stdin)
 	if err != nil {
-		return path, nil, err
+		return name, nil, err
 	}
-	defer func() { _ = f.Close() }()
-	data, err = manifest.ReadText(path, f, limit)
-	return path, data, err
+	defer func() { _ = r.Close() }()
+	data, err = manifest.ReadText(name, r, manifest.MaxSize)
+	return name, data, err
 }
 
 // expand lists the files that kubectl's -f would read, each of them once.
-func expand(paths []string, recursive bool) ([]string, error) {
+func expand(paths []string, opts Options) ([]string, error) {
 	var files []string
 	seen := map[string]bool{}
 	for _, path := range paths {
-		found, err := expandOne(path, recursive)
+		found, err := expandOne(path, opts)
 		if err != nil {
 			return nil, err
 		}
 		for _, file := range found {
-			if clean := filepath.Clean(file); !seen[clean] {
-				seen[clean], files = true, append(files, file)
+			clean := filepath.Clean(file)
+			if !seen[clean] {
+				files = append(files, file)
 			}
+			seen[clean] = true
 		}
 	}
 	return files, nil
 }
 
-func expandOne(path string, recursive bool) ([]string, error) {
+func expandOne(path string, opts Options) ([]string, error) {
 	if path == Stdin {
 		return []string{path}, nil
 	}
@@ -60,8 +66,9 @@ func expandOne(path string, recursive bool) ([]string, error) {
 	}
 	info, err := os.Stat(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		if matches, _ := filepath.Glob(path); len(matches) > 0 && !slices.Contains(matches, path) {
-			return expand(matches, recursive)
+		matches, _ := filepath.Glob(path)
+		if len(matches) > 0 && !slices.Contains(matches, path) {
+			return expand(matches, opts)
 		}
 		return nil, fmt.Errorf("the path %q does not exist", path)
 	}
@@ -69,12 +76,15 @@ func expandOne(path string, recursive bool) ([]string, error) {
 		return []string{path}, err
 	}
 	// The final separator makes the walk follow a link to a folder.
-	visitors, err := resource.ExpandPathsToFileVisitors(nil, path+string(filepath.Separator), recursive, resource.FileExtensions, nil)
+	folder := path + string(filepath.Separator)
+	visitors, err := resource.ExpandPathsToFileVisitors(nil, folder, opts.Recursive, resource.FileExtensions, nil)
 	if err != nil {
 		return nil, err
 	}
-	if len(visitors) == 0 {
-		return nil, fmt.Errorf("%s holds no file that ends in %s (-R reads its subfolders)", path, strings.Join(resource.FileExtensions, ", "))
+	// Where two sets of files are compared, one is empty before the first overlay, or after the last.
+	if len(visitors) == 0 && len(opts.Before) == 0 {
+		return nil, fmt.Errorf("%s holds no file that ends in %s (-R reads its subfolders)",
+			path, strings.Join(resource.FileExtensions, ", "))
 	}
 	files := make([]string, len(visitors))
 	for i, v := range visitors {
@@ -84,8 +94,8 @@ func expandOne(path string, recursive bool) ([]string, error) {
 }
 
 // readFiles returns the objects of every file that it could read, and joins the errors of the others.
-func readFiles(opts Options) ([]manifest.Object, error) {
-	files, err := expand(opts.Paths, opts.Recursive)
+func readFiles(paths []string, opts Options) ([]manifest.Object, error) {
+	files, err := expand(paths, opts)
 	if err != nil {
 		return nil, err
 	}
@@ -95,15 +105,18 @@ func readFiles(opts Options) ([]manifest.Object, error) {
 		total   int
 	)
 	for _, file := range files {
-		name, data, err := ReadText(file, opts.Stdin, manifest.MaxSize)
-		if total += len(data); err == nil && total > manifest.MaxSize {
-			err = fmt.Errorf("%s: %w: the limit for all manifests together is %d MiB", name, manifest.ErrTooLarge, manifest.MaxSize/manifest.MiB)
-		}
+		name, data, err := readText(file, opts.Stdin)
 		if err != nil {
 			return nil, err
 		}
+		total += len(data)
+		if total > manifest.MaxSize {
+			return nil, fmt.Errorf("%s: %w: the limit for all manifests together is %d MiB",
+				name, manifest.ErrTooLarge, manifest.MaxSize/manifest.MiB)
+		}
 		found, err := manifest.Parse(name, data)
-		objects, errs = append(objects, found...), append(errs, err)
+		objects = append(objects, found...)
+		errs = append(errs, err)
 	}
 	return objects, errors.Join(errs...)
 }

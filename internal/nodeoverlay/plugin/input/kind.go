@@ -2,7 +2,6 @@ package input
 
 import (
 	"fmt"
-	"maps"
 	"strings"
 	"sync"
 
@@ -15,7 +14,6 @@ import (
 	"github.com/crdsmith/crdsmith/crds"
 	"github.com/crdsmith/crdsmith/internal/apiserver/admit"
 	"github.com/crdsmith/crdsmith/internal/apiserver/release"
-	"github.com/crdsmith/crdsmith/internal/apiserver/request"
 	"github.com/crdsmith/crdsmith/internal/manifest"
 	"github.com/crdsmith/crdsmith/internal/text"
 )
@@ -60,20 +58,6 @@ func newKind(gvk schema.GroupVersionKind, plural string) *kind {
 	})}
 }
 
-// write returns what the server would store for o in place of old, which may be nil, or else why it would not.
-func (s *server) write(old request.Object, o manifest.Object) (request.Object, []*manifest.Error) {
-	// A status saved by kubectl get is not part of the write.
-	content := maps.Clone(o.Content)
-	delete(content, "status")
-	var reply request.Reply
-	if old == nil {
-		reply = s.validator.Store(content, false)
-	} else {
-		reply = s.validator.Replace(old, content, false)
-	}
-	return reply.Stored, refusals(o, s.schema, reply)
-}
-
 // classify returns the kind of o, or nil. It reports an object that was meant to be of one of ours, but is not.
 func (in *Input) classify(o manifest.Object) *kind {
 	group, _, _ := strings.Cut(o.APIVersion(), "/")
@@ -87,8 +71,10 @@ func (in *Input) classify(o manifest.Object) *kind {
 			return k
 		}
 		// Other projects have a NodePool too.
-		if _, near := text.Nearest(group, []string{k.Group}); near || !strings.Contains(group, ".") {
-			in.errorf(o.Pos("apiVersion"), "%s %q: apiVersion is %q; it must be %s", k.Kind, o.Name(), o.APIVersion(), want)
+		_, near := text.Nearest(group, []string{k.Group})
+		if near || !strings.Contains(group, ".") {
+			in.errorf(o.Pos("apiVersion"), "%s %q: apiVersion is %q; it must be %s",
+				k.Kind, o.Name(), o.APIVersion(), want)
 		}
 		return nil
 	}

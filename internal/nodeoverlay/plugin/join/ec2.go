@@ -3,7 +3,6 @@ package join
 import (
 	"fmt"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -14,8 +13,11 @@ import (
 	"github.com/crdsmith/crdsmith/tolerant"
 )
 
-// aws starts the labels that Karpenter's AWS provider gives an instance type.
-const aws = "karpenter.k8s.aws/instance-"
+// These translate EC2's names into those of Kubernetes.
+var (
+	architectures = map[string]string{"x86_64": "amd64", "arm64": "arm64"}
+	gpuResources  = map[string]string{"NVIDIA": "nvidia.com/gpu", "AMD": "amd.com/gpu", "Habana": "habana.ai/gaudi"}
+)
 
 // ec2Type is the part of EC2's InstanceTypeInfo that labels and capacity come from.
 type ec2Type struct {
@@ -38,7 +40,6 @@ type ec2Type struct {
 	}
 	NetworkInfo struct {
 		EncryptionInTransitSupported bool
-		NetworkCards                 []struct{ BaselineBandwidthInGbps float64 }
 		EfaInfo                      struct{ MaximumEfaInterfaces int64 }
 	}
 	GpuInfo                  struct{ Gpus []ec2Device }
@@ -76,7 +77,8 @@ func (b *Builder) AddEC2(file string, data []byte) error {
 		}
 	}
 	if count == 0 {
-		return fmt.Errorf("%s has no list of InstanceTypes; save `aws ec2 describe-instance-types --output json`, without --query", file)
+		return fmt.Errorf("%s has no list of InstanceTypes; "+
+			"save `aws ec2 describe-instance-types --output json`, without --query", file)
 	}
 	if next, _ := pages[len(pages)-1].Content["NextToken"].(string); next != "" {
 		b.warnings = append(b.warnings, file+" ends with a NextToken, so it is only part of the listing")
@@ -90,9 +92,10 @@ func (info *ec2Type) describe(t *description) {
 			t.label(aws+label, strconv.FormatInt(n, 10))
 		}
 	}
+	t.inListing = true
 	t.label(karpenterrules.OSLabel, "linux")
 	for _, arch := range info.ProcessorInfo.SupportedArchitectures {
-		if name, ok := map[string]string{"x86_64": "amd64", "arm64": "arm64"}[arch]; ok {
+		if name, ok := architectures[arch]; ok {
 			t.label(karpenterrules.ArchLabel, name)
 		}
 	}
@@ -101,18 +104,15 @@ func (info *ec2Type) describe(t *description) {
 	t.label(aws+"cpu-manufacturer", labelValue(info.ProcessorInfo.Manufacturer))
 	number("cpu", info.VCpuInfo.DefaultVCpus)
 	number("memory", info.MemoryInfo.SizeInMiB)
-	number("cpu-sustained-clock-speed-mhz", int64(math.Round(info.ProcessorInfo.SustainedClockSpeedInGhz*1000)))
+	// The provider writes 0 where EC2 gives no speed.
+	megahertz := math.Round(info.ProcessorInfo.SustainedClockSpeedInGhz * 1000)
+	t.label(aws+"cpu-sustained-clock-speed-mhz", strconv.FormatFloat(megahertz, 'f', 0, 64))
 	if info.InstanceStorageInfo.NvmeSupport != "unsupported" {
 		number("local-nvme", info.InstanceStorageInfo.TotalSizeInGB)
 	}
 	if info.EbsInfo.EbsOptimizedSupport == "default" {
 		number("ebs-bandwidth", info.EbsInfo.EbsOptimizedInfo.MaximumBandwidthInMbps)
 	}
-	gbps := 0.0
-	for _, card := range info.NetworkInfo.NetworkCards {
-		gbps += card.BaselineBandwidthInGbps
-	}
-	number("network-bandwidth", int64(math.Round(gbps*1000)))
 
 	t.list("cpu", info.VCpuInfo.DefaultVCpus, "")
 	t.list("memory", info.MemoryInfo.SizeInMiB, "Mi")
@@ -129,7 +129,7 @@ func (info *ec2Type) describeDevices(t *description) {
 	if gpus := info.GpuInfo.Gpus; len(gpus) == 1 {
 		device("gpu", gpus[0])
 		t.label(aws+"gpu-memory", strconv.FormatInt(gpus[0].MemoryInfo.SizeInMiB, 10))
-		if resource, ok := map[string]string{"NVIDIA": "nvidia.com/gpu", "AMD": "amd.com/gpu", "Habana": "habana.ai/gaudi"}[gpus[0].Manufacturer]; ok {
+		if resource, ok := gpuResources[gpus[0].Manufacturer]; ok {
 			t.list(resource, gpus[0].Count, "")
 		}
 	}
@@ -145,20 +145,3 @@ func (info *ec2Type) describeDevices(t *description) {
 }
 
 func labelValue(name string) string { return strings.ReplaceAll(strings.ToLower(name), " ", "-") }
-
-var (
-	// ec2Name splits a name such as m7i-flex.large or u-6tb1.56xlarge into family, category, generation and size.
-	ec2Name   = regexp.MustCompile(`^(([a-z]+)(?:-\d+tb)?(\d+)[^.]*)\.([^.]+)$`)
-	ec2Region = regexp.MustCompile(`^[a-z]+(-[a-z]+)+-\d+`)
-)
-
-// describeEC2Name adds the labels that the name alone decides.
-func describeEC2Name(name string, t *description) {
-	if m := ec2Name.FindStringSubmatch(name); m != nil {
-		t.label(aws+"family", m[1])
-		t.label(aws+"category", m[2])
-		t.label(aws+"generation", m[3])
-		t.label(aws+"size", m[4])
-		t.label(aws+"capability-flex", strconv.FormatBool(strings.Contains(m[1], "-flex")))
-	}
-}

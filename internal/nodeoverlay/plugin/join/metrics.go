@@ -39,7 +39,8 @@ func (b *Builder) AddMetrics(file string, data []byte) error {
 		return fmt.Errorf("%s: %w", file, err)
 	}
 	if len(families[priceMetric].GetMetric()) == 0 {
-		return fmt.Errorf("%s has no sample of %s; save /metrics of the Karpenter replica that is the leader", file, priceMetric)
+		return fmt.Errorf("%s has no sample of %s; save /metrics of the Karpenter replica that is the leader",
+			file, priceMetric)
 	}
 	for _, name := range []string{priceMetric, availableMetric} {
 		for i, sample := range families[name].GetMetric() {
@@ -61,7 +62,8 @@ func keepSamples(data []byte) (samples []byte, lines map[string][]int) {
 		line = bytes.TrimSpace(line)
 		end := bytes.IndexAny(line, "{ \t")
 		if name := string(line[:max(end, 0)]); name == priceMetric || name == availableMetric {
-			samples, lines[name] = append(samples, line...), append(lines[name], number)
+			samples = append(samples, line...)
+			lines[name] = append(lines[name], number)
 		}
 		samples = append(samples, '\n')
 	}
@@ -81,12 +83,15 @@ func (b *Builder) addSample(metric string, sample *dto.Metric, line int) error {
 	switch {
 	case metric == availableMetric:
 		q.unavailable = q.unavailable || value == 0
-	case !(value > 0) || math.IsInf(value, 0):
+	case !(value >= 0) || math.IsInf(value, 0):
+		return nil
+	case value == 0:
 	case q.price != 0 && q.price != value:
 		return fmt.Errorf("%s %s %s costs %v here and %v on line %d; use one scrape of one replica",
 			key.instanceType, key.capacityType, key.zone, value, q.price, q.line)
 	default:
-		q.price, q.line = value, line
+		q.price = value
+		q.line = line
 	}
 	b.quotes[key] = q
 	return nil

@@ -2,6 +2,7 @@ package join
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -18,8 +19,11 @@ import (
 var (
 	typeLabels    = []string{karpenterrules.ArchLabel, karpenterrules.OSLabel, corev1.LabelWindowsBuild}
 	providerLabel = regexp.MustCompile(`^karpenter\.[a-z0-9.]+/(instance|sku)-`)
-	zoneLabels    = []string{karpenterrules.RegionLabel, "topology.k8s.aws/zone-id"}
+	zoneLabels    = []string{karpenterrules.RegionLabel, karpenterrules.AWSZoneIDLabel}
 )
+
+// ErrNoNodes means that a source describes no instance type.
+var ErrNoNodes = errors.New("no Node with the label " + karpenterrules.InstanceTypeLabel)
 
 type node struct {
 	Metadata struct {
@@ -54,22 +58,25 @@ func (b *Builder) AddNodes(source string, objects []manifest.Object, keep []stri
 		}
 		found = true
 		t := b.describe(name)
+		t.hasNode = true
 		for key, value := range labels {
 			switch {
 			case slices.Contains(zoneLabels, key):
 				b.zones[zoneLabel{labels[karpenterrules.ZoneLabel], key}] = value
 			case slices.Contains(typeLabels, key) || providerLabel.MatchString(key) || slices.Contains(keep, key):
 				t.label(key, value)
+				b.nodeKeys.Insert(key)
 			}
 		}
 		for resource, amount := range n.Status.Capacity {
-			if least, ok := t.observed[string(resource)]; amount.Sign() > 0 && (!ok || amount.Cmp(least) < 0) {
+			least, ok := t.observed[string(resource)]
+			if amount.Sign() > 0 && (!ok || amount.Cmp(least) < 0) {
 				t.observed[string(resource)] = amount
 			}
 		}
 	}
 	if !found {
-		return fmt.Errorf("%s has no Node with the label %s", source, karpenterrules.InstanceTypeLabel)
+		return fmt.Errorf("%s has %w", source, ErrNoNodes)
 	}
 	return nil
 }

@@ -3,9 +3,11 @@ package preview
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
-	"strings"
 
+	"github.com/crdsmith/crdsmith/apis/karpenter/v1alpha1"
+	"github.com/crdsmith/crdsmith/internal/nodeoverlay/evaluation"
 	"github.com/crdsmith/crdsmith/internal/text"
 	"github.com/crdsmith/crdsmith/overlay"
 )
@@ -15,16 +17,32 @@ type Explanation struct {
 	NodePool  string              `json:"nodePool"`
 	Offerings []ExplainedOffering `json:"offerings"`
 	Capacity  []ExplainedResource `json:"capacity"`
+	// Memory is set where overlays set huge pages, and the catalog has the type's memory.
+	Memory *Memory `json:"memory,omitempty"`
+}
+
+// Memory is what huge pages leave of a type's memory, without overlays and with them.
+type Memory struct {
+	Before string `json:"before"`
+	After  string `json:"after"`
+}
+
+// Stacked is an overlay that applies on top of the winner, or of the base price.
+type Stacked struct {
+	Overlay    string `json:"overlay"`
+	Arithmetic string `json:"arithmetic"`
 }
 
 // ExplainedOffering is an offering, and what each valid overlay made of it.
 type ExplainedOffering struct {
 	Offering
 	// Allowed reports whether the pool's own requirements let it launch the offering.
-	Allowed    bool   `json:"allowed"`
-	Arithmetic string `json:"arithmetic,omitempty"`
-	Lost       []Loss `json:"lost"`
-	NotMatched []Miss `json:"notMatched"`
+	Allowed bool `json:"allowed"`
+	// Arithmetic is the winner's, and empty if there is none.
+	Arithmetic string    `json:"arithmetic,omitempty"`
+	Stacked    []Stacked `json:"stacked,omitempty"`
+	Lost       []Loss    `json:"lost"`
+	NotMatched []Miss    `json:"notMatched"`
 }
 
 // ExplainedResource is a resource that some matching overlay sets.
@@ -50,11 +68,13 @@ type Miss struct {
 	Requirement string `json:"requirement"`
 	// Found has the values in view for the requirement's key.
 	Found []string `json:"found"`
+	// Unknown reports that the catalog does not know the label, so that the overlay may match after all.
+	Unknown bool `json:"unknown,omitempty"`
 }
 
 // Explain explains an instance type in each pool that has it.
 func (r *Report) Explain(instanceType string) ([]Explanation, error) {
-	if r.index == nil {
+	if !r.HasCatalog() {
 		return nil, errors.New("explain needs a catalog: give one with --catalog")
 	}
 	if len(r.shown) == 0 {
@@ -65,7 +85,8 @@ func (r *Report) Explain(instanceType string) ([]Explanation, error) {
 		others       []string
 	)
 	for _, pool := range r.shown {
-		if at := slices.IndexFunc(pool.Types, func(t *overlay.Type) bool { return t.Name == instanceType }); at >= 0 {
+		at := slices.IndexFunc(pool.Types, func(t *overlay.Type) bool { return t.Name == instanceType })
+		if at >= 0 {
 			pool.Types = pool.Types[at : at+1]
 			explanations = append(explanations, r.explainIn(pool))
 			continue
@@ -76,34 +97,50 @@ func (r *Report) Explain(instanceType string) ([]Explanation, error) {
 	}
 	if len(explanations) == 0 {
 		slices.Sort(others)
-		return nil, fmt.Errorf("the catalog has no instance type %q for these pools%s", instanceType, text.DidYouMean(instanceType, slices.Compact(others)))
+		return nil, fmt.Errorf("the catalog has no instance type %q for these pools%s",
+			instanceType, text.DidYouMean(instanceType, slices.Compact(others)))
 	}
 	return explanations, nil
 }
 
 // explainIn explains the only type of pool.
 func (r *Report) explainIn(pool overlay.Pool) Explanation {
-	typ := pool.Types[0]
-	why, launchable := r.proposed.snapshot.Explain(pool, typ), r.proposed.input.Rules.Launchable(pool)
+	views, why := r.views(pool), r.proposed.Explain(pool, pool.Types[0])
+	view := views.proposed
 	e := Explanation{NodePool: pool.Name, Offerings: []ExplainedOffering{}, Capacity: []ExplainedResource{}}
-	for i, offering := range r.views(pool).offerings(0) {
-		o := ExplainedOffering{Offering: offering, Allowed: launchable(typ, i), Lost: []Loss{}, NotMatched: []Miss{}}
-		for _, slot := range why.Offerings[i].Slots {
-			if o.Lost = losses(slot); slot.Winner != nil {
-				o.Arithmetic = arithmetic(slot.Winner.Setting, o.BasePrice, o.Price)
+	for i, offering := range views.offerings(0) {
+		o := ExplainedOffering{Offering: offering, Allowed: view.Allows(0, i), Lost: []Loss{}, NotMatched: []Miss{}}
+		for step := range view.Steps(0, i, offering.BasePrice) {
+			if step.Stacks {
+				o.Stacked = append(o.Stacked, Stacked{step.Overlay, arithmetic(step)})
+			} else {
+				o.Arithmetic = arithmetic(step)
 			}
 		}
+		for _, slot := range why.Offerings[i].Slots {
+			o.Lost = losses(slot)
+		}
 		for _, miss := range why.Offerings[i].Misses {
-			o.NotMatched = append(o.NotMatched, Miss{miss.Overlay, miss.Requirement.String(), append([]string{}, miss.Found...)})
+			key := r.opts.Rules.StableKey(miss.Requirement.Key)
+			unknown := len(miss.Found) == 0 && r.opts.Catalog.IsUnknownFor(pool.Types[0], key)
+			found := append([]string{}, miss.Found...)
+			o.NotMatched = append(o.NotMatched, Miss{miss.Overlay, miss.Requirement.String(), found, unknown})
 		}
 		e.Offerings = append(e.Offerings, o)
 	}
 	for _, slot := range why.Slots {
-		resource := ExplainedResource{Name: slot.Slot.Key, Base: r.index.Entry(typ).Capacity[slot.Slot.Key], Lost: losses(slot)}
+		resource := ExplainedResource{Name: slot.Slot.Key, Base: view.Entry(0).Capacity[slot.Slot.Key],
+			Lost: losses(slot)}
 		if slot.Winner != nil {
-			resource.Value, resource.Overlay = slot.Winner.Text, slot.Winner.Overlay
+			resource.Value = slot.Winner.Text
+			resource.Overlay = slot.Winner.Overlay
 		}
 		e.Capacity = append(e.Capacity, resource)
+	}
+	before := lessHugePages(evaluation.BaseResources(view.Entry(0)))
+	after := lessHugePages(view.Resources(0))
+	if !before.Memory().Equal(*after.Memory()) {
+		e.Memory = &Memory{before.Memory().String(), after.Memory().String()}
 	}
 	return e
 }
@@ -116,18 +153,24 @@ func losses(slot overlay.SlotExplanation) []Loss {
 	return lost
 }
 
-// arithmetic writes out how a setting took base to price.
-func arithmetic(s overlay.Setting, base, price float64) string {
-	amount := strings.TrimLeft(s.Text, "+-")
-	if amount == s.Text {
-		return s.Field + " sets it to " + amount
+// arithmetic writes out what one overlay does to a price.
+func arithmetic(step evaluation.Step) string {
+	show := func(x float64) string { return evaluation.Decimal(evaluation.Tidy(x)) }
+	sign, amount := "+", evaluation.Decimal(math.Abs(step.Change.Amount))
+	if step.Change.Amount < 0 {
+		sign = "-"
 	}
-	sum := fmt.Sprintf("%s %s %s", Decimal(base), s.Text[:1], amount)
-	if percent, ok := strings.CutSuffix(amount, "%"); ok {
-		sum = fmt.Sprintf("%s * (1 %s %s/100)", Decimal(base), s.Text[:1], percent)
+	var sum string
+	switch step.Change.Op {
+	case v1alpha1.PriceSet:
+		return step.Field + " sets it to " + amount
+	case v1alpha1.PriceScale:
+		sum = fmt.Sprintf("%s * (1 %s %s/100)", show(step.Before), sign, amount)
+	case v1alpha1.PriceAdd:
+		sum = fmt.Sprintf("%s %s %s", show(step.Before), sign, amount)
 	}
-	if price == 0 {
+	if step.After == 0 {
 		return sum + ", which stops at 0"
 	}
-	return sum + " = " + Decimal(price)
+	return sum + " = " + show(step.After)
 }

@@ -3,178 +3,188 @@
 package preview
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	v1 "github.com/crdsmith/crdsmith/apis/karpenter/v1"
+	"github.com/crdsmith/crdsmith/apis/karpenter/v1alpha1"
+	"github.com/crdsmith/crdsmith/generated/overlay/nodeoverlay"
+	"github.com/crdsmith/crdsmith/internal/apiserver/admit"
 	"github.com/crdsmith/crdsmith/internal/nodeoverlay/catalogindex"
+	"github.com/crdsmith/crdsmith/internal/nodeoverlay/evaluation"
 	"github.com/crdsmith/crdsmith/internal/nodeoverlay/plugin/input"
 	"github.com/crdsmith/crdsmith/internal/text"
 	"github.com/crdsmith/crdsmith/overlay"
+	"github.com/crdsmith/crdsmith/tolerant"
 )
 
-// Report is one preview. Offerings are not held in it, but computed as they are read.
-type Report struct {
-	// Overlays are in order of precedence, and then those that the apiserver would refuse.
-	Overlays []Overlay
-	// Pools is empty without a catalog.
-	Pools []Pool
-	// Changes is nil unless files were laid over a cluster, and without a catalog.
-	Changes          *Changes
-	Warnings, Errors []string
+// Engine is whose verdict a report gives.
+type Engine string
 
-	index             *catalogindex.Index
-	proposed, current *evaluation
-	shown             []overlay.Pool
-}
-
-// Overlay is the status that the controller would give an overlay, and what it would do.
-type Overlay struct {
-	Name  string `json:"name"`
-	Ready bool   `json:"ready"`
-	// Reason and Message are those of the ValidationSucceeded condition.
-	Reason               string   `json:"reason"`
-	Message              string   `json:"message"`
-	ConflictsWith        []string `json:"conflictsWith"`
-	MatchedNodePools     int      `json:"matchedNodePools"`
-	MatchedInstanceTypes int      `json:"matchedInstanceTypes"`
-	MatchedOfferings     int      `json:"matchedOfferings"`
-	// PricesWon counts offerings, and ResourcesWon resources of types, once in each pool.
-	PricesWon    int          `json:"pricesWon"`
-	ResourcesWon int          `json:"resourcesWon"`
-	PriceChange  *PriceChange `json:"priceChange,omitempty"`
-	Weight       int64        `json:"weight"`
-	// Sets maps price, priceAdjustment and capacity[NAME] to the values as written.
-	Sets map[string]string `json:"sets,omitempty"`
-	// Source is file:line:col, and empty for an overlay that is only in the cluster.
-	Source string `json:"source,omitempty"`
-	// Refused reports that the apiserver would not take the overlay in Source.
-	Refused bool `json:"refused,omitempty"`
-	// Change and CurrentReason compare with the cluster, where files were laid over one.
-	Change        Change `json:"change,omitempty"`
-	CurrentReason string `json:"currentReason,omitempty"`
-	// Warnings has a code for each kind of warning about the overlay.
-	Warnings []string `json:"warnings,omitempty"`
-
-	zeroed int
-}
-
-// Change is what applying the files would do to an object.
-type Change string
-
-// The changes, in kubectl's words.
+// The engines, named as --engine names them.
 const (
-	Created    Change = "created"
-	Configured Change = "configured"
-	Unchanged  Change = "unchanged"
-	Refused    Change = "refused"
+	// Both gives crdsmith's verdict, with stock Karpenter's beside it.
+	Both     Engine = ""
+	Stock    Engine = "stock"
+	Crdsmith Engine = "crdsmith"
 )
 
 // Options say how to evaluate.
 type Options struct {
+	// Rules gain those of the catalog's provider.
 	Rules overlay.Rules
 	// Catalog may be nil.
 	Catalog *catalogindex.Index
 	// Pool, if set, limits the offerings that are reported. Status always covers every pool.
-	Pool string
+	Pool   string
+	Engine Engine
+	// Size is the least capacity that a pool's cheapest offerings must have.
+	Size corev1.ResourceList
+	// Ignored has the codes of the warnings to leave out.
+	Ignored []string
+	// Strict makes a warning fail the report.
+	Strict bool
+}
+
+// Report is one preview. Offerings are not held in it, but computed as they are read.
+type Report struct {
+	// Overlays are in order of precedence, then those that the apiserver would refuse, then the deleted ones.
+	Overlays []Overlay
+	// Pools is empty without a catalog.
+	Pools []Pool
+	// Changes is nil without a catalog, and unless there is an earlier state to compare with.
+	Changes          *Changes
+	Warnings, Errors []string
+
+	opts Options
+	in   *input.Input
+	// current is nil unless there is an earlier state.
+	proposed, current *evaluation.Evaluation
+	// possible is proposed with every unknown label matching. It is nil if nothing selects on one.
+	possible *evaluation.Evaluation
+	// byIndex has the entry of Overlays for each of proposed's overlays.
+	byIndex []*Overlay
+	shown   []overlay.Pool
 }
 
 // New evaluates in.
 func New(in *input.Input, opts Options) (*Report, error) {
-	index, pool := opts.Catalog, opts.Pool
-	if names := in.Proposed.Pools.Names(); pool != "" && len(names) > 0 && !slices.Contains(names, pool) {
-		return nil, fmt.Errorf("no NodePool %q among %s%s", pool, text.Abridge(names, 10), text.DidYouMean(pool, names))
+	names := in.Proposed.Pools.Names()
+	if opts.Pool != "" && len(names) > 0 && !slices.Contains(names, opts.Pool) {
+		return nil, fmt.Errorf("no NodePool %q among %s%s",
+			opts.Pool, text.Abridge(names, 10), text.DidYouMean(opts.Pool, names))
 	}
-	r := &Report{index: index, proposed: evaluate(in.Proposed, opts), Warnings: slices.Clone(in.Warnings)}
-	if in.Current != nil {
-		r.current = evaluate(*in.Current, opts)
+	if opts.Catalog != nil {
+		opts.Rules = opts.Catalog.Rules(opts.Rules)
 	}
-	for _, p := range r.proposed.input.Pools {
-		if pool == "" || p.Name == pool {
-			r.shown = append(r.shown, p)
-		}
-	}
+	r := &Report{opts: opts, in: in}
 	for _, err := range in.Errors {
 		r.Errors = append(r.Errors, err.Error())
 	}
-	r.Errors = append(r.Errors, r.proposed.faults...)
+	setup, faults := r.setupOf(in.Proposed)
+	r.Errors = append(r.Errors, faults...)
+	r.proposed = evaluation.New(setup)
+	if in.Current != nil {
+		setup, _ := r.setupOf(*in.Current)
+		r.current = evaluation.New(setup)
+	}
+	for _, pool := range r.proposed.Pools {
+		if r.isShown(pool) {
+			r.shown = append(r.shown, pool)
+		}
+	}
 
-	r.listOverlays(in)
-	if index != nil {
-		r.tally(in)
+	r.listOverlays()
+	if r.HasCatalog() {
+		r.findUnknowns()
+		r.tally()
 	}
 	r.warn()
 	return r, nil
 }
 
+func (r *Report) isShown(pool overlay.Pool) bool {
+	return r.opts.Pool == "" || pool.Name == r.opts.Pool
+}
+
+// setupOf converts a state, and assumes a pool if it has none. The faults name the pools that cannot work.
+func (r *Report) setupOf(state input.State) (s evaluation.Setup, faults []string) {
+	s = evaluation.Setup{Rules: r.opts.Rules, Catalog: r.opts.Catalog, Stock: r.opts.Engine == Stock}
+	for _, name := range state.Overlays.Names() {
+		object, err := decode[v1alpha1.NodeOverlay](state.Overlays[name])
+		if err != nil {
+			s.Overlays = append(s.Overlays, overlay.Overlay{Name: name, Err: err})
+			s.Effects = append(s.Effects, nodeoverlay.Effects{})
+			continue
+		}
+		s.Add(object)
+	}
+	for _, name := range state.Pools.Names() {
+		object, err := decode[v1.NodePool](state.Pools[name])
+		if err != nil {
+			faults = append(faults,
+				fmt.Sprintf("NodePool %q is stored but cannot be read, and is left out: %v", name, err))
+			continue
+		}
+		pool := nodeoverlay.AdaptPool(object)
+		s.Pools = append(s.Pools, pool)
+		faults = append(faults, r.providerFaults(pool)...)
+	}
+	// Without a catalog, a made-up pool would only keep apart the overlays that select on a real one.
+	if len(state.Pools) == 0 && r.HasCatalog() {
+		s.Pools = []overlay.Pool{{Name: cmp.Or(r.opts.Pool, "default")}}
+	}
+	return s, faults
+}
+
+// providerFaults says why the catalog's provider would refuse a pool.
+func (r *Report) providerFaults(pool overlay.Pool) []string {
+	if !r.onAWS() {
+		return nil
+	}
+	keys := slices.Sorted(maps.Keys(pool.Labels))
+	for _, requirement := range pool.Requirements {
+		keys = append(keys, requirement.Key)
+	}
+	var faults []string
+	for _, key := range keys {
+		if err := r.opts.Catalog.AWS.CheckPoolLabel(key); err != nil {
+			faults = append(faults, fmt.Sprintf("NodePool %q: %v", pool.Name, err))
+		}
+	}
+	return faults
+}
+
+// decode leaves out the status, which the controller does not hold against an object either.
+func decode[T any](object admit.Object) (*T, error) {
+	object = maps.Clone(object)
+	delete(object, "status")
+	return tolerant.Decode[T](&unstructured.Unstructured{Object: object})
+}
+
 // HasCatalog reports whether matches and prices are known.
-func (r *Report) HasCatalog() bool { return r.index != nil }
+func (r *Report) HasCatalog() bool { return r.opts.Catalog != nil }
 
-// Failed reports whether some object is invalid or in conflict.
+func (r *Report) onAWS() bool { return r.HasCatalog() && r.opts.Catalog.AWS != nil }
+
+func (r *Report) poolIsAssumed() bool { return len(r.in.Proposed.Pools) == 0 }
+
+// ComparesFiles reports whether the earlier state is that of other files, and not the cluster's.
+func (r *Report) ComparesFiles() bool { return r.in.CurrentIsFiles }
+
+// Size returns the least capacity that was asked of the cheapest offerings.
+func (r *Report) Size() corev1.ResourceList { return r.opts.Size }
+
+// Evaluation returns the evaluation of the proposed state.
+func (r *Report) Evaluation() *evaluation.Evaluation { return r.proposed }
+
+// Failed reports whether some object is invalid or in conflict, or may be. Under Strict, a warning fails too.
 func (r *Report) Failed() bool {
-	return len(r.Errors) > 0 || slices.ContainsFunc(r.Overlays, func(o Overlay) bool { return !o.Ready })
-}
-
-func (r *Report) listOverlays(in *input.Input) {
-	for _, result := range r.proposed.snapshot.Results() {
-		r.Overlays = append(r.Overlays, newOverlay(r.proposed.input.Overlays[result.Index], result))
-	}
-	for _, name := range slices.Sorted(maps.Keys(in.Written)) {
-		if in.Proposed.Overlays[name] == nil {
-			r.Overlays = append(r.Overlays, newOverlay(overlay.Overlay{}, overlay.Result{Name: name, State: overlay.Invalid, Err: in.Written[name].Refusal}))
-		}
-	}
-	currentReasons := map[string]string{}
-	if r.current != nil {
-		for _, result := range r.current.snapshot.Results() {
-			currentReasons[result.Name] = result.State.Reason()
-		}
-	}
-	for i := range r.Overlays {
-		o := &r.Overlays[i]
-		if written, ok := in.Written[o.Name]; ok {
-			o.Source, o.Refused = written.Pos.String(), written.Refusal != nil
-		}
-		if in.Current != nil {
-			o.Change, o.CurrentReason = changeOf(o.Name, in.Current.Overlays, in.Proposed.Overlays), currentReasons[o.Name]
-			if o.Refused {
-				o.Change = Refused
-			}
-		}
-	}
-}
-
-func newOverlay(source overlay.Overlay, result overlay.Result) Overlay {
-	o := Overlay{
-		Name:          result.Name,
-		Ready:         result.State == overlay.Accepted,
-		Reason:        result.State.Reason(),
-		Message:       result.Message(),
-		ConflictsWith: append([]string{}, result.Rivals...),
-		Weight:        source.Weight,
-		Sets:          map[string]string{},
-	}
-	if m := result.Matched; m != nil {
-		o.MatchedNodePools, o.MatchedInstanceTypes, o.MatchedOfferings = m.Pools, m.Types, m.Offerings
-	}
-	for _, s := range source.Settings {
-		name := s.Field
-		if s.Slot.Key != "" {
-			name = s.Slot.String()
-		}
-		o.Sets[name] = s.Text
-	}
-	return o
-}
-
-func changeOf(name string, current, proposed input.Objects) Change {
-	switch {
-	case current[name] == nil:
-		return Created
-	case reflect.DeepEqual(current[name]["spec"], proposed[name]["spec"]):
-		return Unchanged
-	default:
-		return Configured
-	}
+	strictly := r.opts.Strict && len(r.Warnings) > 0
+	return strictly || len(r.Errors) > 0 || slices.ContainsFunc(r.Overlays, Overlay.Failed)
 }

@@ -1,21 +1,17 @@
 package preview
 
 import (
-	"cmp"
+	"maps"
 	"math"
-	"slices"
 
-	"github.com/crdsmith/crdsmith/generated/overlay/nodeoverlay"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/crdsmith/crdsmith/internal/nodeoverlay/evaluation"
 	"github.com/crdsmith/crdsmith/internal/nodeoverlay/karpenterrules"
-	"github.com/crdsmith/crdsmith/internal/nodeoverlay/plugin/input"
 	"github.com/crdsmith/crdsmith/overlay"
-	"github.com/crdsmith/crdsmith/overlay/catalog"
 )
 
-// ranked is how many of a pool's cheapest offerings a report lists.
-const ranked = 5
-
-// PriceChange is the range of an overlay's effect, over the offerings whose price it wins.
+// PriceChange is the range of an overlay's own effect, over the offerings whose price it wins or stacks on.
 type PriceChange struct {
 	Amount Range `json:"amount"`
 	// Percent is nil if all of them were free.
@@ -28,27 +24,9 @@ type Range struct {
 	Max float64 `json:"max"`
 }
 
-func (r *Range) include(x float64) { r.Min, r.Max = min(r.Min, x), max(r.Max, x) }
+func (r *Range) include(x float64) { *r = Range{min(r.Min, x), max(r.Max, x)} }
 
-// Pool has the cheapest available offerings that a pool's requirements allow,
-// one for each instance type and capacity type.
-type Pool struct {
-	Name string `json:"name"`
-	// Assumed reports that no pool was given, and this one has no labels.
-	Assumed bool   `json:"assumed,omitempty"`
-	Change  Change `json:"change,omitempty"`
-	// Before is without overlays; where files were laid over a cluster, it is that cluster today.
-	Before []Cheap `json:"cheapestBefore"`
-	After  []Cheap `json:"cheapestAfter"`
-}
-
-// Cheap is one of a pool's cheapest offerings.
-type Cheap struct {
-	InstanceType string         `json:"instanceType"`
-	Labels       catalog.Labels `json:"labels,omitempty"`
-	Price        float64        `json:"price"`
-	PriceOverlay string         `json:"priceOverlay,omitempty"`
-}
+func (r *Range) tidy() { *r = Range{evaluation.Tidy(r.Min), evaluation.Tidy(r.Max)} }
 
 // Changes counts what the files would change in the pools shown, once in each pool.
 type Changes struct {
@@ -57,140 +35,109 @@ type Changes struct {
 }
 
 // tally goes through every offering of every pool.
-func (r *Report) tally(in *input.Input) {
-	byIndex := make([]*Overlay, len(r.proposed.input.Overlays))
-	for rank, result := range r.proposed.snapshot.Results() {
-		byIndex[result.Index] = &r.Overlays[rank]
-	}
+func (r *Report) tally() {
 	if r.current != nil {
 		r.Changes = &Changes{}
 	}
-	for _, pool := range r.proposed.input.Pools {
+	capacity, fleet := capacityWins{}, fleetSwitches{needless: map[int][]string{}}
+	for _, pool := range r.proposed.Pools {
 		views := r.views(pool)
-		views.countWins(byIndex)
-		if !slices.ContainsFunc(r.shown, func(p overlay.Pool) bool { return p.Name == pool.Name }) {
+		r.countWins(views.proposed)
+		capacity.add(views.proposed)
+		r.checkSpot(views.proposed)
+		if r.onAWS() {
+			fleet.add(views)
+		}
+		if !r.isShown(pool) {
 			continue
 		}
-		summary := Pool{Name: pool.Name, Assumed: r.proposed.assumed, After: r.cheapest(pool, &views.proposed)}
-		if r.current == nil {
-			summary.Before = r.cheapest(pool, nil)
-		} else {
-			summary.Before = r.cheapest(r.current.pool(pool), views.current)
-			if !summary.Assumed {
-				summary.Change = changeOf(pool.Name, in.Current.Pools, in.Proposed.Pools)
-			}
-			views.countChanges(r.Changes)
+		r.Pools = append(r.Pools, r.summarise(views))
+		if views.current != nil {
+			r.Changes.add(views)
 		}
-		r.Pools = append(r.Pools, summary)
 	}
-	for _, o := range byIndex {
-		if c := o.PriceChange; c != nil {
-			c.Amount = Range{tidy(c.Amount.Min), tidy(c.Amount.Max)}
-			if c.Percent != nil {
-				c.Percent = &Range{tidy(c.Percent.Min), tidy(c.Percent.Max)}
+	r.listDeletedPools()
+	r.warnOfCapacity(capacity)
+	r.warnOfFleet(fleet)
+	for _, o := range r.byIndex {
+		if o.PriceChange != nil {
+			o.PriceChange.tidy()
+		}
+	}
+}
+
+func (c *PriceChange) tidy() {
+	c.Amount.tidy()
+	if c.Percent != nil {
+		c.Percent.tidy()
+	}
+}
+
+func (r *Report) countWins(view *evaluation.View) {
+	for t := range view.Pool.Types {
+		for e := range view.CapacityEntries(t) {
+			r.byIndex[e.Win.Index].ResourcesWon++
+		}
+		entry := view.Entry(t)
+		for o, offering := range view.Offerings(t) {
+			for step := range view.Steps(t, o, offering.Price) {
+				winner := r.byIndex[step.Index]
+				winner.addPrice(step.Before, step.After)
+				if r.onAWS() && evaluation.IsUnpriced(offering) {
+					winner.unpricedWins++
+				}
+			}
+			if offering.Available && !entry.Offerings[o].Available {
+				r.countMadeAvailable(view.Pool.Types[t])
 			}
 		}
 	}
 }
 
-func (v poolViews) countWins(overlays []*Overlay) {
-	for t, typ := range v.pool.Types {
-		for e := range v.proposed.CapacityEntries(t) {
-			overlays[e.Win.Index].ResourcesWon++
-		}
-		for i, offering := range v.index.Entry(typ).Offerings {
-			if price, win := v.proposed.Price(t, i, offering.Price); win != nil {
-				overlays[win.Index].addPrice(offering.Price, price)
-			}
-		}
+func (r *Report) countMadeAvailable(t *overlay.Type) {
+	o := r.byIndex[r.proposed.PricedBy(t.Name)]
+	if r.opts.Catalog.IsUnknownFor(t, karpenterrules.ZoneLabel) {
+		o.mayMakeAvailable++
+	} else {
+		o.MadeAvailable++
 	}
 }
 
-func (o *Overlay) addPrice(base, price float64) {
+func (o *Overlay) addPrice(before, after float64) {
 	o.PricesWon++
+	difference := after - before
 	if o.PriceChange == nil {
-		o.PriceChange = &PriceChange{Amount: Range{price - base, price - base}}
+		o.PriceChange = &PriceChange{Amount: Range{difference, difference}}
 	}
-	o.PriceChange.Amount.include(price - base)
-	if base == 0 {
+	o.PriceChange.Amount.include(difference)
+	if before <= 0 {
 		return
 	}
-	if price == 0 {
-		o.zeroed++
+	if after <= 0 {
+		o.madeFree++
 	}
 	// JSON has no infinity, which a tiny base could give.
-	percent := min((price-base)/base*100, math.MaxFloat32)
+	percent := max(min(difference/before*100, math.MaxFloat32), -math.MaxFloat32)
 	if o.PriceChange.Percent == nil {
 		o.PriceChange.Percent = &Range{percent, percent}
 	}
 	o.PriceChange.Percent.include(percent)
 }
 
-func (v poolViews) countChanges(changes *Changes) {
-	capacity := func(view nodeoverlay.View, t int) (values []string) {
-		for e := range view.CapacityEntries(t) {
-			values = append(values, string(e.Key)+"="+e.Win.Canonical)
+func (c *Changes) add(v poolViews) {
+	for t := range v.proposed.Pool.Types {
+		capacityBefore, _ := v.current.Capacity(t, nil)
+		capacityAfter, _ := v.proposed.Capacity(t, nil)
+		if !maps.EqualFunc(capacityBefore, capacityAfter, resource.Quantity.Equal) {
+			c.Capacities++
 		}
-		slices.Sort(values)
-		return values
-	}
-	for t, typ := range v.pool.Types {
-		if !slices.Equal(capacity(v.proposed, t), capacity(*v.current, t)) {
-			changes.Capacities++
-		}
-		for i, offering := range v.index.Entry(typ).Offerings {
-			after, _ := v.proposed.Price(t, i, offering.Price)
-			if before, _ := v.current.Price(t, i, offering.Price); before != after {
-				changes.Prices++
+		offeredBefore := v.current.Offerings(t)
+		for o, offering := range v.proposed.Offerings(t) {
+			before, _ := v.current.Price(t, o, offeredBefore[o].Price)
+			after, _ := v.proposed.Price(t, o, offering.Price)
+			if before != after && evaluation.Tidy(before) != evaluation.Tidy(after) {
+				c.Prices++
 			}
 		}
 	}
-}
-
-// cheapest ranks what a pool may launch, at the prices of view, or the catalog's if that is nil.
-func (r *Report) cheapest(pool overlay.Pool, view *nodeoverlay.View) []Cheap {
-	launchable := r.proposed.input.Rules.Launchable(pool)
-	top := []Cheap{}
-	for t, typ := range pool.Types {
-		for i, offering := range r.index.Entry(typ).Offerings {
-			c := Cheap{InstanceType: typ.Name, Labels: offering.Labels, Price: offering.Price}
-			if view != nil {
-				var win *overlay.Win
-				if c.Price, win = view.Price(t, i, c.Price); win != nil {
-					c.PriceOverlay = win.Overlay
-				}
-			}
-			if offering.Available && (len(top) < ranked || compareCheap(c, top[ranked-1]) < 0) && launchable(typ, i) {
-				top = rank(top, c)
-			}
-		}
-	}
-	for i := range top {
-		top[i].Price = tidy(top[i].Price)
-	}
-	return top
-}
-
-func compareCheap(a, b Cheap) int {
-	if order := cmp.Or(cmp.Compare(a.Price, b.Price), cmp.Compare(a.InstanceType, b.InstanceType)); order != 0 {
-		return order
-	}
-	return cmp.Compare(Describe(a.Labels), Describe(b.Labels))
-}
-
-// rank adds c to a sorted list, unless that has a cheaper offering of the same instance type and capacity type.
-func rank(top []Cheap, c Cheap) []Cheap {
-	same := slices.IndexFunc(top, func(other Cheap) bool {
-		return other.InstanceType == c.InstanceType &&
-			Label(other.Labels, karpenterrules.CapacityTypeLabel) == Label(c.Labels, karpenterrules.CapacityTypeLabel)
-	})
-	if same >= 0 {
-		if compareCheap(top[same], c) <= 0 {
-			return top
-		}
-		top = slices.Delete(top, same, same+1)
-	}
-	at, _ := slices.BinarySearchFunc(top, c, compareCheap)
-	top = slices.Insert(top, at, c)
-	return top[:min(len(top), ranked)]
 }

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/crdsmith/crdsmith/internal/nodeoverlay/evaluation"
 	"github.com/crdsmith/crdsmith/internal/nodeoverlay/karpenterrules"
 	"github.com/crdsmith/crdsmith/internal/nodeoverlay/plugin/preview"
 	"github.com/crdsmith/crdsmith/internal/text"
@@ -14,7 +15,10 @@ import (
 // CSV writes a row for each offering that some overlay touches, as it is computed.
 func CSV(w io.Writer, r *preview.Report) error {
 	out := csv.NewWriter(w)
-	row := []string{"nodePool", "instanceType", "capacityType", "zone", "otherLabels", "available", "basePrice", "price", "priceOverlay", "capacity", "capacityOverlays"}
+	row := []string{
+		"nodePool", "instanceType", "capacityType", "zone", "otherLabels", "available",
+		"basePrice", "price", "priceOverlay", "capacity", "capacityOverlays",
+	}
 	if r.Changes != nil {
 		row = append(row, "currentPrice", "currentPriceOverlay", "currentCapacity", "currentCapacityOverlays")
 	}
@@ -23,8 +27,10 @@ func CSV(w io.Writer, r *preview.Report) error {
 	}
 	for o := range r.Offerings() {
 		row = append(row[:0], o.NodePool, o.InstanceType,
-			preview.Label(o.Labels, karpenterrules.CapacityTypeLabel), preview.Label(o.Labels, karpenterrules.ZoneLabel),
-			strings.Join(preview.OtherLabels(o.Labels), " "), strconv.FormatBool(o.Available), preview.Decimal(o.BasePrice))
+			preview.Label(o.Labels, karpenterrules.CapacityTypeLabel),
+			preview.Label(o.Labels, karpenterrules.ZoneLabel),
+			strings.Join(preview.OtherLabels(o.Labels), " "),
+			strconv.FormatBool(o.Available), evaluation.Decimal(o.BasePrice))
 		row = appendOutcome(row, &o.Outcome)
 		if o.Current != nil {
 			row = appendOutcome(row, o.Current)
@@ -41,7 +47,7 @@ func CSV(w io.Writer, r *preview.Report) error {
 }
 
 func appendOutcome(row []string, o *preview.Outcome) []string {
-	return append(row, preview.Decimal(o.Price), o.PriceOverlay, pairs(o.Capacity, " "), pairs(o.CapacityOverlays, " "))
+	return append(row, evaluation.Decimal(o.Price), o.Names(), pairs(o.Capacity, " "), pairs(o.CapacityOverlays, " "))
 }
 
 // inert keeps a spreadsheet from reading a cell as a formula. No number in a row is negative.

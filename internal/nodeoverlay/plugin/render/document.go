@@ -38,7 +38,9 @@ func Document(w io.Writer, r *preview.Report, syntax Syntax) error {
 }
 
 // ExplanationDocument writes an instance type's explanations for programs.
-func ExplanationDocument(w io.Writer, r *preview.Report, instanceType string, pools []preview.Explanation, syntax Syntax) error {
+func ExplanationDocument(
+	w io.Writer, r *preview.Report, instanceType string, pools []preview.Explanation, syntax Syntax,
+) error {
 	d := &document{out: bufio.NewWriter(w), syntax: syntax}
 	member(d, "instanceType", instanceType)
 	list(d, "nodePools", slices.Values(pools))
@@ -92,7 +94,8 @@ func list[T any](d *document, name string, items iter.Seq[T]) {
 		separator := ",\n    "
 		if empty {
 			d.key(name)
-			empty, separator = false, "[\n    "
+			empty = false
+			separator = "[\n    "
 		}
 		if d.syntax == JSON {
 			d.text(separator)

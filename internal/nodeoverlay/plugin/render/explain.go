@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/crdsmith/crdsmith/internal/nodeoverlay/evaluation"
 	"github.com/crdsmith/crdsmith/internal/nodeoverlay/plugin/preview"
 )
 
@@ -81,15 +82,22 @@ func explainPool(e preview.Explanation) []string {
 	}
 	for _, c := range e.Capacity {
 		lines = append(lines, "", "  capacity "+c.Name, entry("base", cmp.Or(c.Base, "none")))
-		lines = append(lines, contest(c.Overlay, "sets it to "+c.Value, c.Lost)...)
+		lines = append(lines, winner(c.Overlay, "sets it to "+c.Value))
+		lines = append(lines, losses(c.Lost)...)
 	}
-	heading := []string{"", "  every offering"}
+	if m := e.Memory; m != nil {
+		lines = append(lines, "", "  memory, less huge pages", entry("before", m.Before), entry("after", m.After))
+	}
+	var common []string
 	for _, m := range e.Offerings[0].NotMatched {
 		if line := miss(m); seen[line] == len(e.Offerings) {
-			lines, heading = append(append(lines, heading...), line), nil
+			common = append(common, line)
 		}
 	}
-	return lines
+	if len(common) > 0 {
+		lines = append(lines, "", "  every offering")
+	}
+	return append(lines, common...)
 }
 
 func offeringTitle(o preview.ExplainedOffering) string {
@@ -105,18 +113,30 @@ func offeringTitle(o preview.ExplainedOffering) string {
 }
 
 func explainPrice(o preview.ExplainedOffering) []string {
-	lines := []string{entry("base", preview.Decimal(o.BasePrice))}
-	if c := o.Current; c != nil && (c.Price != o.Price || c.PriceOverlay != o.PriceOverlay) {
-		lines = append(lines, entry("today", preview.Decimal(c.Price)+", by "+cmp.Or(c.PriceOverlay, "no overlay")))
+	lines := []string{entry("base", evaluation.Decimal(o.BasePrice))}
+	if c := o.Current; c != nil && (c.Price != o.Price || c.Names() != o.Names()) {
+		lines = append(lines, entry("today", evaluation.Decimal(c.Price)+", by "+cmp.Or(c.Names(), "no overlay")))
 	}
-	return append(lines, contest(o.PriceOverlay, o.Arithmetic, o.Lost)...)
+	if o.Arithmetic != "" {
+		lines = append(lines, winner(o.PriceOverlay, o.Arithmetic))
+	} else {
+		lines = append(lines, winner("", ""))
+	}
+	for _, s := range o.Stacked {
+		lines = append(lines, entry("stacked", s.Overlay+": "+s.Arithmetic))
+	}
+	return append(lines, losses(o.Lost)...)
 }
 
-func contest(winner, how string, lost []preview.Loss) []string {
-	lines := []string{entry("winner", "none")}
-	if winner != "" {
-		lines[0] = entry("winner", winner+": "+how)
+func winner(name, how string) string {
+	if name == "" {
+		return entry("winner", "none")
 	}
+	return entry("winner", name+": "+how)
+}
+
+func losses(lost []preview.Loss) []string {
+	var lines []string
 	for _, l := range lost {
 		lines = append(lines, entry("lost", fmt.Sprintf("%s (%s): %s", l.Overlay, l.Value, l.Why)))
 	}
@@ -124,6 +144,10 @@ func contest(winner, how string, lost []preview.Loss) []string {
 }
 
 func miss(m preview.Miss) string {
+	if m.Unknown {
+		return entry("unknown",
+			fmt.Sprintf("%s: needs %s; the catalog does not know the label", m.Overlay, m.Requirement))
+	}
 	found := "the label is absent"
 	if len(m.Found) > 0 {
 		found = fmt.Sprintf("found %q", strings.Join(m.Found, ","))
