@@ -15,8 +15,11 @@ import (
 
 const maxHeaderSize = 64 << 10
 
-// readHeader returns the header file's text, which must hold only Go comments.
+// readHeader returns the header file's text, which must hold only Go comments, or "" if cfg names none.
 func readHeader(cfg *config.Config) (string, error) {
+	if cfg.Header == "" {
+		return "", nil
+	}
 	name := filepath.Join(cfg.Dir, cfg.Header)
 	f, err := os.Open(name)
 	if err != nil {

@@ -16,13 +16,13 @@ import (
 // project that writes its own gets ours only if it does not compile without.
 func (p *Project) Probe(ctx context.Context, parsers ...probe.Symbol) (*probe.Probe, error) {
 	if p.Files == nil && p.generated {
-		p.supplyDeepCopy()
+		p.supplyDeepCopy(ctx)
 	}
 	built, err := p.buildProbe(ctx, parsers)
 	if p.Files != nil || !errors.Is(err, probe.ErrCompile) {
 		return built, err
 	}
-	p.supplyDeepCopy()
+	p.supplyDeepCopy(ctx)
 	built, errWithOurs := p.buildProbe(ctx, parsers)
 	if errors.Is(errWithOurs, probe.ErrCompile) {
 		return nil, err // that one is about the files that the user has
@@ -30,9 +30,9 @@ func (p *Project) Probe(ctx context.Context, parsers ...probe.Symbol) (*probe.Pr
 	return built, errWithOurs
 }
 
-func (p *Project) supplyDeepCopy() {
+func (p *Project) supplyDeepCopy(ctx context.Context) {
 	// What the generator cannot copy shows up as a compile error.
-	p.Files, _ = deepcopy.Emit(&emit.Context{API: p.API, Config: p.Config, Program: p.Program})
+	p.Files, _ = deepcopy.Emitter.Run(ctx, &emit.Pass{API: p.API, Config: p.Config, Program: p.Program})
 }
 
 func (p *Project) buildProbe(ctx context.Context, parsers []probe.Symbol) (*probe.Probe, error) {

@@ -23,6 +23,7 @@ import (
 
 	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/load"
 	"github.com/crdsmith/crdsmith/internal/process/interrupt"
 )
 
@@ -44,7 +45,7 @@ func Propose(dir string) (*config.Config, report.List, error) {
 		problems.Errorf(token.Position{Filename: cfg.Path(), Line: 1, Column: 1}, "the file exists and is left as it is; edit it, or remove it and run init again")
 		return nil, nil, problems
 	}
-	if _, err := FindModule(dir); err != nil {
+	if _, err := load.GoMod(dir); err != nil {
 		return nil, nil, err
 	}
 	s, err := newSurvey(dir)

@@ -1,12 +1,9 @@
 package adopt
 
 import (
-	"errors"
 	"fmt"
 	"go/parser"
 	"go/token"
-	"io/fs"
-	"os"
 	"path"
 	"path/filepath"
 	"runtime/debug"
@@ -26,26 +23,6 @@ const (
 	clientGo = "k8s.io/client-go"
 	crdsmith = "github.com/crdsmith/crdsmith"
 )
-
-// FindModule reads the go.mod that governs the absolute folder dir.
-func FindModule(dir string) (*modfile.File, error) {
-	for at := dir; ; at = filepath.Dir(at) {
-		name := filepath.Join(at, "go.mod")
-		data, err := os.ReadFile(name)
-		switch {
-		case err == nil:
-			file, err := modfile.ParseLax(name, data, nil)
-			if err == nil && file.Module == nil {
-				return nil, fmt.Errorf("%s:1: no module line", name)
-			}
-			return file, err
-		case !errors.Is(err, fs.ErrNotExist):
-			return nil, err
-		case at == filepath.Dir(at):
-			return nil, fmt.Errorf("%s is not in a Go module", dir)
-		}
-	}
-}
 
 // Advice says what the module needs before the generated files compile.
 func Advice(module *modfile.File, files output.Files) []string {

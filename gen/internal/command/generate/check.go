@@ -12,9 +12,35 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
 )
 
-// runCheck holds the API to its Go types as they will be once p.Files are written. It reports the
-// tolerated findings of the install stage too. Faults are all findings, waived or not.
-func runCheck(ctx context.Context, p *project.Project, tolerated report.List) (problems, faults report.List, err error) {
+// checkInstall returns the reasons why a CRD would not install: those that end the run, and those that do not.
+func checkInstall(ctx context.Context, p *project.Project) (blocking, tolerated report.List, err error) {
+	findings, err := p.Install(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	// In controller-gen's place, the CRDs may be patched before they are installed.
+	mayBePatched := !p.Config.Harden && p.Config.Check != config.CheckError
+	for _, f := range findings {
+		if f.Severity == report.Warning || mayBePatched {
+			tolerated = append(tolerated, f)
+		} else {
+			blocking = append(blocking, f)
+		}
+	}
+	return blocking, tolerated, nil
+}
+
+// misspelt returns the undefined +kubebuilder: markers, which are errors only under check: error.
+func misspelt(p *project.Project) report.List {
+	if p.Config.Check == config.CheckError {
+		return p.Misspelt()
+	}
+	return p.Misspelt().AsWarnings()
+}
+
+// check holds the API to its Go types as they will be once p.Files are written. It returns what
+// generate prints, with what checkInstall tolerated, and then every finding, waived or not.
+func check(ctx context.Context, p *project.Project, tolerated report.List) (toPrint, every report.List, err error) {
 	cfg := p.Config
 	if cfg.Check == config.CheckOff {
 		return tolerated.AsWarnings(), nil, nil
@@ -23,7 +49,7 @@ func runCheck(ctx context.Context, p *project.Project, tolerated report.List) (p
 	if err != nil {
 		return nil, nil, fmt.Errorf("the check did not run: %w", err)
 	}
-	faults = slices.Concat(r.Findings, r.Waived)
+	every = slices.Concat(r.Findings, r.Waived)
 	findings := slices.DeleteFunc(r.Findings, func(f report.Finding) bool {
 		// Nearly every quantity and time is respelt: that is for `crdsmith check` to list, not for each build.
 		respelt := f.Rule == roundtrip.Rule.Name && f.Severity == report.Warning
@@ -34,5 +60,5 @@ func runCheck(ctx context.Context, p *project.Project, tolerated report.List) (p
 	if cfg.Check == config.CheckWarn {
 		findings = findings.AsWarnings()
 	}
-	return findings.Described(), faults, nil
+	return findings.Described(), every, nil
 }

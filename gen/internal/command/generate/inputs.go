@@ -6,21 +6,21 @@ import (
 	"slices"
 
 	"github.com/crdsmith/crdsmith/gen/internal/command/generate/cache"
-	"github.com/crdsmith/crdsmith/gen/internal/emit"
 	"github.com/crdsmith/crdsmith/gen/internal/gotype/probe"
+	"github.com/crdsmith/crdsmith/gen/internal/project"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/marker"
 )
 
 // sources lists what a run has read. Its outputs must be on disk.
-func sources(ctx context.Context, used *emit.Context) (cache.Sources, error) {
-	cfg := used.Config
+func sources(ctx context.Context, p *project.Project) (cache.Sources, error) {
+	cfg := p.Config
 	read := cache.Sources{Files: []string{cfg.Path()}, Patterns: cfg.Packages}
 	if cfg.Header != "" {
 		read.Files = append(read.Files, filepath.Join(cfg.Dir, cfg.Header))
 	}
 	var compiled []string
-	for _, root := range used.Program.Roots {
+	for _, root := range p.Program.Roots {
 		read.Packages = append(read.Packages, root.Package)
 		compiled = append(compiled, root.PkgPath)
 	}
@@ -30,7 +30,7 @@ func sources(ctx context.Context, used *emit.Context) (cache.Sources, error) {
 
 	// The check compiles the packages under other build tags than the loader reads them with. It
 	// also runs the parsers that markers name, which the API need not import.
-	for _, kind := range used.API.Kinds {
+	for _, kind := range p.API.Kinds {
 		for node := range kind.Root.All() {
 			for parser, m := range marker.Parsers(node) {
 				path, _ := parser.Resolve(m)

@@ -9,10 +9,10 @@ import (
 
 	"github.com/crdsmith/crdsmith/gen/internal/command/adopt"
 	"github.com/crdsmith/crdsmith/gen/internal/command/generate/cache"
-	"github.com/crdsmith/crdsmith/gen/internal/emit"
 	"github.com/crdsmith/crdsmith/gen/internal/emit/output"
 	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/load"
 	"github.com/crdsmith/crdsmith/internal/process/interrupt"
 )
 
@@ -43,39 +43,45 @@ func Run(ctx context.Context, cfg *config.Config, opts Options) (*Report, error)
 		return outcome, nil
 	}
 
-	var used emit.Context
-	files, warnings, err := render(ctx, cfg, &used, opts.Progress)
+	rendered, err := Render(ctx, cfg, opts.Progress)
 	if err != nil {
 		return nil, err
 	}
-	plan, err := output.Compare(cfg.Dir, files)
+	plan, err := output.Compare(cfg.Dir, rendered.Files)
 	if inTheWay, ok := errors.AsType[report.List](err); ok {
-		return nil, append(inTheWay, warnings...)
-	} else if err != nil {
+		return nil, append(inTheWay, rendered.Warnings...)
+	}
+	if err != nil {
 		return nil, err
 	}
 	if opts.Verify {
-		return &Report{Warnings: warnings}, append(plan.Drift(), warnings...).Err()
+		return &Report{Warnings: rendered.Warnings}, append(plan.Drift(), rendered.Warnings...).Err()
 	}
-	module, err := adopt.FindModule(cfg.Dir)
+	return write(ctx, rendered, plan, last)
+}
+
+// write carries the plan out, and records the run in last unless that is nil.
+func write(ctx context.Context, rendered *Rendered, plan *output.Plan, last *cache.Cache) (*Report, error) {
+	module, err := load.GoMod(rendered.Project.Config.Dir)
 	if err != nil {
 		return nil, err
 	}
 	if err := interrupt.Shield(ctx, plan.Apply); err != nil {
 		return nil, err
 	}
-	result := cache.Result{Outputs: plan.Outputs(), Warnings: warnings, Advice: adopt.Advice(module, files)}
-	outcome := &Report{Warnings: warnings, Progress: append(plan.Summary(), result.Advice...)}
-	if last != nil {
-		read, err := sources(ctx, &used)
-		if err == nil {
-			err = last.Store(read, result)
-		}
-		if err != nil {
-			outcome.Progress = append(outcome.Progress, "This run is not cached: "+err.Error())
-		}
+	advice := adopt.Advice(module, rendered.Files)
+	done := &Report{Warnings: rendered.Warnings, Progress: append(plan.Summary(), advice...)}
+	if last == nil {
+		return done, nil
 	}
-	return outcome, nil
+	read, err := sources(ctx, rendered.Project)
+	if err == nil {
+		err = last.Store(read, cache.Result{Outputs: plan.Outputs(), Warnings: rendered.Warnings, Advice: advice})
+	}
+	if err != nil {
+		done.Progress = append(done.Progress, "This run is not cached: "+err.Error())
+	}
+	return done, nil
 }
 
 // repeat returns the last run's report if a new run would give the same and change nothing.

@@ -125,9 +125,9 @@ func TestEachOutputCanBeSwitchedOff(t *testing.T) {
 		fixture.Write(t, dir, config.FileName, "packages: [./api/...]\ncheck: \"off\"\noutput: {"+outputs+"}\n")
 		cfg, err := config.Find(dir)
 		g.Expect(err).To(gomega.Succeed())
-		files, _, err := generate.Render(cfg)
+		rendered, err := generate.Render(t.Context(), cfg, nil)
 		g.Expect(err).To(gomega.Succeed(), outputs)
-		return files.Paths()
+		return rendered.Files.Paths()
 	}
 	all := render("")
 	for off, files := range map[string]string{

@@ -12,16 +12,14 @@ import (
 	"sigs.k8s.io/controller-tools/pkg/loader"
 
 	"github.com/crdsmith/crdsmith/gen/internal/emit"
-	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 )
 
 // bridge is the API as gengo's parser would present it, had its authors written
 // every tag and function that code-generator expects. It is read-only once built.
 type bridge struct {
-	*emit.Context
+	*emit.Pass
 	packages []*apiPackage // by folder, then version
-	problems report.List
 }
 
 // apiPackage is one group version that gets clients.
@@ -42,12 +40,12 @@ type apiPackage struct {
 // they write follow the types, which keep their true package.
 func (p *apiPackage) input() string { return path.Join("crdsmith.invalid", p.folder, p.version) }
 
-func newBridge(ctx *emit.Context) *bridge {
-	b := &bridge{Context: ctx}
-	comments := &comments{program: ctx.Program, indexed: map[string]bool{}, byEnd: map[line]*ast.CommentGroup{}}
-	for _, root := range ctx.Program.Roots {
+func newBridge(pass *emit.Pass) *bridge {
+	b := &bridge{Pass: pass}
+	comments := &comments{program: pass.Program, indexed: map[string]bool{}, byEnd: map[line]*ast.CommentGroup{}}
+	for _, root := range pass.Program.Roots {
 		p := &apiPackage{source: root}
-		for _, kind := range ctx.API.Kinds {
+		for _, kind := range pass.API.Kinds {
 			if kind.Package != nil && kind.Package.Path == root.PkgPath && isRoot(root.Types.Scope().Lookup(kind.Name), comments) {
 				p.kinds, p.group, p.version = append(p.kinds, kind), kind.Group, kind.Version
 			}

@@ -7,6 +7,7 @@
 package clients
 
 import (
+	"context"
 	"errors"
 	"maps"
 	"path/filepath"
@@ -17,22 +18,15 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
 )
 
-// Emit returns the clients of every root kind. Faults in the user's types come
-// back as a report.List, beside the files if they are only warnings.
-func Emit(ctx *emit.Context) (output.Files, error) {
-	if ctx.Config.Output.Clients == "" {
+// Emitter writes the clients of every root kind.
+var Emitter = emit.Emitter{Name: "clients", Run: run}
+
+func run(_ context.Context, pass *emit.Pass) (output.Files, error) {
+	if pass.Config.Output.Clients == "" {
 		return nil, nil
 	}
-	b := newBridge(ctx)
-	files, err := b.emit()
-	if err == nil && len(b.problems) > 0 {
-		err = b.problems
-	}
-	return files, err
-}
-
-func (b *bridge) emit() (output.Files, error) {
-	if b.problems.HasErrors() || len(b.packages) == 0 {
+	b := newBridge(pass)
+	if b.Problems.HasErrors() || len(b.packages) == 0 {
 		return nil, nil
 	}
 	files, err := b.registrations()
@@ -46,7 +40,7 @@ func (b *bridge) emit() (output.Files, error) {
 	}
 	wg.Wait()
 	if err := errors.Join(errs...); err != nil {
-		b.problems.Errorf(b.packages[0].kinds[0].Pos(),
+		b.Problems.Errorf(b.packages[0].kinds[0].Pos(),
 			"code-generator cannot write clients for this API; `clients: false` under output in %s leaves them out\n%v", config.FileName, err)
 		return nil, nil
 	}

@@ -1,7 +1,6 @@
 package clients
 
 import (
-	"errors"
 	"io/fs"
 	"maps"
 	"os"
@@ -17,31 +16,31 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/emit"
 	"github.com/crdsmith/crdsmith/gen/internal/emit/deepcopy"
 	"github.com/crdsmith/crdsmith/gen/internal/emit/output"
-	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/testing/fixture"
 	"github.com/crdsmith/crdsmith/internal/testing/stockgen"
 )
 
-func newContext(t *testing.T, archive string) *emit.Context {
+func newPass(t *testing.T, archive string) emit.Pass {
 	t.Helper()
-	ctx, err := emit.NewContext(fixture.API(t, fixture.Module(t, archive)))
+	pass, err := emit.NewPass(fixture.API(t, fixture.Module(t, archive)))
 	if err != nil {
 		t.Fatal(err)
 	}
-	return ctx
+	return pass
 }
 
 // The fixture also takes in this repository's own API.
 func TestEqualsStockGenerators(t *testing.T) {
 	t.Parallel()
 	g := gomega.NewWithT(t)
-	ctx := newContext(t, fixture.Read(t, "testdata", "tagged.txtar"))
-	dir := ctx.Config.Dir
-	ours, err := Emit(ctx)
+	pass := newPass(t, fixture.Read(t, "testdata", "tagged.txtar"))
+	dir := pass.Config.Dir
+	ours, problems, err := emit.Run(t.Context(), pass, Emitter)
 	g.Expect(err).To(gomega.Succeed())
+	g.Expect(problems).To(gomega.BeEmpty())
 	g.Expect(filepath.Join(dir, "generated", "informers")).NotTo(gomega.BeAnExistingFile())
 
-	b := newBridge(ctx)
+	b := newBridge(&pass)
 	schema, err := b.openAPI()
 	g.Expect(err).To(gomega.Succeed())
 	fixture.Write(t, dir, "openapi.json", string(schema))
@@ -83,19 +82,18 @@ func TestEqualsStockGenerators(t *testing.T) {
 func TestUntaggedAPIsGetWorkingClients(t *testing.T) {
 	t.Parallel()
 	g := gomega.NewWithT(t)
-	ctx := newContext(t, fixture.Read(t, "testdata", "untagged.txtar"))
-	files, err := Emit(ctx)
-	g.Expect(err).To(gomega.MatchError(gomega.HaveSuffix("warning: Lonely gets no List, Watch, lister or informer without a type LonelyList")))
-	again, _ := Emit(ctx)
+	pass := newPass(t, fixture.Read(t, "testdata", "untagged.txtar"))
+	files, problems, err := emit.Run(t.Context(), pass, Emitter, deepcopy.Emitter)
+	g.Expect(err).To(gomega.Succeed())
+	g.Expect(problems).To(gomega.MatchError(gomega.HaveSuffix(
+		"warning: Lonely gets no List, Watch, lister or informer without a type LonelyList")))
+	again, _, _ := emit.Run(t.Context(), pass, Emitter, deepcopy.Emitter)
 	g.Expect(again).To(gomega.Equal(files))
 
-	copies, err := deepcopy.Emit(ctx)
-	g.Expect(err).To(gomega.Succeed())
-	maps.Copy(files, copies)
 	for name, content := range files {
-		fixture.Write(t, ctx.Config.Dir, name, string(content))
+		fixture.Write(t, pass.Config.Dir, name, string(content))
 	}
-	g.Expect(fixture.Go(t, ctx.Config.Dir, "test", "-vet=off", "-v", "./use")).To(gomega.ContainSubstring("PASS: TestApplyAndExtract"))
+	g.Expect(fixture.Go(t, pass.Config.Dir, "test", "-vet=off", "-v", "./use")).To(gomega.ContainSubstring("PASS: TestApplyAndExtract"))
 }
 
 func TestMistakesAreDiagnostics(t *testing.T) {
@@ -111,10 +109,10 @@ func TestMistakesAreDiagnostics(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			archive := strings.Replace(fixture.Widget("Size int32 ´json:\"size\"´", ""), c.before, "// "+c.insert+"\n"+c.before, 1)
-			_, err := Emit(newContext(t, archive))
-			if _, ok := errors.AsType[report.List](err); !ok || !strings.Contains(err.Error(), c.want) {
-				t.Errorf("got %v, want a diagnostic with %q", err, c.want)
-			}
+			g := gomega.NewWithT(t)
+			_, problems, err := emit.Run(t.Context(), newPass(t, archive), Emitter)
+			g.Expect(err).To(gomega.Succeed())
+			g.Expect(problems).To(gomega.MatchError(gomega.ContainSubstring(c.want)))
 		})
 	}
 }

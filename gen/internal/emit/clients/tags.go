@@ -40,11 +40,11 @@ func (b *bridge) readPackageTags(p *apiPackage) bool {
 		pos, lines := p.source.Fset.Position(group.Pos()), commentLines(group)
 		values, err := genutil.ExtractCommentTagsWithoutArguments("+", []string{"groupGoName"}, lines)
 		if err != nil {
-			b.problems.Errorf(pos, "%v", err)
+			b.Problems.Errorf(pos, "%v", err)
 		}
 		for _, name := range values["groupGoName"] {
 			if p.goName = namer.IC(name); !token.IsIdentifier(p.goName) {
-				b.problems.Errorf(pos, "+groupGoName wants a Go identifier, not %q", name)
+				b.Problems.Errorf(pos, "+groupGoName wants a Go identifier, not %q", name)
 			}
 		}
 		for _, line := range lines {
@@ -56,13 +56,13 @@ func (b *bridge) readPackageTags(p *apiPackage) bool {
 	enabled := func(spec apidefinitions.Spec) bool {
 		activation, err := apidefinitions.Identify(&types.Package{Comments: p.tags}, spec)
 		if err != nil {
-			b.problems.Errorf(tagged, "%v", err)
+			b.Problems.Errorf(tagged, "%v", err)
 		}
 		return err == nil && activation.ShouldGenerate()
 	}
 	p.noApply = !enabled(apidefinitions.ApplyConfiguration)
 	if informers, listers := enabled(apidefinitions.Informer), enabled(apidefinitions.Lister); informers && !listers {
-		b.problems.Errorf(tagged, "informers need listers: add +k8s:informer-gen=false, or remove +k8s:lister-gen=false")
+		b.Problems.Errorf(tagged, "informers need listers: add +k8s:informer-gen=false, or remove +k8s:lister-gen=false")
 	}
 	return enabled(apidefinitions.Client)
 }
@@ -73,12 +73,12 @@ func (b *bridge) tagType(p *apiPackage, t *types.Type, obj *gotypes.TypeName) {
 	pos := p.source.Fset.Position(obj.Pos())
 	tags, err := util.ParseClientGenTags(slices.Concat(t.SecondClosestCommentLines, t.CommentLines))
 	if err != nil {
-		b.problems.Errorf(pos, "%s: %v", obj.Name(), err)
+		b.Problems.Errorf(pos, "%s: %v", obj.Name(), err)
 		return
 	}
 	for _, verb := range tags.SkipVerbs {
 		if !slices.Contains(util.SupportedVerbs, verb) {
-			b.problems.Warnf(pos, "+genclient:skipVerbs names %q; the verbs are %s", verb, strings.Join(util.SupportedVerbs, ", "))
+			b.Problems.Warnf(pos, "+genclient:skipVerbs names %q; the verbs are %s", verb, strings.Join(util.SupportedVerbs, ", "))
 		}
 	}
 	i := slices.IndexFunc(p.kinds, func(k *model.Kind) bool { return k.Name == obj.Name() })
@@ -91,7 +91,7 @@ func (b *bridge) tagType(p *apiPackage, t *types.Type, obj *gotypes.TypeName) {
 	if !kind.Namespaced {
 		added = append(added, "+genclient:nonNamespaced")
 	} else if tags.NonNamespaced {
-		b.problems.Warnf(pos, "%s has +genclient:nonNamespaced, but its CRD and so its client are namespaced; "+
+		b.Problems.Warnf(pos, "%s has +genclient:nonNamespaced, but its CRD and so its client are namespaced; "+
 			"remove the tag, or add +kubebuilder:resource:scope=Cluster", kind.Name)
 	}
 	if !kind.HasStatus && !tags.GenerateClient {
@@ -102,7 +102,7 @@ func (b *bridge) tagType(p *apiPackage, t *types.Type, obj *gotypes.TypeName) {
 		skip = append(skip, "apply", "applyStatus")
 	}
 	if tags.HasVerb("list") && !tags.NoVerbs && obj.Pkg().Scope().Lookup(kind.Name+"List") == nil {
-		b.problems.Warnf(pos, "%s gets no List, Watch, lister or informer without a type %[1]sList", kind.Name)
+		b.Problems.Warnf(pos, "%s gets no List, Watch, lister or informer without a type %[1]sList", kind.Name)
 		skip = append(skip, "list", "watch", "deleteCollection")
 	}
 	if len(skip) > 0 {

@@ -3,6 +3,7 @@ package crds
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 
 	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -17,15 +18,17 @@ func FileName(crd *apiextv1.CustomResourceDefinition) string {
 	return crd.Spec.Group + "_" + crd.Spec.Names.Plural + ".yaml"
 }
 
-// Emit returns the files of the CRD folder.
-func Emit(ctx *emit.Context) (output.Files, error) {
-	out := ctx.Config.Output
+// Emitter writes the files of the CRD folder.
+var Emitter = emit.Emitter{Name: "crds", Run: run}
+
+func run(_ context.Context, pass *emit.Pass) (output.Files, error) {
+	out := pass.Config.Output
 	files := output.Files{}
 	if out.CRDs == "" {
 		return files, nil
 	}
 	var names []string
-	for _, crd := range ctx.API.CRDs {
+	for _, crd := range pass.API.CRDs {
 		manifest, err := Manifest(crd)
 		if err != nil {
 			return nil, err
@@ -47,7 +50,7 @@ func Emit(ctx *emit.Context) (output.Files, error) {
 	if !out.Embed {
 		return files, nil
 	}
-	embed, err := embedFile(ctx, names)
+	embed, err := embedFile(pass, names)
 	if err != nil {
 		return nil, err
 	}

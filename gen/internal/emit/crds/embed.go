@@ -12,26 +12,21 @@ import (
 	"github.com/dave/jennifer/jen"
 
 	"github.com/crdsmith/crdsmith/gen/internal/emit"
-	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
 )
 
 // embedFile returns the Go file that embeds the manifests, whose names are in the order of the CRDs.
-func embedFile(ctx *emit.Context, names []string) ([]byte, error) {
-	pkg, err := readPackage(ctx.Config)
+func embedFile(pass *emit.Pass, names []string) ([]byte, error) {
+	pkg, err := readPackage(pass.Config)
 	if err != nil {
 		return nil, err
 	}
-	variables := variableNames(ctx)
-	var clashes report.List
+	variables := variableNames(pass)
 	for _, name := range slices.Concat(variables, []string{"FS", "embed"}) {
 		if pos, taken := pkg.declared[name]; taken {
-			clashes.Errorf(pos, "the file that embeds the CRDs needs the name %s too; rename this, "+
+			pass.Problems.Errorf(pos, "the file that embeds the CRDs needs the name %s too; rename this, "+
 				"or set output.embed to false in %s", name, config.FileName)
 		}
-	}
-	if len(clashes) > 0 {
-		return nil, clashes
 	}
 
 	f := jen.NewFile(pkg.name)
@@ -46,23 +41,23 @@ func embedFile(ctx *emit.Context, names []string) ([]byte, error) {
 	f.Comment("//")
 	f.Comment("//go:embed " + strings.Join(quoted, " "))
 	f.Var().Id("FS").Qual("embed", "FS")
-	for i, crd := range ctx.API.CRDs {
+	for i, crd := range pass.API.CRDs {
 		f.Line().Comment(variables[i] + " is the manifest of " + crd.Name + ".")
 		f.Comment("//")
 		f.Comment("//go:embed " + quoted[i])
 		f.Var().Id(variables[i]).Index().Byte()
 	}
-	return ctx.Render(f)
+	return pass.Render(f)
 }
 
 // variableNames names each CRD by its kind, and by its group too where the kind alone is ambiguous.
-func variableNames(ctx *emit.Context) []string {
+func variableNames(pass *emit.Pass) []string {
 	uses := map[string]int{"FS": 1}
-	for _, crd := range ctx.API.CRDs {
+	for _, crd := range pass.API.CRDs {
 		uses[crd.Spec.Names.Kind]++
 	}
 	var names []string
-	for _, crd := range ctx.API.CRDs {
+	for _, crd := range pass.API.CRDs {
 		name := crd.Spec.Names.Kind
 		if uses[name] > 1 {
 			name += "_" + strings.NewReplacer(".", "_", "-", "_").Replace(crd.Spec.Group)

@@ -2,6 +2,7 @@
 package docs
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,11 +12,13 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 )
 
-// Emit returns the pages, named GROUP_VERSION_KIND.md.
-func Emit(ctx *emit.Context) (output.Files, error) {
+// Emitter writes the pages, named GROUP_VERSION_KIND.md.
+var Emitter = emit.Emitter{Name: "docs", Run: run}
+
+func run(_ context.Context, pass *emit.Pass) (output.Files, error) {
 	files := output.Files{}
-	if folder := ctx.Config.Output.Docs; folder != "" {
-		for _, kind := range ctx.API.Kinds {
+	if folder := pass.Config.Output.Docs; folder != "" {
+		for _, kind := range pass.API.Kinds {
 			name := kind.Group + "_" + kind.Version + "_" + strings.ToLower(kind.Name) + ".md"
 			files[folder.Join(name)] = []byte(page(kind))
 		}

@@ -25,7 +25,7 @@ func TestPageShowsConstraintsAndKeepsTextAsText(t *testing.T) {
 	// +kubebuilder:validation:Pattern="^a´b$"
 	Tick string ´json:"tick,omitempty"´`, "")))
 
-	files, err := docs.Emit(&emit.Context{API: api, Config: cfg})
+	files, err := docs.Emitter.Run(t.Context(), &emit.Pass{API: api, Config: cfg})
 	g.Expect(err).NotTo(gomega.HaveOccurred())
 	g.Expect(string(files["docs/api/example.com_v1_widget.md"])).To(gomega.HaveSuffix("### `spec.size`\n\n" +
 		`Size is \<b\>big\</b\> \| \[x\](http://e) \*very\*` + "\n\n" + `1\. not a list` + "\n\n" +

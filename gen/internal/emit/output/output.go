@@ -5,8 +5,11 @@ package output
 
 import (
 	"bytes"
+	"fmt"
 	"maps"
 	"slices"
+
+	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
 )
 
 // Stamp marks a file as generated. Each emitter puts it in a comment line of
@@ -25,6 +28,17 @@ type Files map[string][]byte
 
 // Paths returns the paths in order.
 func (f Files) Paths() []string { return slices.Sorted(maps.Keys(f)) }
+
+// Add takes in more files, and refuses one whose path is taken.
+func (f Files) Add(more Files) error {
+	for _, name := range more.Paths() {
+		if _, taken := f[name]; taken {
+			return fmt.Errorf("two outputs would write %s; give each its own folder in %s", name, config.FileName)
+		}
+		f[name] = more[name]
+	}
+	return nil
+}
 
 // Stamped reports whether content is a file that crdsmith wrote. The stamp
 // must come before the content, so a file that only quotes it is not ours.

@@ -6,6 +6,7 @@
 package overlayglue
 
 import (
+	"context"
 	"fmt"
 	"go/token"
 	"go/types"
@@ -28,26 +29,29 @@ const (
 	glueVersion = 2
 )
 
-// Emit returns a folder of files for each overlay kind.
-func Emit(ctx *emit.Context) (output.Files, error) {
-	out := ctx.Config.Output.Overlay
+// Emitter writes a folder of files for each overlay kind.
+var Emitter = emit.Emitter{Name: "overlay", Run: run}
+
+func run(_ context.Context, pass *emit.Pass) (output.Files, error) {
+	out := pass.Config.Output.Overlay
 	if out == "" {
 		return nil, nil
 	}
-	plans, problems := planAll(ctx.API)
-	if err := problems.Err(); err != nil {
-		return nil, err
+	plans, problems := planAll(pass.API)
+	pass.Problems = problems
+	if problems.HasErrors() {
+		return nil, nil
 	}
 	files := output.Files{}
 	for _, p := range plans {
-		pkg, folder := path.Join(ctx.ImportPath(out), p.name), path.Join(string(out), p.name)
+		pkg, folder := path.Join(pass.ImportPath(out), p.name), path.Join(string(out), p.name)
 		for name, file := range map[string]*jen.File{
 			"adapt.go":                 p.adaptFile(pkg),
 			"view.go":                  p.viewFile(pkg),
 			"hooks.go":                 p.hooksFile(pkg),
 			"reconciler/reconciler.go": p.reconcilerFile(pkg),
 		} {
-			text, err := ctx.Render(file)
+			text, err := pass.Render(file)
 			if err != nil {
 				return nil, fmt.Errorf("rendering %s: %w", path.Join(folder, name), err)
 			}

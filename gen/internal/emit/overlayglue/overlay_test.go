@@ -20,8 +20,11 @@ func render(t *testing.T, dir string) (output.Files, error) {
 	t.Helper()
 	cfg, err := config.Find(dir)
 	gomega.NewWithT(t).Expect(err).NotTo(gomega.HaveOccurred())
-	files, _, err := generate.Render(cfg)
-	return files, err
+	rendered, err := generate.Render(t.Context(), cfg, nil)
+	if err != nil {
+		return nil, err
+	}
+	return rendered.Files, nil
 }
 
 func fleet(t *testing.T) string { return fixture.Module(t, fixture.Read(t, "testdata", "fleet.txtar")) }

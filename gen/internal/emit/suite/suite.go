@@ -3,7 +3,7 @@
 package suite
 
 import (
-	"go/token"
+	"context"
 	"path"
 	"path/filepath"
 	"slices"
@@ -22,18 +22,37 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/suite/derive"
 )
 
-// Plan is the cases of every kind.
-type Plan struct {
-	ctx   *emit.Context
-	books []*casebook.Book
+// Emitter writes the suite. It checks the examples even if the suite is switched off.
+var Emitter = emit.Emitter{Name: "tests", NeedsFindings: true, Run: emitSuite}
+
+func emitSuite(_ context.Context, pass *emit.Pass) (output.Files, error) {
+	books := collectCases(pass)
+	if len(books) == 0 || pass.Problems.HasErrors() {
+		return nil, nil
+	}
+	findings, ok := pass.Findings()
+	if !ok {
+		return nil, nil
+	}
+	// A case that meets a finding, waived or let pass, is spared the trip through Go, which is known to fail.
+	for _, book := range books {
+		for _, f := range findings {
+			fails := f.Severity == report.Error && (f.Rule == poison.Rule.Name || f.Rule == roundtrip.Rule.Name)
+			if fails && f.Kind == book.Kind().Name && f.Version == book.Kind().Version {
+				book.Spare(model.ParsePath(f.Path), f.Object)
+			}
+		}
+	}
+	return render(pass, books)
 }
 
-// Start works out the cases in the background, and returns a function that waits
-// for them. The examples are checked even if the suite is switched off.
-func Start(ctx *emit.Context) (wait func() (*Plan, report.List)) {
-	cfg := ctx.Config
+// collectCases returns the cases of each kind that gets a table.
+func collectCases(pass *emit.Pass) []*casebook.Book {
+	cfg := pass.Config
 	on := cfg.Output.Tests != ""
-	kinds := slices.DeleteFunc(slices.Clone(ctx.API.Kinds), func(k *model.Kind) bool { return !k.Served || !on && !authored.Has(k) })
+	kinds := slices.DeleteFunc(slices.Clone(pass.API.Kinds), func(k *model.Kind) bool {
+		return !k.Served || !on && !authored.Has(k)
+	})
 	books, found := make([]*casebook.Book, len(kinds)), make([]report.List, len(kinds))
 	var group sync.WaitGroup
 	for i, kind := range kinds {
@@ -44,37 +63,19 @@ func Start(ctx *emit.Context) (wait func() (*Plan, report.List)) {
 				found[i].Warnf(kind.Pos(), "%s gets no suite: %v", kind.Name, err)
 				return
 			}
-			if found[i] = authored.Collect(book); on && !found[i].HasErrors() {
+			found[i] = authored.Collect(book)
+			if on && !found[i].HasErrors() {
 				books[i], found[i] = book, derive.Cases(book)
 			}
 		})
 	}
-	return func() (*Plan, report.List) {
-		group.Wait()
-		problems := slices.Concat(found...)
-		if on && cfg.Output.CRDs == "" {
-			problems.Errorf(token.Position{Filename: cfg.Path(), Line: 1, Column: 1},
-				"the suite installs the generated CRDs: set output.crds to a folder, or output.tests to false")
-		}
-		return &Plan{ctx, slices.DeleteFunc(books, func(b *casebook.Book) bool { return b == nil })}, problems
+	group.Wait()
+	pass.Problems = slices.Concat(found...)
+	if on && cfg.Output.CRDs == "" {
+		pass.Problems.Errorf(cfg.Pos(),
+			"the suite installs the generated CRDs: set output.crds to a folder, or output.tests to false")
 	}
-}
-
-// Emit returns the suite. A case that meets one of the checker's findings, waived
-// or let pass, is spared the trip through Go, which is known to fail.
-func (p *Plan) Emit(findings []report.Finding) (output.Files, error) {
-	if len(p.books) == 0 {
-		return nil, nil
-	}
-	for _, book := range p.books {
-		for _, f := range findings {
-			fails := f.Severity == report.Error && (f.Rule == poison.Rule.Name || f.Rule == roundtrip.Rule.Name)
-			if fails && f.Kind == book.Kind().Name && f.Version == book.Kind().Version {
-				book.Spare(model.ParsePath(f.Path), f.Object)
-			}
-		}
-	}
-	return render(p.ctx, p.books)
+	return slices.DeleteFunc(books, func(b *casebook.Book) bool { return b == nil })
 }
 
 // FileName returns the file that holds a kind's table.
@@ -83,8 +84,8 @@ func FileName(cfg *config.Config, kind *model.Kind) string {
 	return cfg.Output.Tests.Join("zz_generated." + strings.Join([]string{kind.Plural, kind.Version, kind.Group}, ".") + "_test.go")
 }
 
-func render(ctx *emit.Context, books []*casebook.Book) (output.Files, error) {
-	cfg, files := ctx.Config, output.Files{}
+func render(pass *emit.Pass, books []*casebook.Book) (output.Files, error) {
+	cfg, files := pass.Config, output.Files{}
 	root, err := filepath.Rel(string(cfg.Output.Tests), ".")
 	if err != nil {
 		return nil, err
@@ -98,7 +99,7 @@ func render(ctx *emit.Context, books []*casebook.Book) (output.Files, error) {
 	for i, book := range books {
 		suite, gaps := book.Suite(anchors.of)
 		suite.Root = root
-		if files[FileName(cfg, book.Kind())], err = ctx.Render(tableFile(neighbours.pkg, names[i], book.Kind(), suite, gaps)); err != nil {
+		if files[FileName(cfg, book.Kind())], err = pass.Render(tableFile(neighbours.pkg, names[i], book.Kind(), suite, gaps)); err != nil {
 			return nil, err
 		}
 	}
@@ -106,7 +107,7 @@ func render(ctx *emit.Context, books []*casebook.Book) (output.Files, error) {
 		return nil, anchors.err
 	}
 	main := mainFile(neighbours, names, path.Join(root, string(cfg.Output.CRDs)))
-	files[cfg.Output.Tests.Join("zz_generated.main_test.go")], err = ctx.Render(main)
+	files[cfg.Output.Tests.Join("zz_generated.main_test.go")], err = pass.Render(main)
 	return files, err
 }
 

@@ -109,6 +109,9 @@ func (c *Config) MinVersion() *version.Version {
 // Path returns the absolute path of the file.
 func (c *Config) Path() string { return filepath.Join(c.Dir, FileName) }
 
+// Pos returns the start of the file, for a problem with the configuration as a whole.
+func (c *Config) Pos() token.Position { return token.Position{Filename: c.Path(), Line: 1, Column: 1} }
+
 // ErrNotFound means that Find met no crdsmith.yaml.
 var ErrNotFound = errors.New("no " + FileName + " in this folder or above it in the module; `crdsmith init` writes one")
 
