@@ -2,9 +2,10 @@ package scalar
 
 import (
 	"fmt"
-	"regexp"
 
 	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/crdsmith/crdsmith/internal/quantity"
 )
 
 // Quantity is a resource.Quantity for immutable fields. That type writes 1 back
@@ -26,13 +27,11 @@ func NewQuantity(q resource.Quantity) Quantity { return Quantity{Quantity: q} }
 // String returns the canonical form of the amount.
 func (q Quantity) String() string { return q.Quantity.String() }
 
-// resource.ParseQuantity takes time and memory in proportion to the exponent's value.
-var hugeExponent = regexp.MustCompile(`[eE][+-]?0*[1-9]\d{3}`)
-
 // UnmarshalJSON implements json.Unmarshaler.
 func (q *Quantity) UnmarshalJSON(data []byte) error {
-	if hugeExponent.Match(data) {
-		return fmt.Errorf("quantity %s has an exponent above 999", data)
+	if quantity.TooCostly(string(data)) {
+		return fmt.Errorf("quantity %.64s has an exponent above 9999, or is longer than %d bytes",
+			data, quantity.MaxLength)
 	}
 	var parsed resource.Quantity
 	if err := parsed.UnmarshalJSON(data); err != nil || string(data) == "null" {

@@ -23,11 +23,7 @@ func API(prog *load.Program, cfg *config.Config) (*model.API, report.List) {
 	api := b.bindAll(b.stockCRDs())
 	for _, kind := range api.Kinds {
 		if cfg.Harden {
-			for node := range kind.Root.All() {
-				harden(kind, node)
-				guardFormat(node)
-			}
-			guardIntegers(kind.Root, 1)
+			harden(kind)
 		}
 		store(kind.Root)
 		for _, v := range kind.CRD.Spec.Versions {

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apiserver/pkg/cel"
 	"k8s.io/utils/ptr"
 
+	"github.com/crdsmith/crdsmith/gen/internal/gotype/known"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 )
 
@@ -113,10 +114,14 @@ func tripsEquality(n *model.Node) bool {
 		return true // CEL reads another base64 alphabet than Go writes
 	case s.Format == "date-time":
 		// The format admits times that CEL cannot read. Nor can these two types, but a string can.
-		return n.Go == nil || !slices.Contains([]string{timeType, microTimeType}, decoderOf(n.Go))
+		return n.Go == nil || !isKubernetesTime(known.Lookup(n.Go.Base()))
 	default:
 		return false
 	}
+}
+
+func isKubernetesTime(t *known.Type) bool {
+	return t != nil && (t.Name == known.Time || t.Name == known.MicroTime)
 }
 
 // tripsListEquality reports whether CEL may fail to pair the items of n, if that is a set or a keyed list.

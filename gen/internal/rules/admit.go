@@ -64,8 +64,7 @@ func WitnessOf(placed synth.Placed) report.Witness {
 // HangsValidation reports whether a CEL rule may parse value as a quantity with so large an exponent
 // that it never returns. Validation runs in this process, where there is no stopping it.
 func HangsValidation(n *model.Node, value known.Value) bool {
-	s, isString := value.(string)
-	return isString && known.HugeExponent.MatchString(s) && celexpr.ParsesQuantities(n)
+	return known.IsCostlyQuantity(value) && celexpr.ParsesQuantities(n)
 }
 
 // Source returns the schema and the CEL rules that decide what is admitted at n.

@@ -3,7 +3,6 @@ package known
 import (
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/crdsmith/crdsmith/gen/internal/schema/automata"
 )
@@ -13,17 +12,26 @@ var badSchedules = []Value{
 	"*/0 * * * *", "5-1 * * * *", "* * * * * *", "@every", "@reboot",
 }
 
-// scheduleDecoder describes the standard parser of robfig/cron, which CronJobs use too.
-// Time zones are left out: whether one parses depends on the machine.
-var scheduleDecoder = sync.OnceValue(func() *Decoder {
+// scheduleParser describes the standard parser of robfig/cron, which CronJobs use too.
+var scheduleParser = &Type{
+	Parser:  "github.com/robfig/cron/v3.ParseStandard",
+	Decoder: Decoder{Typical: "0 9 * * *", Unsafe: badSchedules},
+	Reads:   schedules,
+}
+
+// schedules leaves out time zones: whether one parses depends on the machine.
+//
+// The format cron has a grammar of its own, on purpose. The checker proves that the one lies within
+// the other, which would show nothing if they shared their code.
+func schedules() *automata.Language {
 	fields := []string{
 		cronField(0, 59, ""), cronField(0, 23, ""), cronField(1, 31, ""),
 		cronField(1, 12, "jan feb mar apr may jun jul aug sep oct nov dec"),
 		cronField(0, 6, "sun mon tue wed thu fri sat"),
 	}
-	pattern := `^(?:\s*` + strings.Join(fields, `\s+`) + `\s*|@(?:yearly|annually|monthly|weekly|daily|midnight|hourly))$`
-	return &Decoder{Strings: automata.MustRegexp(pattern), Typical: "0 9 * * *", Unsafe: badSchedules}
-})
+	const shorthands = `@(?:yearly|annually|monthly|weekly|daily|midnight|hourly)`
+	return automata.MustRegexp(`^(?:\s*` + strings.Join(fields, `\s+`) + `\s*|` + shorthands + `)$`)
+}
 
 // cronField matches a list of values and ascending ranges, each with an optional step.
 func cronField(first, last int, names string) string {

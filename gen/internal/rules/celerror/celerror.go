@@ -139,7 +139,7 @@ func hardToConvert(use *celexpr.Use) (texts []string) {
 		fitting = admitted.StringsOf(&schema).Lower
 	}
 	for _, value := range slices.Concat(known.Custom("").Unsafe, proof.Draw(fitting)) {
-		if text, ok := value.(string); ok && fitting.Contains(text) && !known.HugeExponent.MatchString(text) {
+		if text, ok := value.(string); ok && fitting.Contains(text) && !known.IsCostlyQuantity(text) {
 			texts = append(texts, text)
 		}
 	}

@@ -11,7 +11,6 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/rules"
 	"github.com/crdsmith/crdsmith/gen/internal/rules/internal/decoding"
-	"github.com/crdsmith/crdsmith/gen/internal/rules/internal/fix"
 	"github.com/crdsmith/crdsmith/gen/internal/schema/synth"
 	"github.com/crdsmith/crdsmith/internal/memo"
 )
@@ -36,7 +35,7 @@ func checkRespelt(r decoding.Reader) {
 // findRespelt returns the candidates that decode, and are then written as something else or fail to encode.
 func findRespelt(r decoding.Reader) (found []decoding.Reading) {
 	for _, value := range slices.Concat(r.Extra, proof.EncoderCandidates(r.Admitted(), r.Decoder)) {
-		if text, ok := value.(string); ok && known.HugeExponent.MatchString(text) {
+		if known.IsCostlyQuantity(value) {
 			continue
 		}
 		reading := r.Read(value)
@@ -94,13 +93,13 @@ func reportHarm(r decoding.Reader, readings []decoding.Reading) bool {
 			t.report(name+" cannot encode", message, v.Site(n).Waive(advice))
 		case t.refused() && refusedHere:
 			advice := "widen the constraint to admit what Go writes, or " + keepSpelling
-			t.report(name+" writes what the schema refuses", describe(reading), hold(r, fix.Standard, advice))
+			t.report(name+" writes what the schema refuses", describe(reading), hold(r, r.Decoder.Safe, advice))
 		case t.refused():
 			t.report(name+" respelt under a rule", describe(reading), holdCanonical(r))
 		case changed:
 			message := describe(reading) + ", which means something else"
 			advice := "refuse such values, or make the encoder of " + name + " keep all that its decoder reads"
-			t.report(name+" changes the meaning", message, hold(r, fix.Standard, advice))
+			t.report(name+" changes the meaning", message, hold(r, r.Decoder.Safe, advice))
 		default:
 			continue
 		}
@@ -136,16 +135,16 @@ func describe(r decoding.Reading) string {
 }
 
 // hold returns the remedy that holds the node to its type's syntax, or else a waiver with advice.
-func hold(r decoding.Reader, syntaxes map[string]fix.Syntax, advice string) report.Remedy {
+func hold(r decoding.Reader, syntax known.Syntax, advice string) report.Remedy {
 	site := r.Version.Site(r.Node)
-	if syntax, ok := syntaxes[r.Decoder.Name]; ok && len(r.Node.Schema.Enum) == 0 {
+	if !syntax.IsZero() && len(r.Node.Schema.Enum) == 0 {
 		return site.Hold(syntax)
 	}
 	return site.Waive(advice)
 }
 
 func holdCanonical(r decoding.Reader) report.Remedy {
-	remedy := hold(r, fix.Canonical, keepSpelling)
+	remedy := hold(r, r.Decoder.Canonical, keepSpelling)
 	if remedy.Advice == "" {
 		remedy.Advice = "this admits only Go's own spelling, and so refuses values that may be stored; or " +
 			keepSpelling

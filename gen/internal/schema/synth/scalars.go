@@ -12,13 +12,6 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 )
 
-// byGoType holds values for Go types that take less than their schema may admit.
-var byGoType = map[string][]any{
-	"k8s.io/apimachinery/pkg/apis/meta/v1.Duration":  {"1h", "2h", "1m", "1h0m0s"},
-	"k8s.io/apimachinery/pkg/apis/meta/v1.MicroTime": {"2025-01-01T00:00:00.000000Z", "2025-01-02T00:00:00.000000Z"},
-	"k8s.io/apimachinery/pkg/api/resource.Quantity":  {"1", "2", "1Gi"},
-}
-
 // byFormat is keyed as the apiserver keys formats: without dashes.
 var byFormat = map[string][]any{
 	"bsonobjectid": {"507f1f77bcf86cd799439011"},
@@ -67,7 +60,7 @@ func ordinary(n *model.Node) (values []any) {
 		return values
 	}
 	if n.Go != nil {
-		values = append(values, byGoType[n.Go.Name()]...)
+		values = append(values, n.Go.Examples...)
 	}
 	switch {
 	case s.Type == "boolean":

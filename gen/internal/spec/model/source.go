@@ -18,6 +18,8 @@ type Go struct {
 	// Type is the declared type, with any pointer.
 	Type                types.Type
 	OmitEmpty, OmitZero bool
+	// Examples are everyday values, if the type is known to read less than its schema may admit.
+	Examples []any
 }
 
 // Base returns Type without pointers and aliases.

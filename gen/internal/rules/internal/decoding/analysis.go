@@ -51,8 +51,7 @@ func (r Reader) try(candidates []known.Value) (passed, failed []Reading) {
 	hasRules := len(r.Node.Schema.XValidations) > 0
 	stuck := 0
 	for _, value := range candidates {
-		text, _ := value.(string)
-		wouldHangAgain := stuck > 0 && known.HugeExponent.MatchString(text)
+		wouldHangAgain := stuck > 0 && known.IsCostlyQuantity(value)
 		// Values that a CEL rule refuses must not crowd out the ones that matter.
 		if wouldHangAgain || hasRules && r.refusesString(value) {
 			continue
@@ -99,7 +98,7 @@ func (r Reader) Shrink(long Reading, sameFault func(Reading) bool) (shortest Rea
 	for width := len(text) / 2; width > 0; width = min(width-1, max(width/2, widestUnit)) {
 		for at := 0; at+width <= len(text) && budget > 0; {
 			shorter := text[:at] + text[at+width:]
-			if utf8.ValidString(shorter) && values.MayAdmit(shorter) && !known.HugeExponent.MatchString(shorter) {
+			if utf8.ValidString(shorter) && values.MayAdmit(shorter) && !known.IsCostlyQuantity(shorter) {
 				budget--
 				if reading := r.Read(shorter); sameFault(reading) && !r.refusesString(shorter) {
 					text = shorter

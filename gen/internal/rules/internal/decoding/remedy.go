@@ -28,8 +28,8 @@ func (r Reader) remedy(a *analysis, failing known.Value) report.Remedy {
 	}
 	switch failing.(type) {
 	case string:
-		if syntax, ok := fix.Standard[d.Name]; ok && !r.Keys {
-			return site.Hold(syntax)
+		if !d.Safe.IsZero() && !r.Keys {
+			return site.Hold(d.Safe)
 		}
 		if found := r.memos().remedies.Get(r.Key(), func() remedy { return r.stringRemedy(a) }); found != nil {
 			return found(site)
@@ -111,7 +111,7 @@ func (r Reader) stringRemedy(a *analysis) remedy {
 	present := r.Admitted().Strings
 	if !r.Keys {
 		// The author's own pattern says best what is meant, so first try to keep it.
-		anchored := fix.Syntax{Pattern: fix.Anchor(r.Node.Schema.Pattern)}
+		anchored := known.Syntax{Pattern: fix.Anchor(r.Node.Schema.Pattern)}
 		if anchored.Pattern != "" && r.readsAll(present.And(anchored.Language())) {
 			return r.hold(anchored)
 		}
@@ -144,7 +144,7 @@ func (r Reader) readsAll(strings admitted.Strings) bool {
 	return !slices.ContainsFunc(candidates, func(value known.Value) bool { return r.Read(value).Failed() })
 }
 
-func (r Reader) hold(syntax fix.Syntax) remedy {
+func (r Reader) hold(syntax known.Syntax) remedy {
 	if r.Keys {
 		return func(site fix.Site) report.Remedy { return site.HoldKeys(syntax) }
 	}
@@ -155,7 +155,7 @@ var plainWord = regexp.MustCompile(`^[A-Za-z]+$`)
 
 // likelySyntaxes returns the common syntaxes that keep at least half of the strings that passed, and
 // first the one that keeps most. Each is widened by the keywords among those strings, such as Never.
-func likelySyntaxes(a *analysis) (likely []fix.Syntax) {
+func likelySyntaxes(a *analysis) (likely []known.Syntax) {
 	const (
 		fewWords = 3  // more are no keywords, but a sign that any name will do
 		ordinary = 12 // the length of a value that someone may have stored
@@ -174,14 +174,14 @@ func likelySyntaxes(a *analysis) (likely []fix.Syntax) {
 	if len(keywords) > fewWords {
 		keywords = nil
 	}
-	lost := map[fix.Syntax]int{}
-	for _, syntax := range fix.Common {
+	lost := map[known.Syntax]int{}
+	for _, syntax := range known.CommonSyntaxes {
 		syntax = syntax.Or(keywords...)
 		lost[syntax] = len(slices.DeleteFunc(slices.Clone(passed), syntax.Language().Upper.Contains))
 		if len(passed) <= fewWords || 2*lost[syntax] <= len(passed) {
 			likely = append(likely, syntax)
 		}
 	}
-	slices.SortStableFunc(likely, func(x, y fix.Syntax) int { return lost[x] - lost[y] })
+	slices.SortStableFunc(likely, func(x, y known.Syntax) int { return lost[x] - lost[y] })
 	return likely
 }

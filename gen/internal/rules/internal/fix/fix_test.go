@@ -59,12 +59,6 @@ func TestRewriteKeepsTheRestOfTheMarker(t *testing.T) {
 	g.Expect(r.Replaces).To(gomega.ConsistOf(pos))
 }
 
-func TestCommonSyntaxesHoldTheirTypicalMember(t *testing.T) {
-	for _, syntax := range Common {
-		gomega.NewWithT(t).Expect(syntax.Language().Upper.Contains(syntax.Typical)).To(gomega.BeTrue(), "%+v", syntax)
-	}
-}
-
 var anchored = map[string]string{
 	`^on|off$`:     `^(on|off)$`,
 	`(?i)^a|b`:     `(?i)^(a|b)`,

@@ -15,7 +15,7 @@ import (
 )
 
 // Hold returns the remedy that holds the node to a syntax, in place of its present pattern.
-func (s Site) Hold(syntax Syntax) report.Remedy {
+func (s Site) Hold(syntax known.Syntax) report.Remedy {
 	if syntax.Pattern == "" || syntax.Format != "" && (s.Generated || s.needsAt()) {
 		return s.Removing(s.Markers("+crdsmith:format="+syntax.Format), "pattern")
 	}
@@ -23,7 +23,7 @@ func (s Site) Hold(syntax Syntax) report.Remedy {
 }
 
 // HoldKeys returns the remedy that holds the keys of the node to a syntax.
-func (s Site) HoldKeys(syntax Syntax) report.Remedy {
+func (s Site) HoldKeys(syntax known.Syntax) report.Remedy {
 	keys := "+crdsmith:keys:maxLength=64,pattern=" + Argument(syntax.Pattern)
 	if syntax.Pattern == "" {
 		keys = "+crdsmith:keys:format=" + syntax.Format
