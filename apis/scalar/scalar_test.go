@@ -2,6 +2,7 @@ package scalar_test
 
 import (
 	"encoding/json"
+	"strings"
 	"testing"
 	"time"
 
@@ -44,7 +45,11 @@ func TestAChangedValueDropsItsSpelling(t *testing.T) {
 }
 
 func TestBadValuesAreErrors(t *testing.T) {
-	for _, text := range []string{`{"d":"1hr"}`, `{"d":"2562048h"}`, `{"d":5}`, `{"q":"1e1.5"}`, `{"q":"2E6024865272343"}`, `{"q":"1e-999999999"}`} {
+	for _, text := range []string{
+		`{"d":"1hr"}`, `{"d":"2562048h"}`, `{"d":5}`,
+		`{"q":"1e1.5"}`, `{"q":"2E6024865272343"}`, `{"q":"1e-999999999"}`, `{"q":"1e10000"}`,
+		`{"q":"` + strings.Repeat("1", 5000) + `"}`,
+	} {
 		gomega.NewWithT(t).Expect(json.Unmarshal([]byte(text), &holder{})).NotTo(gomega.Succeed(), text)
 	}
 }

@@ -1,6 +1,7 @@
 package build
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"go/token"
@@ -31,6 +32,7 @@ func (b *builder) applyMarkers(n *model.Node) {
 	}
 }
 
+// apply adds a marker to n. It is aimed if it stands inside a +crdsmith:at, where controller-tools does not see it.
 func (b *builder) apply(n *model.Node, m model.Marker, aimed bool) {
 	if n.Elem != nil && strings.HasPrefix(m.Name, crdmarkers.ValidationItemsPrefix) {
 		n = n.Elem
@@ -44,17 +46,11 @@ func (b *builder) apply(n *model.Node, m model.Marker, aimed bool) {
 			err = edit(n, m.Pos, v.Constrain)
 		}
 	case crd.SchemaMarker:
-		stock := func(s *apiextv1.JSONSchemaProps) error { return v.ApplyToSchema(&crdmarkers.SchemaContext{}, s) }
+		change := func(s *apiextv1.JSONSchemaProps) error { return v.ApplyToSchema(&crdmarkers.SchemaContext{}, s) }
 		if aimed && b.constrain {
-			err = edit(n, m.Pos, stock)
+			err = edit(n, m.Pos, change)
 		} else if m.Name != crdmarkers.K8sEnumTag {
-			// controller-tools has applied it. Running it on a blank schema shows what it set.
-			blank := &model.Node{Schema: &apiextv1.JSONSchemaProps{Type: n.Schema.Type, XIntOrString: n.Schema.XIntOrString}}
-			if edit(blank, m.Pos, stock) == nil {
-				for keyword := range blank.Origins {
-					setOrigin(n, keyword, m.Pos)
-				}
-			}
+			noteOrigins(n, m.Pos, change)
 		}
 	}
 	if err != nil && b.constrain {
@@ -62,6 +58,19 @@ func (b *builder) apply(n *model.Node, m model.Marker, aimed bool) {
 	}
 }
 
+// noteOrigins is edit for a change that controller-tools has made already. Making it again on a blank schema
+// shows what it set.
+func noteOrigins(n *model.Node, pos token.Position, change func(*apiextv1.JSONSchemaProps) error) {
+	blank := &model.Node{Schema: &apiextv1.JSONSchemaProps{Type: n.Schema.Type, XIntOrString: n.Schema.XIntOrString}}
+	if edit(blank, pos, change) != nil {
+		return
+	}
+	for setting := range blank.Settings() {
+		n.SetOrigin(setting, pos)
+	}
+}
+
+// aim applies the marker inside a +crdsmith:at to the node that its path leads to from n.
 func (b *builder) aim(n *model.Node, at marker.At) error {
 	for _, step := range model.ParsePath(at.Path) {
 		child := n.Child(step)
@@ -72,16 +81,17 @@ func (b *builder) aim(n *model.Node, at marker.At) error {
 	}
 	m := *at.Marker
 	n.Markers = append(n.Markers, m)
-	_, stock := m.Value.(crd.SchemaMarker)
-	switch presence := strings.ToLower(m.Name[strings.LastIndexByte(m.Name, ':')+1:]); {
-	case presence == "optional" || presence == "required":
+
+	_, editsSchema := m.Value.(crd.SchemaMarker)
+	switch word := marker.LastWord(m.Name); {
+	case word == "optional" || word == "required":
 		if n.Name == model.Each || n.Parent == nil {
-			return errors.New("only a field can be " + presence)
+			return errors.New("only a field can be " + word)
 		}
 		if b.constrain {
-			setRequired(n, presence == "required")
+			setRequired(n, word == "required")
 		}
-	case stock && m.Name != crdmarkers.K8sEnumTag || strings.HasPrefix(m.Name, marker.Prefix):
+	case editsSchema && m.Name != crdmarkers.K8sEnumTag, strings.HasPrefix(m.Name, marker.Prefix):
 		b.apply(n, m, true)
 	default:
 		return fmt.Errorf("+%s cannot be aimed at a path", m.Name)
@@ -90,17 +100,15 @@ func (b *builder) aim(n *model.Node, at marker.At) error {
 }
 
 func noSuchStep(n *model.Node, step string) error {
-	var steps []string
-	for _, f := range n.Fields {
-		steps = append(steps, f.Name)
-	}
 	if n.Elem != nil {
 		return fmt.Errorf("the path needs %s before %q, to step into the list or map", model.Each, step)
 	}
-	if near, ok := text.Nearest(step, steps); ok {
-		return fmt.Errorf("no field %q there; did you mean %q?", step, near)
+	var fields []string
+	for _, f := range n.Fields {
+		fields = append(fields, f.Name)
 	}
-	return fmt.Errorf("no field %q there; the fields are [%s]", step, strings.Join(steps, " "))
+	hint := cmp.Or(text.DidYouMean(step, fields), "; the fields are ["+strings.Join(fields, " ")+"]")
+	return fmt.Errorf("no field %q there%s", step, hint)
 }
 
 func setRequired(n *model.Node, required bool) {
@@ -109,7 +117,8 @@ func setRequired(n *model.Node, required bool) {
 		names = append(names, n.Name)
 		slices.Sort(names)
 	}
-	n.Required, n.Parent.Schema.Required = required, names
+	n.Required = required
+	n.Parent.Schema.Required = names
 }
 
 // edit runs change on n's schema, and records pos as the origin of whatever it sets on n or its elements.
@@ -126,23 +135,24 @@ func edit(n *model.Node, pos token.Position, change func(*apiextv1.JSONSchemaPro
 		s.MinLength = nil
 	}
 	for node, old := range before {
-		was, is := reflect.ValueOf(old), reflect.ValueOf(*node.Schema)
-		for i := range was.NumField() {
-			if !reflect.DeepEqual(was.Field(i).Interface(), is.Field(i).Interface()) {
-				keyword, _, _ := strings.Cut(was.Type().Field(i).Tag.Get("json"), ",")
-				setOrigin(node, keyword, pos)
-			}
-		}
-		for _, rule := range node.Schema.XValidations[len(old.XValidations):] {
-			setOrigin(node, rule.Rule, pos)
+		for _, setting := range changedSettings(old, *node.Schema) {
+			node.SetOrigin(setting, pos)
 		}
 	}
 	return nil
 }
 
-func setOrigin(n *model.Node, keyword string, pos token.Position) {
-	if n.Origins == nil {
-		n.Origins = map[string]token.Position{}
+// changedSettings compares every field of two schemas, since a marker also sets what is no constraint,
+// such as a default. Rules are only ever appended.
+func changedSettings(old, current apiextv1.JSONSchemaProps) (changed []model.Setting) {
+	for field, was := range reflect.ValueOf(old).Fields() {
+		is := reflect.ValueOf(current).FieldByIndex(field.Index)
+		if !reflect.DeepEqual(was.Interface(), is.Interface()) {
+			changed = append(changed, model.Setting{Keyword: model.ParseTag(string(field.Tag)).Name})
+		}
 	}
-	n.Origins[keyword] = pos
+	for _, rule := range current.XValidations[len(old.XValidations):] {
+		changed = append(changed, model.Setting{Rule: rule.Rule})
+	}
+	return changed
 }

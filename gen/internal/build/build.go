@@ -7,6 +7,7 @@ import (
 	"go/types"
 
 	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-tools/pkg/crd"
 	"sigs.k8s.io/controller-tools/pkg/loader"
 
@@ -25,11 +26,9 @@ func API(prog *load.Program, cfg *config.Config) (*model.API, report.List) {
 		if cfg.Harden {
 			harden(kind)
 		}
-		store(kind.Root)
-		for _, v := range kind.CRD.Spec.Versions {
-			if v.Name == kind.Version && v.Schema != nil {
-				v.Schema.OpenAPIV3Schema = kind.Root.GuardedSchema()
-			}
+		storeFields(kind.Root)
+		if kind.Entry.Schema != nil {
+			kind.Entry.Schema.OpenAPIV3Schema = kind.Root.GuardedSchema()
 		}
 	}
 	return api, b.allProblems()
@@ -118,23 +117,24 @@ func (b *builder) bindAll(crds []*apiextv1.CustomResourceDefinition) *model.API 
 func (b *builder) declarationOf(kind *model.Kind) (*loader.Package, types.Object) {
 	for _, group := range []string{kind.Group, ""} {
 		for _, pkg := range b.prog.Roots {
-			if gv, ok := b.parser.GroupVersions[pkg]; ok && gv.Group == group && gv.Version == kind.Version {
-				if obj, ok := pkg.Types.Scope().Lookup(kind.Name).(*types.TypeName); ok {
-					return pkg, obj
-				}
+			if b.parser.GroupVersions[pkg] != (schema.GroupVersion{Group: group, Version: kind.Version}) {
+				continue
+			}
+			if obj, ok := pkg.Types.Scope().Lookup(kind.Name).(*types.TypeName); ok {
+				return pkg, obj
 			}
 		}
 	}
 	return nil, nil
 }
 
-// store copies edited field schemas into their parents, which hold them by value.
-func store(n *model.Node) {
+// storeFields copies edited field schemas into their parents, which hold them by value.
+func storeFields(n *model.Node) {
 	for _, field := range n.Fields {
-		store(field)
+		storeFields(field)
 		n.Schema.Properties[field.Name] = *field.Schema
 	}
 	if n.Elem != nil {
-		store(n.Elem)
+		storeFields(n.Elem)
 	}
 }

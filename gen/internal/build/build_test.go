@@ -16,6 +16,7 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/testing/fixture"
 	"github.com/crdsmith/crdsmith/internal/apiserver/admit"
 	"github.com/crdsmith/crdsmith/internal/apiserver/release"
+	"github.com/crdsmith/crdsmith/internal/apiserver/request"
 )
 
 // loadProject builds a module, and returns it with the reasons why its CRDs would not install.
@@ -39,13 +40,11 @@ func judge(t *testing.T, archive string) func(spec string) []string {
 	g.Expect(installs).To(gomega.BeEmpty())
 	v, err := admit.New(p.API.CRDs[0], "v1", release.Newest)
 	g.Expect(err).NotTo(gomega.HaveOccurred())
-	return func(spec string) (causes []string) {
-		var obj admit.Object
-		g.Expect(yaml.Unmarshal([]byte("apiVersion: example.com/v1\nkind: Widget\nmetadata: {name: w}\nspec: {"+spec+"}"), &obj)).To(gomega.Succeed())
-		for _, err := range v.Create(obj).Errors {
-			causes = append(causes, err.Error())
-		}
-		return causes
+	return func(spec string) []string {
+		var object request.Object
+		manifest := "apiVersion: example.com/v1\nkind: Widget\nmetadata: {name: w}\nspec: {" + spec + "}"
+		g.Expect(yaml.Unmarshal([]byte(manifest), &object)).To(gomega.Succeed())
+		return v.Store(object, false).Lines()
 	}
 }
 
@@ -66,14 +65,16 @@ func TestHardening(t *testing.T) {
 
 	g := gomega.NewWithT(t)
 	for _, poison := range []string{
-		"wait: 1d", "wait: 2562048h", "waits: [1hr]", "formatted: 1d", `amounts: {a: "1e1.5"}`, `at: "2024-01-01t00:00:00z"`,
-		`micro: "2024-01-01T00:00:00Z"`, "port: 2147483648", "small: 128", "count: -1",
+		"wait: 1d", "wait: 2562048h", "waits: [1hr]", "formatted: 1d", `amounts: {a: "1e1.5"}`,
+		`at: "2024-01-01t00:00:00z"`, `micro: "2024-01-01T00:00:00Z"`, "port: 2147483648", "small: 128",
+		"count: -1",
 	} {
 		g.Expect(stock(poison)).To(gomega.BeEmpty(), poison)
 		g.Expect(hardened(poison)).NotTo(gomega.BeEmpty(), poison)
 	}
-	g.Expect(hardened(`wait: 1.5h, waits: [4h0m0s], formatted: 1h, amounts: {a: 1.5Gi, b: 2}, at: "2024-01-01T00:00:00Z",
-  micro: "2024-01-01T00:00:00.000000Z", port: http, small: -128, count: 0`)).To(gomega.BeEmpty())
+	g.Expect(hardened(`wait: 1.5h, waits: [4h0m0s], formatted: 1h, amounts: {a: 1.5Gi, b: 2},
+  at: "2024-01-01T00:00:00Z", micro: "2024-01-01T00:00:00.000000Z",
+  port: http, small: -128, count: 0`)).To(gomega.BeEmpty())
 }
 
 func TestMarkersReachKeysValuesAndThirdPartyFields(t *testing.T) {
@@ -98,17 +99,19 @@ func TestMarkersReachKeysValuesAndThirdPartyFields(t *testing.T) {
 	} {
 		g.Expect(refusals(spec)).To(gomega.ContainElement(gomega.ContainSubstring(want)))
 	}
-	g.Expect(refusals(`codes: {"a'b": "12"}, loose: {matchExpressions: [{key: k, operator: Exists}]}`)).To(gomega.BeEmpty())
+	g.Expect(refusals(`codes: {"a'b": "12"}, loose: {matchExpressions: [{key: k, operator: Exists}]}`)).
+		To(gomega.BeEmpty())
 }
 
 func TestEmbeddedPointerToUnexportedStruct(t *testing.T) {
 	g := gomega.NewWithT(t)
-	dir := fixture.Module(t, fixture.Widget(`*hidden ´json:",inline"´`, `type hidden struct { Size int64 ´json:"size"´ }`))
-	prog, err := load.Packages(dir, "./api/...")
+	archive := fixture.Widget(`*hidden ´json:",inline"´`, `type hidden struct { Size int64 ´json:"size"´ }`)
+	prog, err := load.Packages(fixture.Module(t, archive), "./api/...")
 	g.Expect(err).NotTo(gomega.HaveOccurred())
 	_, problems := build.Stock(prog, config.CRDOptions{})
 	g.Expect(problems).To(gomega.ConsistOf(gomega.And(
-		gomega.HaveField("Pos.Line", fixture.SpecLine), gomega.HaveField("Message", gomega.ContainSubstring("export hidden")))))
+		gomega.HaveField("Pos.Line", fixture.SpecLine),
+		gomega.HaveField("Message", gomega.ContainSubstring("export hidden")))))
 }
 
 func TestConstraintsKnowTheirMarkers(t *testing.T) {
@@ -123,8 +126,14 @@ func TestConstraintsKnowTheirMarkers(t *testing.T) {
 
 	g := gomega.NewWithT(t)
 	names := api.Kinds[0].Root.Find(model.ParsePath("spec.names"))
-	g.Expect([]int{names.PosOf("maxItems").Line, names.Elem.PosOf("maxLength").Line, names.Elem.PosOf("self != ''").Line, names.PosOf("type").Line}).
-		To(gomega.Equal([]int{fixture.SpecLine, fixture.SpecLine + 1, fixture.SpecLine + 2, fixture.SpecLine + 3}))
+	lineOf := func(n *model.Node, setting model.Setting) int {
+		pos, _ := n.Origin(setting)
+		return pos.Line - fixture.SpecLine
+	}
+	g.Expect(lineOf(names, model.Setting{Keyword: "maxItems"})).To(gomega.Equal(0))
+	g.Expect(lineOf(names.Elem, model.Setting{Keyword: "maxLength"})).To(gomega.Equal(1))
+	g.Expect(lineOf(names.Elem, model.Setting{Rule: "self != ''"})).To(gomega.Equal(2))
+	g.Expect(lineOf(names, model.Setting{Keyword: "type"})).To(gomega.Equal(3), "no marker sets it")
 	depth := names.Parent.Child("depth").Go
 	g.Expect(depth.Selector).To(gomega.Equal([]string{"Inline", "Depth"}))
 	g.Expect(depth.Name()).To(gomega.Equal("int64"))

@@ -1,27 +1,29 @@
 package build
 
 import (
+	"fmt"
 	"go/types"
 	"slices"
-	"strings"
 
+	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"sigs.k8s.io/controller-tools/pkg/crd"
+	"sigs.k8s.io/controller-tools/pkg/markers"
 
 	"github.com/crdsmith/crdsmith/gen/internal/report"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/load"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 )
 
 // placeTypeConflicts replaces an error that controller-tools gives no position with one at each field to blame.
 func (b *builder) placeTypeConflicts(problems report.List) report.List {
-	unplaced := func(d report.Finding) bool { return strings.HasPrefix(d.Message, "conflicting types in allOf") }
-	if !slices.ContainsFunc(problems, unplaced) {
+	if !slices.ContainsFunc(problems, load.IsTypeConflict) {
 		return problems
 	}
 	placed := b.typeConflicts()
 	if len(placed) == 0 {
 		return problems
 	}
-	return append(slices.DeleteFunc(problems, unplaced), placed...)
+	return append(slices.DeleteFunc(problems, load.IsTypeConflict), placed...)
 }
 
 // typeConflicts finds the fields that give a named type another schema type than it has.
@@ -32,24 +34,33 @@ func (b *builder) typeConflicts() (found report.List) {
 			continue
 		}
 		for _, field := range info.Fields {
-			named, ok := (&model.Go{Type: ident.Package.TypesInfo.TypeOf(field.RawField.Type)}).Base().(*types.Named)
-			if !ok || named.Obj().Pkg() == nil {
-				continue
-			}
-			obj, pos := named.Obj(), b.prog.Fset.Position(field.RawField.Pos())
-			own := b.parser.Schemata[crd.TypeIdent{Package: b.prog.Package(obj.Pkg().Path()), Name: obj.Name()}].Type
-			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-			switch given := schema.Properties[name].Type; {
-			case own == "":
-			// A type with a schema of its own making, such as metav1.Duration, inlines nothing.
-			case name == "" && len(schema.AllOf) > 0 && schema.Type != own:
-				found.Errorf(pos, "%s has the schema type %s, but is inlined in %s, which has the type %s; name the field in its json tag, "+
-					"or put +kubebuilder:validation:Type=%[2]s on %[3]s", obj.Name(), own, ident.Name, schema.Type)
-			case given != "" && given != own:
-				found.Errorf(pos, "the field's Type marker says %s, but %s has the schema type %s; move the marker to that type, or remove it",
-					given, obj.Name(), own)
+			if message := b.typeConflict(ident, schema, field); message != "" {
+				found.Errorf(b.prog.Fset.Position(field.RawField.Pos()), "%s", message)
 			}
 		}
 	}
 	return found
+}
+
+// typeConflict explains the conflict at one field of the type holder, or returns "".
+func (b *builder) typeConflict(holder crd.TypeIdent, schema apiextv1.JSONSchemaProps, field markers.FieldInfo) string {
+	named, ok := (&model.Go{Type: holder.Package.TypesInfo.TypeOf(field.RawField.Type)}).Base().(*types.Named)
+	if !ok || named.Obj().Pkg() == nil {
+		return ""
+	}
+	fieldType := crd.TypeIdent{Package: b.prog.Package(named.Obj().Pkg().Path()), Name: named.Obj().Name()}
+	name := model.ParseTag(string(field.Tag)).Name
+	own, given := b.parser.Schemata[fieldType].Type, schema.Properties[name].Type
+	// A type with a schema of its own making, such as metav1.Duration, inlines nothing.
+	inlined := name == "" && len(schema.AllOf) > 0
+	switch {
+	case own != "" && inlined && schema.Type != own:
+		return fmt.Sprintf("%s has the schema type %s, but is inlined in %s, which has the type %s; "+
+			"name the field in its json tag, or put +kubebuilder:validation:Type=%[2]s on %[3]s",
+			fieldType.Name, own, holder.Name, schema.Type)
+	case own != "" && given != "" && given != own:
+		return fmt.Sprintf("the field's Type marker says %s, but %s has the schema type %s; "+
+			"move the marker to that type, or remove it", given, fieldType.Name, own)
+	}
+	return ""
 }

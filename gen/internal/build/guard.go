@@ -29,7 +29,8 @@ func guardFormat(n *model.Node) {
 	if s.Format == "" || s.Type == "" || s.Type == "integer" || s.Type == "number" || len(s.Enum) > 0 {
 		return
 	}
-	n.Guards.NoList, n.Guards.NoString = s.Type != "array", s.Type != "string"
+	n.Guards.NoList = s.Type != "array"
+	n.Guards.NoString = s.Type != "string"
 }
 
 // guardIntegers makes CEL read every integer at or below n, which may occur copies times in an object.

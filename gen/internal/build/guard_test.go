@@ -93,7 +93,8 @@ func TestGuardsOnARealServer(t *testing.T) {
 		`"odd":[{`+oddities+`,"pod":`+container(`"livenessProbe":{"periodSeconds":X}`)+`}]`,
 		`"pod":{"spec":`+container(`"ports":[{"containerPort":1},{"containerPort":X}]`)+`}`,
 		`"pod":{"spec":`+container(`"resources":{"limits":{"cpu":X}}`)+`}`,
-		`"pod":{"spec":`+container(`"restartPolicyRules":[{"action":"a","exitCodes":{"operator":"In","values":[X]}}]`)+`}`,
+		`"pod":{"spec":`+container(
+			`"restartPolicyRules":[{"action":"a","exitCodes":{"operator":"In","values":[X]}}]`)+`}`,
 		`"pods":{"a":[{"spec":`+container(`"readinessProbe":{"httpGet":{"port":X}}`)+`}]}`,
 	)
 	check(`"2024-01-01T00:00:00Z"`, "[]", `"times":[[X]]`, `"pods":{"a":[{"status":{"startTime":X}}]}`)

@@ -13,7 +13,7 @@ import (
 	"github.com/crdsmith/crdsmith/internal/manifest"
 )
 
-const maxHeaderSize = 64 << 10
+const maxHeaderSize = manifest.MiB
 
 // readHeader returns the header file's text, which must hold only Go comments, or "" if cfg names none.
 func readHeader(cfg *config.Config) (string, error) {
@@ -36,8 +36,9 @@ func readHeader(cfg *config.Config) (string, error) {
 	file := token.NewFileSet().AddFile(name, -1, len(data))
 	s.Init(file, data, func(pos token.Position, message string) { problems.Errorf(pos, "%s", message) }, 0)
 	if pos, tok, _ := s.Scan(); tok != token.EOF {
-		problems.Errorf(file.Position(pos), "the header goes into Go files as it is, so it can hold only // and /* */ comments")
+		problems.Errorf(file.Position(pos),
+			"the header goes into Go files as it is, so it can hold only // and /* */ comments")
 	}
 	// The year is configured, as for controller-gen: output must not depend on the date.
-	return strings.NewReplacer(" YEAR", " "+cfg.Year, "\r\n", "\n").Replace(string(data)), problems.Err()
+	return strings.ReplaceAll(string(data), " YEAR", " "+cfg.Year), problems.Err()
 }

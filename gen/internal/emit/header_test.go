@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/onsi/gomega"
+
 	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
 )
 
@@ -14,15 +16,16 @@ func TestReadHeader(t *testing.T) {
 		{content: "\ufeff/*\r\nCopyright YEAR.\r\n*/\r\n", want: "/*\nCopyright 2026.\n*/\n"},
 		{content: "// A\nCopyright\n", problem: "header.txt:2:1: the header goes into Go files"},
 		{content: "/* open\n", problem: "header.txt:1:1: comment not terminated"},
-		{content: strings.Repeat("// long\n", maxHeaderSize), problem: "too large"},
+		{content: strings.Repeat("/", maxHeaderSize+1), problem: "too large: the limit is 1 MiB"},
 	} {
 		cfg := &config.Config{Dir: t.TempDir(), Header: "header.txt", Year: "2026"}
-		if err := os.WriteFile(filepath.Join(cfg.Dir, cfg.Header), []byte(c.content), 0o644); err != nil {
-			t.Fatal(err)
+		g := gomega.NewWithT(t)
+		g.Expect(os.WriteFile(filepath.Join(cfg.Dir, cfg.Header), []byte(c.content), 0o644)).To(gomega.Succeed())
+		if c.problem == "" {
+			g.Expect(readHeader(cfg)).To(gomega.Equal(c.want))
+			continue
 		}
-		got, err := readHeader(cfg)
-		if c.problem == "" && (err != nil || got != c.want) || c.problem != "" && (err == nil || !strings.Contains(err.Error(), c.problem)) {
-			t.Errorf("%.30q: got %q, %v; want %q, %q", c.content, got, err, c.want, c.problem)
-		}
+		_, err := readHeader(cfg)
+		g.Expect(err).To(gomega.MatchError(gomega.ContainSubstring(c.problem)))
 	}
 }

@@ -36,7 +36,7 @@ func (p *Project) supplyDeepCopy(ctx context.Context) {
 }
 
 func (p *Project) buildProbe(ctx context.Context, parsers []probe.Symbol) (*probe.Probe, error) {
-	opts := probe.Options{Dir: p.Program.Dir, Parsers: parsers, Overlay: map[string][]byte{}}
+	opts := probe.Options{Dir: p.Program.Dir, Parsers: parsers, Replaced: map[string][]byte{}}
 	for _, kind := range p.Kinds {
 		if kind.Served && kind.Package != nil {
 			opts.Kinds = append(opts.Kinds, probe.KindSymbol(kind))
@@ -44,7 +44,7 @@ func (p *Project) buildProbe(ctx context.Context, parsers []probe.Symbol) (*prob
 	}
 	for name, content := range p.Files {
 		if filepath.Ext(name) == ".go" {
-			opts.Overlay[filepath.Join(p.Config.Dir, filepath.FromSlash(name))] = content
+			opts.Replaced[filepath.Join(p.Config.Dir, filepath.FromSlash(name))] = content
 		}
 	}
 	return probe.Build(ctx, opts)

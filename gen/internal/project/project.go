@@ -20,7 +20,6 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/spec/crdfile"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/load"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
-	"github.com/crdsmith/crdsmith/internal/apiserver/release"
 	"github.com/crdsmith/crdsmith/internal/memo"
 )
 
@@ -94,7 +93,7 @@ func (p *Project) Check(ctx context.Context) (*report.Report, error) {
 func (p *Project) rules() *rules.Checker {
 	if p.checker == nil {
 		p.checker = rules.NewChecker(rules.Input{
-			API: p.API, Kinds: p.Kinds, Release: release.Release(p.Config.MinVersion().Minor()),
+			API: p.API, Kinds: p.Kinds, Release: p.Config.MinVersion(),
 			Markers: install.OfMarkers(slices.Concat(p.Findings, p.Program.Misspelt())),
 			Waivers: p.Waivers(), Partial: !p.generated || len(p.Kinds) < len(p.API.Kinds),
 			Generated: p.generated, CRDFiles: p.crdFiles,

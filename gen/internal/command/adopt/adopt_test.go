@@ -40,7 +40,8 @@ func TestInit(t *testing.T) {
 		want    func(*config.Config)
 	}{
 		"plain": {
-			"-- types/v1/t.go --\n" + group + kind + "-- vendor/x/t.go --\n" + group + kind + "-- testdata/t.go --\n" + group + kind,
+			"-- types/v1/t.go --\n" + group + kind +
+				"-- vendor/x/t.go --\n" + group + kind + "-- testdata/t.go --\n" + group + kind,
 			func(c *config.Config) { c.Packages = []string{"./types/v1"} },
 		},
 		"at the root, beside a CRD folder": {
@@ -54,9 +55,11 @@ func TestInit(t *testing.T) {
 				"-- api/a/v1/t.go --\n" + group + kind + "-- api/b/v2/t.go --\n" + group + kind +
 				"-- internal/options/o.go --\n//+kubebuilder:object:generate=true\npackage options\n" +
 				"-- Makefile --\n# crd:ignoreUnexportedFields=true output:crd:dir=old\nmanifests:\n" +
-				"\t$(GEN) crd:allowDangerousTypes=true,maxDescLen=0 paths=./... output:crd:artifacts:config=config/crd/bases\n",
+				"\t$(GEN) crd:allowDangerousTypes=true,maxDescLen=0 paths=./... " +
+				"output:crd:artifacts:config=config/crd/bases\n",
 			func(c *config.Config) {
-				c.Packages, c.Header, c.Year = []string{"./api/...", "./internal/options"}, "hack/boilerplate.go.txt", strconv.Itoa(time.Now().Year())
+				c.Packages = []string{"./api/...", "./internal/options"}
+				c.Header, c.Year = "hack/boilerplate.go.txt", strconv.Itoa(time.Now().Year())
 				c.CRD = config.CRDOptions{AllowDangerousTypes: true, MaxDescLen: new(0)}
 				c.Output.CRDs, c.Output.Kustomization, c.Output.Embed = "config/crd/bases", false, false
 			},
@@ -64,7 +67,8 @@ func TestInit(t *testing.T) {
 		"code-generator and a chart, saved on Windows": {
 			"-- pkg/apis/a/v1/t.go --\n\ufeff" + strings.ReplaceAll(group+kind, "\n", "\r\n") +
 				"-- pkg/client/clientset/versioned/clientset.go --\npackage versioned\n-- hack/header --\n" +
-				"-- Makefile --\ngen:\r\n\tcontroller-gen object:headerFile=\"./hack/header\" crd output:crd:dir=./chart/crds/\r\n",
+				"-- Makefile --\ngen:\r\n\tcontroller-gen object:headerFile=\"./hack/header\" " +
+				"crd output:crd:dir=./chart/crds/\r\n",
 			func(c *config.Config) {
 				c.Packages, c.Header, c.Output.Clients = []string{"./pkg/apis/..."}, "hack/header", "pkg/client"
 				c.Output.CRDs, c.Output.Kustomization, c.Output.Embed = "chart/crds", false, false
@@ -86,11 +90,26 @@ func TestInit(t *testing.T) {
 
 func TestInitRefuses(t *testing.T) {
 	for name, c := range map[string]struct{ archive, want string }{
-		"existing file": {"-- crdsmith.yaml --\nmine\n-- t.go --\n" + group + kind, "crdsmith.yaml:1:1: the file exists"},
-		"no API":        {"-- main.go --\npackage main // ObjectMeta\n-- broken.go --\nObjectMeta {", "found no API package"},
-		"syntax error":  {"-- t.go --\n" + group + "pakage v1", "t.go:2:1: warning: expected 'package'"},
-		"no group":      {"-- t.go --\n" + kind, "t.go:2:6: warning: this kind gets no CRD until its package has a marker"},
-		"nested module": {"-- api/go.mod --\n-- api/t.go --\n" + group + kind, "in another module (api), run init there"},
+		"existing file": {
+			"-- crdsmith.yaml --\nmine\n-- t.go --\n" + group + kind,
+			"crdsmith.yaml:1:1: the file exists",
+		},
+		"no API": {
+			"-- main.go --\npackage main // ObjectMeta\n-- broken.go --\nObjectMeta {",
+			"found no API package",
+		},
+		"syntax error": {
+			"-- t.go --\n" + group + "pakage v1",
+			"t.go:2:1: warning: expected 'package'",
+		},
+		"no group": {
+			"-- t.go --\n" + kind,
+			"t.go:2:6: warning: this kind gets no CRD until its package has a marker",
+		},
+		"nested module": {
+			"-- api/go.mod --\n-- api/t.go --\n" + group + kind,
+			"in another module (api), run init there",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			g, dir := gomega.NewWithT(t), project(t, c.archive)
@@ -105,20 +124,45 @@ func TestInitRefuses(t *testing.T) {
 
 func TestAdvice(t *testing.T) {
 	imported := imports(output.Files{
-		"a.go":   []byte(`package a; import ("fmt"; "example.com/op/api"; "k8s.io/client-go/rest"; "` + crdsmith + `/crdtest")`),
+		"a.go": []byte(`package a; import ("fmt"; "example.com/op/api"; "k8s.io/client-go/rest"; "` +
+			crdsmith + `/crdtest")`),
 		"a.yaml": nil,
 	})
 	const both = crdsmith + " v1.0.0\nk8s.io/client-go v0.37.2"
 	for _, c := range []struct{ require, own, want string }{
 		{both, "v1.0.0", "^$"},
 		{both + " // indirect", "v1.0.0", "Run `go mod tidy`.$"},
-		{"k8s.io/apimachinery v0.35.0", "v1.0.0", "`go get k8s.io/client-go@v0.37.2 " + crdsmith + "@v1.0.0 && go mod tidy`.*libraries v0.35.0"},
+		{
+			"k8s.io/apimachinery v0.35.0", "v1.0.0",
+			"`go get k8s.io/client-go@v0.37.2 " + crdsmith + "@v1.0.0 && go mod tidy`.*libraries v0.35.0",
+		},
 		{"k8s.io/apimachinery v0.38.1", "v1.0.0-3-gabcdef", "`go get k8s.io/client-go@v0.38.1 && go mod tidy`.$"},
 		{"k8s.io/client-go v0.37.2", "(devel)", "Run `go mod tidy`.$"},
 	} {
 		g := gomega.NewWithT(t)
 		module, err := modfile.ParseLax("go.mod", []byte("module example.com/op\nrequire (\n"+c.require+"\n)"), nil)
 		g.Expect(err).To(gomega.Succeed())
-		g.Expect(strings.Join(advise(module, imported, "v0.37.2", c.own), " ")).To(gomega.MatchRegexp(c.want), c.require)
+		g.Expect(strings.Join(advise(module, imported, "v0.37.2", c.own), " ")).
+			To(gomega.MatchRegexp(c.want), c.require)
 	}
+}
+
+// Whatever a Makefile says, init writes a file that loads as what it proposed.
+func FuzzMakefile(f *testing.F) {
+	for _, seed := range []string{
+		"crd:maxDescLen=0,allowDangerousTypes=true output:crd:dir=./a/b/", "output:crd:dir=../a",
+		"output:crd:dir=false",
+		"output:crd:dir=1.0", "output:crd:dir=- crd:maxDescLen=99999999999999999999",
+		"object:headerFile=go.mod",
+	} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, makefile string) {
+		g := gomega.NewWithT(t)
+		cfg := config.Default(project(t, ""))
+		cfg.Packages = []string{"."}
+		applyMakefile(cfg, makefile)
+		g.Expect(Write(t.Context(), cfg)).To(gomega.Succeed())
+		g.Expect(config.Find(cfg.Dir)).To(gomega.Equal(cfg))
+	})
 }

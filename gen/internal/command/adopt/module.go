@@ -29,37 +29,54 @@ func Advice(module *modfile.File, files output.Files) []string {
 	return advise(module, imports(files), builtWith("k8s.io/code-generator"), version.String())
 }
 
-// advise is Advice for a crdsmith of version own, built with Kubernetes libraries of version ours.
-func advise(module *modfile.File, imported []string, ours, own string) []string {
+// advise is Advice for a given version of crdsmith, built with a given version of the Kubernetes libraries.
+func advise(module *modfile.File, imported []string, ourLibraries, ourVersion string) (advice []string) {
+	uses := func(path string) bool {
+		return slices.ContainsFunc(imported, func(pkg string) bool { return within(pkg, path) })
+	}
 	lacks := func(path string) bool {
-		return required(module, path) == "" && module.Module.Mod.Path != path &&
-			slices.ContainsFunc(imported, func(pkg string) bool { return within(pkg, path) })
+		return uses(path) && required(module, path) == "" && module.Module.Mod.Path != path
 	}
-	theirs := required(module, "k8s.io/apimachinery")
-	var advice, pins, commands []string
+	theirLibraries := required(module, "k8s.io/apimachinery")
+
 	// Left to itself, tidy takes the latest of each, which may need a newer Go.
-	if lacks(clientGo) && ours != "" {
-		pins = append(pins, clientGo+"@"+slices.MaxFunc([]string{ours, theirs}, semver.Compare))
+	var pins []string
+	if lacks(clientGo) && ourLibraries != "" {
+		pins = append(pins, clientGo+"@"+slices.MaxFunc([]string{ourLibraries, theirLibraries}, semver.Compare))
 	}
-	if lacks(crdsmith) && semver.Canonical(own) == own && (semver.Prerelease(own) == "" || modules.IsPseudoVersion(own)) {
-		pins = append(pins, crdsmith+"@"+own)
-	}
-	if len(pins) > 0 {
-		commands = append(commands, "go get "+strings.Join(pins, " "))
-	}
-	commands = append(commands, "go mod tidy")
-	if exists(filepath.Dir(module.Syntax.Name), "vendor/modules.txt") {
-		commands = append(commands, "go mod vendor")
+	if lacks(crdsmith) && isDownloadable(ourVersion) {
+		pins = append(pins, crdsmith+"@"+ourVersion)
 	}
 	if slices.ContainsFunc(imported, func(pkg string) bool { return !requires(module, pkg) }) {
-		advice = append(advice, "The generated code imports packages that go.mod does not yet require directly. Run `"+strings.Join(commands, " && ")+"`.")
+		advice = append(advice, "The generated code imports packages that go.mod does not yet require directly. "+
+			"Run `"+tidyCommand(module, pins)+"`.")
 	}
-	if theirs != "" && semver.Compare(semver.MajorMinor(theirs), semver.MajorMinor(ours)) < 0 &&
-		slices.ContainsFunc(imported, func(pkg string) bool { return within(pkg, clientGo) || within(pkg, crdsmith) }) {
-		advice = append(advice, fmt.Sprintf("This module has Kubernetes libraries %s, and the clients and the suite need %s. "+
-			"To keep yours, set clients and tests to false in crdsmith.yaml.", theirs, ours))
+
+	older := theirLibraries != "" &&
+		semver.Compare(semver.MajorMinor(theirLibraries), semver.MajorMinor(ourLibraries)) < 0
+	if older && (uses(clientGo) || uses(crdsmith)) {
+		advice = append(advice, fmt.Sprintf(
+			"This module has Kubernetes libraries %s, and the clients and the suite need %s. "+
+				"To keep yours, set clients and tests to false in crdsmith.yaml.", theirLibraries, ourLibraries))
 	}
 	return advice
+}
+
+// isDownloadable reports whether go get takes a version. It does not take what git describe prints.
+func isDownloadable(v string) bool {
+	return semver.Canonical(v) == v && (semver.Prerelease(v) == "" || modules.IsPseudoVersion(v))
+}
+
+// tidyCommand returns the shell command that adds what module lacks, with the given versions.
+func tidyCommand(module *modfile.File, pins []string) string {
+	command := "go mod tidy"
+	if len(pins) > 0 {
+		command = "go get " + strings.Join(pins, " ") + " && " + command
+	}
+	if exists(filepath.Dir(module.Syntax.Name), "vendor/modules.txt") {
+		command += " && go mod vendor"
+	}
+	return command
 }
 
 func imports(files output.Files) []string {
@@ -83,8 +100,9 @@ func imports(files output.Files) []string {
 // `go get -tool` leaves, promises no checksums for what pkg imports in turn.
 func requires(module *modfile.File, pkg string) bool {
 	host, _, _ := strings.Cut(pkg, "/")
-	return !strings.Contains(host, ".") || within(pkg, module.Module.Mod.Path) ||
-		slices.ContainsFunc(module.Require, func(r *modfile.Require) bool { return !r.Indirect && within(pkg, r.Mod.Path) })
+	standard := !strings.Contains(host, ".")
+	provides := func(r *modfile.Require) bool { return !r.Indirect && within(pkg, r.Mod.Path) }
+	return standard || within(pkg, module.Module.Mod.Path) || slices.ContainsFunc(module.Require, provides)
 }
 
 func within(pkg, module string) bool { return strings.HasPrefix(pkg+"/", module+"/") }

@@ -8,6 +8,7 @@ import (
 	"go/scanner"
 	"go/token"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -20,7 +21,8 @@ import (
 
 var (
 	groupMarker    = regexp.MustCompile(`^//\s*\+groupName=`)
-	deepCopyMarker = regexp.MustCompile(`^//\s*\+(kubebuilder:object:(generate|root)(=true)?|k8s:deepcopy-gen=(package.*|true))\s*$`)
+	deepCopyMarker = regexp.MustCompile(
+		`^//\s*\+(kubebuilder:object:(generate|root)(=true)?|k8s:deepcopy-gen=(package.*|true))\s*$`)
 )
 
 // survey is what a project's Go files say about it. It is read from their
@@ -74,9 +76,8 @@ func newSurvey(dir string) (*survey, error) {
 }
 
 func (s *survey) read(folder, filename string, source []byte) {
-	if !slices.ContainsFunc([]string{"ObjectMeta", "+groupName", "+kubebuilder:object", "+k8s:deepcopy"}, func(word string) bool {
-		return bytes.Contains(source, []byte(word))
-	}) {
+	mentions := func(word string) bool { return bytes.Contains(source, []byte(word)) }
+	if !slices.ContainsFunc([]string{"ObjectMeta", "+groupName", "+kubebuilder:object", "+k8s:deepcopy"}, mentions) {
 		return
 	}
 	fset := token.NewFileSet()
@@ -84,7 +85,7 @@ func (s *survey) read(folder, filename string, source []byte) {
 	if list, ok := errors.AsType[scanner.ErrorList](err); ok {
 		s.unparsed.Warnf(list[0].Pos, "%s; init may miss what this file declares", list[0].Msg)
 	}
-	if ast.IsGenerated(file) && !bytes.Contains(source, []byte("+kubebuilder:")) {
+	if ast.IsGenerated(file) && !mentions("+kubebuilder:") {
 		return
 	}
 	pkg := s.packages[folder]
@@ -99,7 +100,8 @@ func (s *survey) read(folder, filename string, source []byte) {
 		}
 	}
 	for node := range ast.Preorder(file) {
-		if spec, ok := node.(*ast.TypeSpec); ok && !pkg.kind.IsValid() && embeds(spec, "TypeMeta") && embeds(spec, "ObjectMeta") {
+		spec, isType := node.(*ast.TypeSpec)
+		if isType && !pkg.kind.IsValid() && embeds(spec, "TypeMeta") && embeds(spec, "ObjectMeta") {
 			pkg.kind = fset.Position(spec.Pos())
 		}
 	}
@@ -111,6 +113,31 @@ func embeds(spec *ast.TypeSpec, name string) bool {
 		selector, ok := f.Type.(*ast.SelectorExpr)
 		return ok && len(f.Names) == 0 && selector.Sel.Name == name
 	})
+}
+
+// problems reports kinds that would get no CRD, as errors if no other would either.
+func (s *survey) problems() report.List {
+	problems := s.unparsed
+	found := false
+	for _, pkg := range s.packages {
+		found = found || pkg.hasGroup && pkg.kind.IsValid()
+	}
+	for _, folder := range slices.Sorted(maps.Keys(s.packages)) {
+		pkg := s.packages[folder]
+		if pkg.kind.IsValid() && !pkg.hasGroup && (pkg.deepCopy || !found) {
+			problems.Warnf(pkg.kind, "this kind gets no CRD until its package has a marker "+
+				"such as // +groupName=example.com above its package clause")
+		}
+	}
+	if !found {
+		hint := ""
+		if len(s.modules) > 0 {
+			hint = "; if it is in another module (" + strings.Join(s.modules, ", ") + "), run init there"
+		}
+		problems.Errorf(token.Position{}, "found no API package here or below: one with a +groupName marker, "+
+			"and a type that embeds metav1.TypeMeta and metav1.ObjectMeta%s", hint)
+	}
+	return problems
 }
 
 // patterns covers the packages that have a group or want deepcopy code. Below

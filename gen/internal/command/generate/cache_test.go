@@ -109,8 +109,10 @@ north
 
 func TestCache(t *testing.T) {
 	useEmptyCache(t)
-	dir := fixture.Module(t, strings.ReplaceAll(cachedProject, "´", "`")+fixture.Widget("More More ´json:\"more\"´", ""))
-	fixture.Go(t, dir, "mod", "edit", "-require=example.com/replaced@v0.0.0", "-replace=example.com/replaced=./replaced")
+	widget := fixture.Widget("More More ´json:\"more\"´", "")
+	dir := fixture.Module(t, strings.ReplaceAll(cachedProject, "´", "`")+widget)
+	fixture.Go(t, dir, "mod", "edit",
+		"-require=example.com/replaced@v0.0.0", "-replace=example.com/replaced=./replaced")
 	g := gomega.NewWithT(t)
 	const crd = "crds/example.com_widgets.yaml"
 
@@ -125,6 +127,7 @@ func TestCache(t *testing.T) {
 		}
 	}
 	add := func(name, content string) func() { return func() { fixture.Write(t, dir, name, content) } }
+	removeCRD := func() { g.Expect(os.Remove(filepath.Join(dir, crd))).To(gomega.Succeed()) }
 	for _, step := range []struct {
 		name       string
 		change     func()
@@ -132,7 +135,10 @@ func TestCache(t *testing.T) {
 	}{
 		{"first run", func() {}, crd, "maximum: 11"},
 		{"source", edit("api/v1/more.go", `"size"`, `"mass"`), crd, "mass:"},
-		{"new package", add("api/v2/doc.go", "// +kubebuilder:object:generate=true\npackage v2\ntype T struct{}\n"), "api/v2/zz_generated.deepcopy.go", "*T"},
+		{
+			"new package", add("api/v2/doc.go", "// +kubebuilder:object:generate=true\npackage v2\ntype T struct{}\n"),
+			"api/v2/zz_generated.deepcopy.go", "*T",
+		},
 		{"dependency in the module", edit("shared/shared.go", "=11", "=22"), crd, "maximum: 22"},
 		{"replaced dependency", edit("replaced/level.go", "=33", "=44"), crd, "maximum: 44"},
 		{"requirements", edit("go.mod", "replaced v0.0.0", "replaced v0.0.1"), "", ""},
@@ -140,7 +146,7 @@ func TestCache(t *testing.T) {
 		{"configuration", edit("crdsmith.yaml", "tests: false", "tests: false, docs: manual"), "", ""},
 		{"header", edit("header.txt", "First", "Other"), "api/v1/zz_generated.deepcopy.go", "Other header"},
 		{"edited output", edit(crd, "maximum: 22", "maximum: 99"), crd, "maximum: 22"},
-		{"deleted output", func() { g.Expect(os.Remove(filepath.Join(dir, crd))).To(gomega.Succeed()) }, crd, "maximum: 22"},
+		{"deleted output", removeCRD, crd, "maximum: 22"},
 		{"leftover", add("crds/.kustomization.yaml.99999999.tmp", output.YAMLStamp), "", ""},
 		{"expansion", add("generated/listers/api/v1/widget_expansion.go", "package v1\n"), "", ""},
 	} {
@@ -154,7 +160,8 @@ func TestCache(t *testing.T) {
 
 		// Neither of these matters to the output.
 		fixture.Write(t, dir, "controller/controller.go", "package controller // "+step.name)
-		g.Expect(os.Chtimes(filepath.Join(dir, "api/v1/types.go"), time.Time{}, time.Now().Add(-time.Minute))).To(gomega.Succeed())
+		g.Expect(os.Chtimes(filepath.Join(dir, "api/v1/types.go"), time.Time{}, time.Now().Add(-time.Minute))).
+			To(gomega.Succeed())
 		second, err := run(t, dir, generate.Options{})
 		g.Expect(err).To(gomega.Succeed(), step.name)
 		g.Expect(second.Cached).To(gomega.BeTrue(), "after %s: %v", step.name, first.Progress)

@@ -19,12 +19,14 @@ func TestE2EEqualsControllerGenOnPublicAPIs(t *testing.T) {
 	tools := controllerGen(t)
 	for module, packages := range map[string][]string{
 		"github.com/prometheus-operator/prometheus-operator/pkg/apis/monitoring@v0.95.2": {"./v1"},
-		"sigs.k8s.io/gateway-api@v1.6.3":                                                 {"./apis/v1", "./apis/v1beta1"},
+
+		"sigs.k8s.io/gateway-api@v1.6.3": {"./apis/v1", "./apis/v1beta1"},
 	} {
 		t.Run(module, func(t *testing.T) {
 			g, dir := gomega.NewWithT(t), t.TempDir()
 			var download struct{ Dir string }
-			g.Expect(json.Unmarshal([]byte(fixture.Go(t, dir, "mod", "download", "-json", module)), &download)).To(gomega.Succeed())
+			described := fixture.Go(t, dir, "mod", "download", "-json", module)
+			g.Expect(json.Unmarshal([]byte(described), &download)).To(gomega.Succeed())
 			// A copy, because both generators write beside the types.
 			g.Expect(os.CopyFS(dir, os.DirFS(download.Dir))).To(gomega.Succeed())
 			// With this module's requirements, as `go get -tool` would raise them.
@@ -35,7 +37,8 @@ func TestE2EEqualsControllerGenOnPublicAPIs(t *testing.T) {
 			t.Setenv("GOWORK", "off")
 			fixture.Go(t, dir, "mod", "edit", "-module="+path)
 
-			takeOver(t, tools, stockgen.Project{Dir: dir, Packages: packages}, func(cfg *config.Config) { cfg.Output.Clients = "crdsmith" })
+			project := stockgen.Project{Dir: dir, Packages: packages}
+			takeOver(t, tools, project, func(cfg *config.Config) { cfg.Output.Clients = "crdsmith" })
 			fixture.Go(t, dir, "build", "./crdsmith/...")
 		})
 	}

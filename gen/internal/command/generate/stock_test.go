@@ -10,7 +10,6 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
 	"github.com/onsi/gomega"
 
 	"github.com/crdsmith/crdsmith/gen/internal/command/generate"
@@ -68,7 +67,8 @@ func takeOver(t *testing.T, tools stockgen.Tools, project stockgen.Project, adju
 	project.CRDs = stockCRDs
 	g.Expect(tools.CRDsAndDeepCopy(t.Context(), project)).To(gomega.Succeed())
 	theirs := crdsAndDeepCopy(t, project.Dir)
-	g.Expect(theirs).To(gomega.And(gomega.HaveKey(gomega.HaveSuffix(".yaml")), gomega.HaveKey(gomega.HaveSuffix(".go"))))
+	g.Expect(theirs).To(gomega.HaveKey(gomega.HaveSuffix(".yaml")))
+	g.Expect(theirs).To(gomega.HaveKey(gomega.HaveSuffix(".go")))
 
 	cfg := config.Default(project.Dir)
 	cfg.Packages, cfg.Header, cfg.Harden, cfg.Check = project.Packages, project.Header, false, config.CheckOff
@@ -80,9 +80,7 @@ func takeOver(t *testing.T, tools stockgen.Tools, project stockgen.Project, adju
 	g.Expect(slices.Sorted(maps.Keys(ours))).To(gomega.Equal(slices.Sorted(maps.Keys(theirs))))
 	for name, text := range ours {
 		g.Expect(output.Stamped([]byte(text))).To(gomega.BeTrue(), name)
-		if diff := cmp.Diff(withoutStamps(theirs[name]), withoutStamps(text)); diff != "" {
-			t.Errorf("%s (-controller-gen +crdsmith):\n%s", name, diff)
-		}
+		g.Expect(withoutStamps(text)).To(gomega.BeComparableTo(withoutStamps(theirs[name])), name)
 	}
 }
 
@@ -91,10 +89,12 @@ func TestEqualsControllerGen(t *testing.T) {
 	t.Run("example operator", func(t *testing.T) {
 		example := filepath.Join(fixture.Root(), "examples", "operator")
 		dir := fixture.Module(t, "")
-		for _, name := range []string{"api/v1/backup_types.go", "api/v1/groupversion_info.go", "hack/boilerplate.go.txt"} {
+		const header = "hack/boilerplate.go.txt"
+		for _, name := range []string{"api/v1/backup_types.go", "api/v1/groupversion_info.go", header} {
 			fixture.Write(t, dir, name, fixture.Read(t, example, name))
 		}
-		takeOver(t, tools, stockgen.Project{Dir: dir, Packages: []string{"./api/..."}, Header: "hack/boilerplate.go.txt"}, func(*config.Config) {})
+		project := stockgen.Project{Dir: dir, Packages: []string{"./api/..."}, Header: header}
+		takeOver(t, tools, project, func(*config.Config) {})
 	})
 	t.Run("groups and versions", func(t *testing.T) {
 		dir := fixture.Module(t, fixture.Read(t, "../../emit/clients/testdata", "untagged.txtar"))
@@ -111,9 +111,13 @@ func TestEqualsControllerGen(t *testing.T) {
 			hidden   bool`, ""))
 		takeOver(t, tools, stockgen.Project{
 			Dir: dir, Packages: []string{"./api/..."},
-			CRDOptions: ":allowDangerousTypes=true,generateEmbeddedObjectMeta=true,ignoreUnexportedFields=true,maxDescLen=20",
+			CRDOptions: ":allowDangerousTypes=true,generateEmbeddedObjectMeta=true," +
+				"ignoreUnexportedFields=true,maxDescLen=20",
 		}, func(cfg *config.Config) {
-			cfg.CRD = config.CRDOptions{AllowDangerousTypes: true, GenerateEmbeddedObjectMeta: true, IgnoreUnexportedFields: true, MaxDescLen: new(20)}
+			cfg.CRD = config.CRDOptions{
+				AllowDangerousTypes: true, GenerateEmbeddedObjectMeta: true,
+				IgnoreUnexportedFields: true, MaxDescLen: new(20),
+			}
 		})
 	})
 }

@@ -43,14 +43,17 @@ func (p *apiPackage) input() string { return path.Join("crdsmith.invalid", p.fol
 func newBridge(pass *emit.Pass) *bridge {
 	b := &bridge{Pass: pass}
 	comments := &comments{program: pass.Program, indexed: map[string]bool{}, byEnd: map[line]*ast.CommentGroup{}}
-	for _, root := range pass.Program.Roots {
-		p := &apiPackage{source: root}
-		for _, kind := range pass.API.Kinds {
-			if kind.Package != nil && kind.Package.Path == root.PkgPath && isRoot(root.Types.Scope().Lookup(kind.Name), comments) {
-				p.kinds, p.group, p.version = append(p.kinds, kind), kind.Group, kind.Version
-			}
+	for _, source := range pass.Program.Roots {
+		kinds := slices.DeleteFunc(slices.Clone(pass.API.Kinds), func(kind *model.Kind) bool {
+			declaredHere := kind.Package != nil && kind.Package.Path == source.PkgPath
+			return !declaredHere || !isRoot(source.Types.Scope().Lookup(kind.Name), comments)
+		})
+		if len(kinds) == 0 {
+			continue
 		}
-		if len(p.kinds) > 0 && b.readPackageTags(p) {
+		p := &apiPackage{source: source, kinds: kinds, group: kinds[0].Group, version: kinds[0].Version}
+		wantsClients := b.readPackageTags(p)
+		if wantsClients {
 			b.packages = append(b.packages, p)
 		}
 	}
@@ -61,29 +64,35 @@ func newBridge(pass *emit.Pass) *bridge {
 
 	c := newConverter(comments, b.packages)
 	for _, p := range b.packages {
-		p.types = map[string]*types.Type{}
-		scope := p.source.Types.Scope()
-		for _, name := range scope.Names() {
-			obj, ok := scope.Lookup(name).(*gotypes.TypeName)
-			if !ok || obj.IsAlias() {
-				continue
-			}
-			if t := c.convert(obj.Type()); !looksInternal(t) {
-				t.CommentLines, t.SecondClosestCommentLines = comments.above(obj)
-				b.tagType(p, t, obj)
-				p.types[name] = t
-			}
-		}
+		b.convertTypes(p, c)
 	}
 	return b
+}
+
+// convertTypes fills p.types.
+func (b *bridge) convertTypes(p *apiPackage, c *converter) {
+	p.types = map[string]*types.Type{}
+	scope := p.source.Types.Scope()
+	for _, name := range scope.Names() {
+		obj, ok := scope.Lookup(name).(*gotypes.TypeName)
+		if !ok || obj.IsAlias() {
+			continue
+		}
+		t := c.convert(obj.Type())
+		if looksInternal(t) {
+			continue
+		}
+		t.CommentLines, t.SecondClosestCommentLines = c.comments.above(obj)
+		b.tagType(p, t, obj)
+		p.types[name] = t
+	}
 }
 
 // looksInternal reports whether t holds an ObjectMeta that is not serialized. A
 // generator that happens on such a helper type skips its whole package.
 func looksInternal(t *types.Type) bool {
 	return slices.ContainsFunc(t.Members, func(m types.Member) bool {
-		_, serialized := jsonName(m.Tags)
-		return m.Name == "ObjectMeta" && !serialized
+		return m.Name == "ObjectMeta" && !isSerialized(m)
 	})
 }
 

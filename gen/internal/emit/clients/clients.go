@@ -33,15 +33,16 @@ func run(_ context.Context, pass *emit.Pass) (output.Files, error) {
 	if err != nil {
 		return nil, err
 	}
-	results, errs := make([]output.Files, len(tools)), make([]error, len(tools))
+	results := make([]output.Files, len(tools))
+	errs := make([]error, len(tools))
 	var wg sync.WaitGroup
 	for i, t := range tools {
 		wg.Go(func() { results[i], errs[i] = b.run(t) })
 	}
 	wg.Wait()
 	if err := errors.Join(errs...); err != nil {
-		b.Problems.Errorf(b.packages[0].kinds[0].Pos(),
-			"code-generator cannot write clients for this API; `clients: false` under output in %s leaves them out\n%v", config.FileName, err)
+		b.Problems.Errorf(b.packages[0].kinds[0].Pos(), "code-generator cannot write clients for this API; "+
+			"`clients: false` under output in %s leaves them out\n%v", config.FileName, err)
 		return nil, nil
 	}
 	for _, result := range results {

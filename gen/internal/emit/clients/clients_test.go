@@ -10,7 +10,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
 	"github.com/onsi/gomega"
 
 	"github.com/crdsmith/crdsmith/gen/internal/emit"
@@ -44,7 +43,9 @@ func TestEqualsStockGenerators(t *testing.T) {
 	schema, err := b.openAPI()
 	g.Expect(err).To(gomega.Succeed())
 	fixture.Write(t, dir, "openapi.json", string(schema))
-	project := stockgen.Project{Dir: dir, Module: fixture.ModulePath, Clients: "generated", Header: "header.txt", OpenAPI: "openapi.json"}
+	project := stockgen.Project{
+		Dir: dir, Module: fixture.ModulePath, Clients: "generated", Header: "header.txt", OpenAPI: "openapi.json",
+	}
 	for _, p := range b.packages {
 		project.Packages = append(project.Packages, p.source.PkgPath)
 	}
@@ -69,9 +70,7 @@ func TestEqualsStockGenerators(t *testing.T) {
 
 	g.Expect(ours.Paths()).To(gomega.Equal(slices.Sorted(maps.Keys(theirs))))
 	for name, content := range ours {
-		if diff := cmp.Diff(theirs[name], string(content)); diff != "" {
-			t.Errorf("%s (-stock +ours):\n%s", name, diff)
-		}
+		g.Expect(string(content)).To(gomega.BeComparableTo(theirs[name]), name)
 	}
 
 	takeover, err := output.Compare(dir, ours)
@@ -93,22 +92,45 @@ func TestUntaggedAPIsGetWorkingClients(t *testing.T) {
 	for name, content := range files {
 		fixture.Write(t, pass.Config.Dir, name, string(content))
 	}
-	g.Expect(fixture.Go(t, pass.Config.Dir, "test", "-vet=off", "-v", "./use")).To(gomega.ContainSubstring("PASS: TestApplyAndExtract"))
+	g.Expect(fixture.Go(t, pass.Config.Dir, "test", "-vet=off", "-v", "./use")).
+		To(gomega.ContainSubstring("PASS: TestApplyAndExtract"))
 }
 
-func TestMistakesAreDiagnostics(t *testing.T) {
+func TestMistakesInTagsAreReported(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct{ before, insert, want string }{
-		"unknown tag":  {"type Widget struct", "+genclient:cluster", "types.go:16:6: Widget: unknown tag detected: genclient:cluster"},
-		"on any type":  {"type WidgetList struct", "+genclient=true", "types.go:23:6: WidgetList: +genclient=[true] is invalid"},
-		"wrong scope":  {"type Widget struct", "+genclient:nonNamespaced", "types.go:16:6: warning: Widget has +genclient:nonNamespaced"},
-		"unknown verb": {"type Widget struct", "+genclient:skipVerbs=lst", `types.go:16:6: warning: +genclient:skipVerbs names "lst"`},
-		"Go name":      {"package v1", "+groupGoName=a-b", `types.go:1:1: +groupGoName wants a Go identifier, not "a-b"`},
-		"no listers":   {"package v1", "+k8s:lister-gen=false", "types.go:1:1: informers need listers"},
-		"on and off":   {"package v1", "+k8s:client-gen=false\n// +k8s:client-gen=true", `types.go:1:1: +k8s:client-gen: cannot mix "false"`},
+		"unknown tag": {
+			"type Widget struct", "+genclient:cluster",
+			"types.go:16:6: Widget: unknown tag detected: genclient:cluster",
+		},
+		"on any type": {
+			"type WidgetList struct", "+genclient=true",
+			"types.go:23:6: WidgetList: +genclient=[true] is invalid",
+		},
+		"wrong scope": {
+			"type Widget struct", "+genclient:nonNamespaced",
+			"types.go:16:6: warning: Widget has +genclient:nonNamespaced",
+		},
+		"unknown verb": {
+			"type Widget struct", "+genclient:skipVerbs=lst",
+			`types.go:16:6: warning: +genclient:skipVerbs names "lst"`,
+		},
+		"Go name": {
+			"package v1", "+groupGoName=a-b",
+			`types.go:1:1: +groupGoName wants a Go identifier, not "a-b"`,
+		},
+		"no listers": {
+			"package v1", "+k8s:lister-gen=false",
+			"types.go:1:1: informers need listers",
+		},
+		"on and off": {
+			"package v1", "+k8s:client-gen=false\n// +k8s:client-gen=true",
+			`types.go:1:1: +k8s:client-gen: cannot mix "false"`,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			archive := strings.Replace(fixture.Widget("Size int32 ´json:\"size\"´", ""), c.before, "// "+c.insert+"\n"+c.before, 1)
+			widget := fixture.Widget("Size int32 ´json:\"size\"´", "")
+			archive := strings.Replace(widget, c.before, "// "+c.insert+"\n"+c.before, 1)
 			g := gomega.NewWithT(t)
 			_, problems, err := emit.Run(t.Context(), newPass(t, archive), Emitter)
 			g.Expect(err).To(gomega.Succeed())

@@ -2,12 +2,13 @@ package clients
 
 import (
 	gotypes "go/types"
-	"reflect"
 	"slices"
 	"strings"
 
 	applyargs "k8s.io/code-generator/cmd/applyconfiguration-gen/args"
 	"k8s.io/gengo/v2/types"
+
+	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 )
 
 // converter turns go/types into gengo's types. It leaves out methods and
@@ -92,7 +93,7 @@ func (c *converter) member(field *gotypes.Var, tag string) types.Member {
 	m := types.Member{Name: field.Name(), Embedded: field.Embedded(), Tags: tag, Type: c.convert(field.Type())}
 	// To JSON, an embedded field with a name is a plain field. The generator
 	// fails on one unless its type has an apply configuration.
-	if name, _ := jsonName(tag); m.Embedded && name != "" && !c.hasApplyConfiguration(m.Type) {
+	if m.Embedded && model.ParseTag(tag).Name != "" && !c.hasApplyConfiguration(m.Type) {
 		m.Embedded = false
 	}
 	return m
@@ -102,17 +103,11 @@ func (c *converter) hasApplyConfiguration(t *types.Type) bool {
 	if t.Kind == types.Pointer {
 		t = t.Elem
 	}
-	return c.external[t.Name] != "" || c.local[t.Name.Package] && slices.ContainsFunc(t.Members, func(m types.Member) bool {
-		_, serialized := jsonName(m.Tags)
-		return serialized
-	})
+	return c.external[t.Name] != "" || c.local[t.Name.Package] && slices.ContainsFunc(t.Members, isSerialized)
 }
 
-func jsonName(tag string) (name string, serialized bool) {
-	value, ok := reflect.StructTag(tag).Lookup("json")
-	if !ok || value == "-" {
-		return "", false
-	}
-	name, _, _ = strings.Cut(value, ",")
-	return name, true
+// isSerialized goes by the generators, which pass over a field without a json tag.
+func isSerialized(m types.Member) bool {
+	tag := model.ParseTag(m.Tags)
+	return tag.Present && !tag.Skipped
 }

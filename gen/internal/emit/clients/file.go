@@ -35,10 +35,12 @@ func (m *memory) format() (output.Files, error) {
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, f := range m.files {
-		group.Go(func() (err error) {
-			if texts[i], err = format.Source(m.source(f)); err != nil {
+		group.Go(func() error {
+			text, err := format.Source(m.source(f))
+			if err != nil {
 				return fmt.Errorf("%s:%w", m.path(f), err)
 			}
+			texts[i] = text
 			return nil
 		})
 	}
@@ -78,7 +80,8 @@ func (m *memory) source(f *generator.File) []byte {
 	if f.PackagePath == m.pkg(applyFolder+"/internal") {
 		// The schema holds users' text, inside a raw string.
 		start, end := bytes.IndexByte(body, '`')+1, bytes.LastIndexByte(body, '`')
-		body = slices.Concat(body[:start], bytes.ReplaceAll(body[start:end], []byte("`"), []byte("` + \"`\" + `")), body[end:])
+		escaped := bytes.ReplaceAll(body[start:end], []byte("`"), []byte("` + \"`\" + `"))
+		body = slices.Concat(body[:start], escaped, body[end:])
 	}
 	return append(text.Bytes(), body...)
 }

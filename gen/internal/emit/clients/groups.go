@@ -22,7 +22,8 @@ func (b *bridge) nameGroups() {
 	for _, p := range b.packages {
 		for _, other := range groups[p.group] {
 			if other.version == p.version {
-				b.Problems.Errorf(p.kinds[0].Pos(), "%s is also declared in %s; a clientset has one package for each group version",
+				b.Problems.Errorf(p.kinds[0].Pos(),
+					"%s is also declared in %s; a clientset has one package for each group version",
 					p.kinds[0].APIVersion(), other.source.PkgPath)
 			}
 		}
@@ -42,7 +43,8 @@ func (b *bridge) nameGroups() {
 		if owner, taken := goNames[strings.ToLower(p.goName)]; taken && owner != p.group {
 			b.Problems.Errorf(p.kinds[0].Pos(), "+groupGoName=%s is also the name of group %s", p.goName, owner)
 		}
-		goNames[strings.ToLower(p.goName)], chosen[p.group] = p.group, p.goName
+		goNames[strings.ToLower(p.goName)] = p.group
+		chosen[p.group] = p.goName
 	}
 	for _, group := range slices.Sorted(maps.Keys(groups)) {
 		goName := chosen[group]

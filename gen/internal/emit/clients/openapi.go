@@ -30,7 +30,8 @@ const objectMetaName = "io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta"
 var objectMeta = &mergeSchema{Type: "object", Open: true, Properties: map[string]*mergeSchema{
 	"finalizers": {Type: "array", ListType: new("set"), Items: &mergeSchema{Type: "string"}},
 	"ownerReferences": {Type: "array", ListType: new("map"), ListKeys: []string{"uid"}, Items: &mergeSchema{
-		Type: "object", Open: true, MapType: new("atomic"), Properties: map[string]*mergeSchema{"uid": {Type: "string"}},
+		Type: "object", Open: true, MapType: new("atomic"),
+		Properties: map[string]*mergeSchema{"uid": {Type: "string"}},
 	}},
 }}
 
@@ -68,7 +69,8 @@ func toMergeSchema(in *apiextv1.JSONSchemaProps, isResource bool) *mergeSchema {
 }
 
 func toMergeList(in *apiextv1.JSONSchemaProps) *mergeSchema {
-	out := &mergeSchema{Type: "array", ListType: in.XListType, ListKeys: in.XListMapKeys, Items: toMergeSchema(in.Items.Schema, false)}
+	out := &mergeSchema{Type: "array", ListType: in.XListType, ListKeys: in.XListMapKeys}
+	out.Items = toMergeSchema(in.Items.Schema, false)
 	// An item that leaves out a key is known by the key's default.
 	for name, field := range out.Items.Properties {
 		if slices.Contains(in.XListMapKeys, name) {

@@ -26,11 +26,16 @@ func (b *bridge) repairFake(files output.Files) error {
 	guesses := jen.Dict{}
 	for _, p := range b.packages {
 		for _, kind := range p.kinds {
-			if guess, _ := meta.UnsafeGuessKindToResource(kind.GVK()); guess.Resource != kind.Plural {
-				guesses[jen.Values(jen.Dict{
-					jen.Id("Group"): jen.Lit(kind.Group), jen.Id("Version"): jen.Lit(kind.Version), jen.Id("Resource"): jen.Lit(kind.Plural),
-				})] = jen.Lit(guess.Resource)
+			guess, _ := meta.UnsafeGuessKindToResource(kind.GVK())
+			if guess.Resource == kind.Plural {
+				continue
 			}
+			resource := jen.Values(jen.Dict{
+				jen.Id("Group"):    jen.Lit(kind.Group),
+				jen.Id("Version"):  jen.Lit(kind.Version),
+				jen.Id("Resource"): jen.Lit(kind.Plural),
+			})
+			guesses[resource] = jen.Lit(guess.Resource)
 		}
 	}
 	if len(guesses) == 0 {
@@ -53,7 +58,9 @@ func pluralTracker(guesses jen.Dict) *jen.File {
 	const testingPkg, watchPkg = "k8s.io/client-go/testing", "k8s.io/apimachinery/pkg/watch"
 	f := jen.NewFile("fake")
 	f.ImportAlias(metaPkg, "metav1")
-	f.ImportNames(map[string]string{runtimePkg: "runtime", schemaPkg: "schema", testingPkg: "testing", watchPkg: "watch"})
+	f.ImportNames(map[string]string{
+		runtimePkg: "runtime", schemaPkg: "schema", testingPkg: "testing", watchPkg: "watch",
+	})
 	resource := jen.Qual(schemaPkg, "GroupVersionResource")
 
 	f.Comment("guesses holds the plurals that client-go's tracker gets wrong.")
@@ -68,7 +75,9 @@ func pluralTracker(guesses jen.Dict) *jen.File {
 	f.Type().Id("pluralTracker").Struct(jen.Qual(testingPkg, "ObjectTracker"))
 
 	object := jen.Qual(runtimePkg, "Object")
-	types := map[string]jen.Code{"obj": object, "gvk": jen.Qual(schemaPkg, "GroupVersionKind"), "ns": jen.String(), "name": jen.String()}
+	types := map[string]jen.Code{
+		"obj": object, "gvk": jen.Qual(schemaPkg, "GroupVersionKind"), "ns": jen.String(), "name": jen.String(),
+	}
 	for _, m := range []struct {
 		name, options string
 		params        []string
@@ -83,12 +92,16 @@ func pluralTracker(guesses jen.Dict) *jen.File {
 		{"Apply", "PatchOptions", []string{"obj", "ns"}, nil},
 		{"Delete", "DeleteOptions", []string{"ns", "name"}, nil},
 	} {
-		params, args := []jen.Code{jen.Id("gvr").Add(resource)}, []jen.Code{jen.Id("guessed").Call(jen.Id("gvr"))}
+		params := []jen.Code{jen.Id("gvr").Add(resource)}
+		args := []jen.Code{jen.Id("guessed").Call(jen.Id("gvr"))}
 		for _, name := range m.params {
-			params, args = append(params, jen.Id(name).Add(types[name])), append(args, jen.Id(name))
+			params = append(params, jen.Id(name).Add(types[name]))
+			args = append(args, jen.Id(name))
 		}
-		params, args = append(params, jen.Id("opts").Op("...").Qual(metaPkg, m.options)), append(args, jen.Id("opts").Op("..."))
-		f.Line().Func().Params(jen.Id("t").Id("pluralTracker")).Id(m.name).Params(params...).Params(m.result, jen.Error()).Block(
+		params = append(params, jen.Id("opts").Op("...").Qual(metaPkg, m.options))
+		args = append(args, jen.Id("opts").Op("..."))
+		method := f.Line().Func().Params(jen.Id("t").Id("pluralTracker")).Id(m.name)
+		method.Params(params...).Params(m.result, jen.Error()).Block(
 			jen.Return(jen.Id("t").Dot("ObjectTracker").Dot(m.name).Call(args...)),
 		)
 	}

@@ -62,7 +62,8 @@ func (b *bridge) registrations() (output.Files, error) {
 
 func (p *apiPackage) registration() *jen.File {
 	f := jen.NewFile(p.version)
-	f.PackageComment("Package " + p.version + " supplies what the clients expect of the API package, and it does not declare.")
+	f.PackageComment("Package " + p.version +
+		" supplies what the clients expect of the API package, and it does not declare.")
 	f.ImportAlias(metaPkg, "metav1")
 	f.ImportAlias(p.source.PkgPath, "api")
 	f.ImportNames(map[string]string{runtimePkg: "runtime", schemaPkg: "schema"})

@@ -43,13 +43,15 @@ func (b *bridge) readPackageTags(p *apiPackage) bool {
 			b.Problems.Errorf(pos, "%v", err)
 		}
 		for _, name := range values["groupGoName"] {
-			if p.goName = namer.IC(name); !token.IsIdentifier(p.goName) {
+			p.goName = namer.IC(name)
+			if !token.IsIdentifier(p.goName) {
 				b.Problems.Errorf(pos, "+groupGoName wants a Go identifier, not %q", name)
 			}
 		}
 		for _, line := range lines {
 			if generatorTag.MatchString(line) {
-				p.tags, tagged = append(p.tags, line), pos
+				p.tags = append(p.tags, line)
+				tagged = pos
 			}
 		}
 	}
@@ -61,8 +63,10 @@ func (b *bridge) readPackageTags(p *apiPackage) bool {
 		return err == nil && activation.ShouldGenerate()
 	}
 	p.noApply = !enabled(apidefinitions.ApplyConfiguration)
-	if informers, listers := enabled(apidefinitions.Informer), enabled(apidefinitions.Lister); informers && !listers {
-		b.Problems.Errorf(tagged, "informers need listers: add +k8s:informer-gen=false, or remove +k8s:lister-gen=false")
+	informers, listers := enabled(apidefinitions.Informer), enabled(apidefinitions.Lister)
+	if informers && !listers {
+		b.Problems.Errorf(tagged,
+			"informers need listers: add +k8s:informer-gen=false, or remove +k8s:lister-gen=false")
 	}
 	return enabled(apidefinitions.Client)
 }
@@ -78,7 +82,8 @@ func (b *bridge) tagType(p *apiPackage, t *types.Type, obj *gotypes.TypeName) {
 	}
 	for _, verb := range tags.SkipVerbs {
 		if !slices.Contains(util.SupportedVerbs, verb) {
-			b.Problems.Warnf(pos, "+genclient:skipVerbs names %q; the verbs are %s", verb, strings.Join(util.SupportedVerbs, ", "))
+			b.Problems.Warnf(pos, "+genclient:skipVerbs names %q; the verbs are %s",
+				verb, strings.Join(util.SupportedVerbs, ", "))
 		}
 	}
 	i := slices.IndexFunc(p.kinds, func(k *model.Kind) bool { return k.Name == obj.Name() })

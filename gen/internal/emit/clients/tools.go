@@ -104,10 +104,12 @@ func clientset(b *bridge, c *generator.Context) ([]generator.Target, error) {
 	args.ClientsetName, args.ApplyConfigurationPackage = clientsetName, b.pkg(applyFolder)
 	for i, p := range b.packages {
 		if i == 0 || b.packages[i-1].folder != p.folder {
-			args.Groups = append(args.Groups, clienttypes.GroupVersions{PackageName: p.folder, Group: clienttypes.Group(p.folder)})
+			next := clienttypes.GroupVersions{PackageName: p.folder, Group: clienttypes.Group(p.folder)}
+			args.Groups = append(args.Groups, next)
 		}
 		group := &args.Groups[len(args.Groups)-1]
-		group.Versions = append(group.Versions, clienttypes.PackageVersion{Version: clienttypes.Version(p.version), Package: p.input()})
+		version := clienttypes.PackageVersion{Version: clienttypes.Version(p.version), Package: p.input()}
+		group.Versions = append(group.Versions, version)
 	}
 	c.Namers = clientgen.NameSystems(nil)
 	return clientgen.GetTargets(c, args), nil
@@ -115,7 +117,8 @@ func clientset(b *bridge, c *generator.Context) ([]generator.Target, error) {
 
 func listers(b *bridge, c *generator.Context) ([]generator.Target, error) {
 	c.Namers = listergen.NameSystems(nil)
-	return listergen.GetTargets(c, &listerargs.Args{OutputDir: b.dir(listersFolder), OutputPkg: b.pkg(listersFolder)}), nil
+	args := &listerargs.Args{OutputDir: b.dir(listersFolder), OutputPkg: b.pkg(listersFolder)}
+	return listergen.GetTargets(c, args), nil
 }
 
 func informers(b *bridge, c *generator.Context) ([]generator.Target, error) {

@@ -34,7 +34,7 @@ func page(kind *model.Kind) string {
 		bullets(slices.Concat(kindFacts(kind), rules(kind.Root), examples(kind.Root))),
 	}
 	for _, top := range kind.Root.Fields {
-		if slices.Contains([]string{"apiVersion", "kind", "metadata"}, top.Name) {
+		if model.IsMeta(top.Name) {
 			continue
 		}
 		for node := range top.All() {
@@ -61,31 +61,27 @@ func kindFacts(kind *model.Kind) []string {
 		"API version: " + code(kind.APIVersion()),
 		fmt.Sprintf("Resource: %s, %s", code(kind.Plural), scope),
 	}
+	if kind.Entry.Deprecated {
+		facts = append(facts, "This version is deprecated.")
+	}
 	var subresources, columns []string
-	for _, v := range kind.CRD.Spec.Versions {
-		if v.Name != kind.Version {
-			continue
-		}
-		if v.Deprecated {
-			facts = append(facts, "This version is deprecated.")
-		}
-		if kind.HasStatus {
-			subresources = append(subresources, "status")
-		}
-		if v.Subresources != nil && v.Subresources.Scale != nil {
-			subresources = append(subresources, "scale")
-		}
-		for _, c := range v.AdditionalPrinterColumns {
-			columns = append(columns, c.Name)
+	if kind.HasStatus {
+		subresources = append(subresources, "status")
+	}
+	if kind.Entry.Subresources != nil && kind.Entry.Subresources.Scale != nil {
+		subresources = append(subresources, "scale")
+	}
+	for _, column := range kind.Entry.AdditionalPrinterColumns {
+		columns = append(columns, column.Name)
+	}
+	list := func(label string, items []string) {
+		if len(items) > 0 {
+			facts = append(facts, label+": "+codes(items))
 		}
 	}
-	for _, list := range []struct {
-		label string
-		items []string
-	}{{"Short names", names.ShortNames}, {"Categories", names.Categories}, {"Subresources", subresources}, {"Columns", columns}} {
-		if len(list.items) > 0 {
-			facts = append(facts, list.label+": "+codes(list.items))
-		}
-	}
+	list("Short names", names.ShortNames)
+	list("Categories", names.Categories)
+	list("Subresources", subresources)
+	list("Columns", columns)
 	return facts
 }

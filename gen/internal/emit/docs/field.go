@@ -98,7 +98,8 @@ func rules(n *model.Node) []string {
 			fact += " for " + code(strings.TrimPrefix(r.FieldPath, "."))
 		}
 		fact += ": " + plain(r.Message)
-		if rule := strings.Join(strings.Fields(r.Rule), " "); r.Message == "" {
+		rule := strings.Join(strings.Fields(r.Rule), " ")
+		if r.Message == "" {
 			fact += code(rule)
 		} else if len(rule) <= maxInline {
 			fact += " (" + code(rule) + ")"

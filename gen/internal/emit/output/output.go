@@ -4,10 +4,10 @@
 package output
 
 import (
-	"bytes"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
 )
@@ -49,14 +49,14 @@ func Stamped(content []byte) bool {
 // headed reports whether one of the lines is among the comments that open a file.
 func headed(content []byte, lines ...string) bool {
 	inBlock := false
-	for line := range bytes.Lines(bytes.TrimPrefix(content, []byte("\ufeff"))) {
-		line = bytes.TrimSpace(line)
-		if slices.Contains(lines, string(line)+"\n") {
+	for line := range strings.Lines(strings.TrimPrefix(string(content), "\ufeff")) {
+		line = strings.TrimSpace(line)
+		switch {
+		case slices.Contains(lines, line+"\n"):
 			return true
-		}
-		if inBlock || bytes.HasPrefix(line, []byte("/*")) {
-			inBlock = !bytes.HasSuffix(line, []byte("*/"))
-		} else if len(line) > 0 && string(line) != "---" && !bytes.HasPrefix(line, []byte("//")) && !bytes.HasPrefix(line, []byte("# ")) {
+		case inBlock || strings.HasPrefix(line, "/*"):
+			inBlock = !strings.HasSuffix(line, "*/")
+		case line != "" && line != "---" && !strings.HasPrefix(line, "//") && !strings.HasPrefix(line, "# "):
 			return false
 		}
 	}

@@ -19,7 +19,8 @@ func resolve(path string) (string, error) {
 	for links := 0; links < maxLinks; {
 		existing, err := filepath.EvalSymlinks(filepath.Dir(path))
 		if errors.Is(err, fs.ErrNotExist) && path != filepath.Dir(path) {
-			path, rest = filepath.Dir(path), filepath.Join(filepath.Base(path), rest)
+			rest = filepath.Join(filepath.Base(path), rest)
+			path = filepath.Dir(path)
 			continue
 		}
 		if err != nil {

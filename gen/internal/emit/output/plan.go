@@ -49,7 +49,8 @@ func Compare(root string, files Files) (*Plan, error) {
 			return nil, err
 		}
 		other, taken := writerOf[target]
-		p.targets[name], writerOf[target] = target, name
+		p.targets[name] = target
+		writerOf[target] = name
 		switch {
 		case taken:
 			problems.Errorf(p.pos(name), "a link makes this the same file as %s, and both are generated", other)
@@ -117,7 +118,8 @@ func fromStockGenerator(content []byte) bool {
 // Drift describes each planned change as an error.
 func (p *Plan) Drift() report.List {
 	var drift report.List
-	for state, names := range map[string][]string{"is missing": p.Create, "is out of date": p.Update, "is left over": p.Remove} {
+	byState := map[string][]string{"is missing": p.Create, "is out of date": p.Update, "is left over": p.Remove}
+	for state, names := range byState {
 		for _, name := range names {
 			drift.Errorf(p.pos(name), "generated file %s; run `crdsmith generate`", state)
 		}

@@ -13,7 +13,6 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strconv"
@@ -31,9 +30,8 @@ type Options struct {
 	// Dir is a folder of the module in which the packages resolve.
 	Dir            string
 	Kinds, Parsers []Symbol
-	// Overlay holds files, by absolute path, that the build sees in place of what is on disk.
-	// A nil content hides the file.
-	Overlay map[string][]byte
+	// Replaced holds files, by absolute path, that the build sees in place of what is on disk.
+	Replaced map[string][]byte
 }
 
 // Build compiles a probe, or reuses the last one if the go command finds it up to date.
@@ -56,21 +54,26 @@ func Build(ctx context.Context, opts Options) (*Probe, error) {
 		return nil, err
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
-	overlay, err := writeOverlay(scratch, folder, table, opts.Overlay)
+	files, err := childSource(folder, table)
+	if err != nil {
+		return nil, fmt.Errorf("preparing the probe: %w", err)
+	}
+	maps.Copy(files, opts.Replaced)
+	index, err := writeReplaced(scratch, files)
 	if err != nil {
 		return nil, fmt.Errorf("preparing the probe: %w", err)
 	}
 
-	p := &Probe{}
-	if p.binary, p.cached, err = borrow(folder + table); err != nil {
+	binary, cached, err := borrow(folder + table)
+	if err != nil {
 		return nil, fmt.Errorf("preparing the probe: %w", err)
 	}
-	args := slices.Concat([]string{"build", "-overlay", overlay, "-buildvcs=false", "-ldflags=-s -w", "-o", p.binary}, flags, []string{folder})
-	if _, err := goCommand(ctx, dir, args...); err != nil {
-		_ = os.Remove(p.binary)
-		return nil, blame(err, symbolAt)
+	build := []string{"build", "-overlay", index, "-buildvcs=false", "-ldflags=-s -w", "-o", binary}
+	if _, err := goCommand(ctx, dir, slices.Concat(build, flags, []string{folder})...); err != nil {
+		_ = os.Remove(binary)
+		return nil, blameSymbols(err, symbolAt)
 	}
-	return p, nil
+	return &Probe{binary: binary, cached: cached}, nil
 }
 
 // hostPlatform makes the probe run here, whatever the project cross-compiles for.
@@ -110,7 +113,8 @@ func placement(ctx context.Context, dir string, symbols []Symbol) (folder string
 		deepest := slices.MaxFunc(internal, func(a, b string) int {
 			return strings.LastIndex(a+"/", "/internal/") - strings.LastIndex(b+"/", "/internal/")
 		})
-		out, err := goCommand(ctx, dir, slices.Concat([]string{"list", "-e", "-find", "-f", "{{if .Module}}{{if .Module.Main}}{{.Dir}}{{end}}{{end}}"}, flags, []string{deepest})...)
+		list := []string{"list", "-e", "-find", "-f", "{{if .Module}}{{if .Module.Main}}{{.Dir}}{{end}}{{end}}"}
+		out, err := goCommand(ctx, dir, slices.Concat(list, flags, []string{deepest})...)
 		if err != nil {
 			return "", nil, err
 		}
@@ -141,57 +145,43 @@ func symbolTable(opts Options) (string, map[int]Symbol, error) {
 	}
 	symbolAt := map[int]Symbol{}
 	for i, s := range symbols {
-		symbolAt[3+i], symbolAt[len(imports)+2+i] = s, s
+		importLine, bodyLine := 3+i, len(imports)+2+i
+		symbolAt[importLine] = s
+		symbolAt[bodyLine] = s
 	}
 	return strings.Join(slices.Concat(imports, body, []string{"}", ""}), "\n"), symbolAt, nil
 }
 
-var (
-	tableError  = regexp.MustCompile(`(?m)` + tableFile + `:(\d+):\d+: (.*)$`)
-	importAlias = regexp.MustCompile(`\bp\d+\.`)
-)
-
-func blame(err error, symbolAt map[int]Symbol) error {
-	var blamed []error
-	for _, match := range tableError.FindAllStringSubmatch(err.Error(), -1) {
-		line, _ := strconv.Atoi(match[1])
-		if s, ok := symbolAt[line]; ok {
-			blamed = append(blamed, &SymbolError{s, importAlias.ReplaceAllString(strings.TrimSuffix(match[2], "; to add it:"), "")})
+// childSource returns the files of the probe's main package, as they are to appear in folder.
+func childSource(folder, table string) (map[string][]byte, error) {
+	files := map[string][]byte{filepath.Join(folder, tableFile): []byte(table)}
+	names, err := fs.Glob(child, "child/*.go")
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range names {
+		content, err := child.ReadFile(name)
+		if err != nil {
+			return nil, err
 		}
+		files[filepath.Join(folder, path.Base(name))] = content
 	}
-	if len(blamed) == 0 {
-		return err
-	}
-	return errors.Join(blamed...)
+	return files, nil
 }
 
-// writeOverlay stores the files under scratch and returns the path for go build's -overlay flag.
-func writeOverlay(scratch, folder, table string, extra map[string][]byte) (string, error) {
-	files := map[string][]byte{filepath.Join(folder, tableFile): []byte(table)}
-	maps.Copy(files, extra)
-	sources, err := fs.Glob(child, "child/*.go")
-	if err != nil {
-		return "", err
-	}
-	for _, name := range sources {
-		if files[filepath.Join(folder, path.Base(name))], err = child.ReadFile(name); err != nil {
-			return "", err
-		}
-	}
-	replace := map[string]string{}
+// writeReplaced stores files under scratch, and returns the path of their index for go build's -overlay flag.
+func writeReplaced(scratch string, files map[string][]byte) (string, error) {
+	standIns := map[string]string{}
 	for name, content := range files {
-		if replace[name] = ""; content == nil {
-			continue
-		}
-		replace[name] = filepath.Join(scratch, strconv.Itoa(len(replace))+"_"+filepath.Base(name))
-		if err := os.WriteFile(replace[name], content, 0o600); err != nil {
+		standIns[name] = filepath.Join(scratch, strconv.Itoa(len(standIns))+"_"+filepath.Base(name))
+		if err := os.WriteFile(standIns[name], content, 0o600); err != nil {
 			return "", err
 		}
 	}
-	index, err := json.Marshal(struct{ Replace map[string]string }{replace})
+	content, err := json.Marshal(struct{ Replace map[string]string }{standIns})
 	if err != nil {
 		return "", err
 	}
-	overlay := filepath.Join(scratch, "overlay.json")
-	return overlay, os.WriteFile(overlay, index, 0o600)
+	index := filepath.Join(scratch, "index.json")
+	return index, os.WriteFile(index, content, 0o600)
 }

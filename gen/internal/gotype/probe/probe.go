@@ -9,7 +9,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"strings"
 	"sync"
 )
 
@@ -90,8 +89,7 @@ func (p *Probe) Decode(ctx context.Context, kind Symbol, object json.RawMessage)
 // DecodePart is Decode for one value inside a kind. A nil value stands for an absent field.
 func (p *Probe) DecodePart(ctx context.Context, part Part, value json.RawMessage) (Result, error) {
 	result, err := p.ask(ctx, part.Kind, request{Steps: part.Steps, Options: part.Options, Input: value})
-	// Hide the field that the probe wraps each value in.
-	result.Error = strings.NewReplacer("Go struct field .v of", "Go value of", ".v.", ".").Replace(result.Error)
+	result.Error = withoutHolder.Replace(result.Error)
 	return result, err
 }
 
@@ -114,12 +112,7 @@ func (p *Probe) ask(ctx context.Context, target Symbol, req request) (Result, er
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.process == nil {
-		if p.process, err = start(ctx, p.binary); err != nil {
-			if ctx.Err() == nil {
-				// The go command reads only a binary's build ID, and would take a damaged one for good.
-				_ = os.Remove(p.cached)
-				p.cached = ""
-			}
+		if err := p.start(ctx); err != nil {
 			return Result{}, err
 		}
 	}
@@ -131,6 +124,16 @@ func (p *Probe) ask(ctx context.Context, target Symbol, req request) (Result, er
 		return Result{}, &SymbolError{target, result.Error}
 	}
 	return result, ctx.Err()
+}
+
+func (p *Probe) start(ctx context.Context) (err error) {
+	p.process, err = startProcess(ctx, p.binary)
+	if err != nil && ctx.Err() == nil {
+		// The go command reads only a binary's build ID, and would take a damaged one for good.
+		_ = os.Remove(p.cached)
+		p.cached = ""
+	}
+	return err
 }
 
 // Close stops the process and keeps the binary for the next build.

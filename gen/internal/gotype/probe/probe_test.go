@@ -3,8 +3,9 @@ package probe_test
 import (
 	"errors"
 	"path/filepath"
-	"strings"
 	"testing"
+
+	"github.com/onsi/gomega"
 
 	"github.com/crdsmith/crdsmith/gen/internal/gotype/probe"
 	"github.com/crdsmith/crdsmith/gen/internal/testing/fixture"
@@ -17,6 +18,7 @@ import (
 	"encoding/json"
 	"os"
 	"strings"
+	"sync"
 )
 
 var _ = Generated
@@ -42,6 +44,9 @@ func Misbehave(how string) error {
 		os.Stderr.WriteString("giving up\n")
 		os.Exit(3)
 	}
+	if how == "lock" {
+		new(sync.Mutex).Unlock()
+	}
 	if how == "crash" {
 		go panic("in a goroutine")
 		select {}
@@ -50,37 +55,54 @@ func Misbehave(how string) error {
 }
 `
 
-func TestProbe(t *testing.T) {
-	dir := fixture.Module(t, source)
-	symbol := func(name string) probe.Symbol { return probe.Symbol{Package: fixture.ModulePath + "/api", Name: name} }
-	opts := probe.Options{Dir: dir, Kinds: []probe.Symbol{symbol("Kind")}, Parsers: []probe.Symbol{symbol("Misbehave")}}
-	if _, err := probe.Build(t.Context(), opts); !errors.Is(err, probe.ErrCompile) {
-		t.Fatalf("without the generated file: got %v, want ErrCompile", err)
-	}
-	opts.Overlay = map[string][]byte{filepath.Join(dir, "api", "generated.go"): []byte("package api\nconst Generated = 1\n")}
-	p, err := probe.Build(t.Context(), opts)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer p.Close()
+func symbol(name string) probe.Symbol {
+	return probe.Symbol{Package: fixture.ModulePath + "/api", Name: name}
+}
 
-	for how, want := range map[string]probe.Result{
-		"spin":  {Outcome: probe.Hung, Error: "does not return"},
-		"hoard": {Outcome: probe.Exhausted, Error: "512 MiB"},
-		"exit":  {Outcome: probe.Panicked, Error: "giving up"},
-		"crash": {Outcome: probe.Panicked, Error: "panic: in a goroutine"},
+func TestProbe(t *testing.T) {
+	g := gomega.NewWithT(t)
+	dir := fixture.Module(t, source)
+	kind, parser := symbol("Kind"), symbol("Misbehave")
+	opts := probe.Options{Dir: dir, Kinds: []probe.Symbol{kind}, Parsers: []probe.Symbol{parser}}
+	_, err := probe.Build(t.Context(), opts)
+	g.Expect(err).To(gomega.MatchError(probe.ErrCompile), "without the generated file")
+
+	generated := filepath.Join(dir, "api", "generated.go")
+	opts.Replaced = map[string][]byte{generated: []byte("package api\nconst Generated = 1\n")}
+	for missing, reason := range map[probe.Symbol]string{
+		symbol("Absent"): "undefined: Absent",
+		{Package: fixture.ModulePath + "/absent", Name: "Parse"}: "/absent",
 	} {
-		if got, err := p.Parse(t.Context(), symbol("Misbehave"), how); err != nil || got.Outcome != want.Outcome || !strings.Contains(got.Error, want.Error) {
-			t.Errorf("%s: got %+v, %v", how, got, err)
-		}
-		if got, err := p.Decode(t.Context(), symbol("Kind"), []byte(`{"Size": 1}`)); err != nil || string(got.Encoded) != `{"Size":1,"Lossy":""}` || got.Changed {
-			t.Errorf("after %s: got %+v, %v", how, got, err)
-		}
+		wrong := opts
+		wrong.Parsers = []probe.Symbol{missing}
+		_, err = probe.Build(t.Context(), wrong)
+		blamed, _ := errors.AsType[*probe.SymbolError](err)
+		g.Expect(blamed).NotTo(gomega.BeNil(), "%v", err)
+		g.Expect(blamed.Symbol).To(gomega.Equal(missing))
+		g.Expect(blamed.Reason).To(gomega.HaveSuffix(reason))
 	}
-	if got, err := p.Decode(t.Context(), symbol("Kind"), []byte(`{"Size": 256}`)); err != nil || got.Outcome != probe.Refused {
-		t.Errorf("an overflow: got %+v, %v", got, err)
+
+	p, err := probe.Build(t.Context(), opts)
+	g.Expect(err).To(gomega.Succeed())
+	defer p.Close()
+	ends := func(outcome probe.Outcome, message string) gomega.OmegaMatcher {
+		return gomega.And(
+			gomega.HaveField("Outcome", outcome), gomega.HaveField("Error", gomega.ContainSubstring(message)))
 	}
-	if got, err := p.DecodePart(t.Context(), probe.Part{Kind: symbol("Kind"), Steps: []string{"Lossy"}}, []byte(`"A"`)); err != nil || !got.Changed {
-		t.Errorf("a lossy encoder: got %+v, %v", got, err)
+	for how, want := range map[string]gomega.OmegaMatcher{
+		"spin":  ends(probe.Hung, "does not return"),
+		"hoard": ends(probe.Exhausted, "512 MiB"),
+		"exit":  ends(probe.Panicked, "giving up"),
+		"crash": ends(probe.Panicked, "panic: in a goroutine"),
+		"lock":  ends(probe.Panicked, "fatal error: sync: unlock of unlocked mutex"),
+	} {
+		g.Expect(p.Parse(t.Context(), parser, how)).To(want, how)
+		g.Expect(p.Decode(t.Context(), kind, []byte(`{"Size": 1}`))).
+			To(gomega.Equal(probe.Result{Outcome: probe.OK, Encoded: []byte(`{"Size":1,"Lossy":""}`)}), "after %s", how)
 	}
+
+	field := func(name string) probe.Part { return probe.Part{Kind: kind, Steps: []string{name}} }
+	g.Expect(p.Decode(t.Context(), kind, []byte(`{"Size": 256}`))).To(ends(probe.Refused, "field Kind.Size of"))
+	g.Expect(p.DecodePart(t.Context(), field("Size"), []byte(`256`))).To(ends(probe.Refused, "Go value of type uint8"))
+	g.Expect(p.DecodePart(t.Context(), field("Lossy"), []byte(`"A"`))).To(gomega.HaveField("Changed", true))
 }

@@ -10,19 +10,24 @@ import (
 	"os/exec"
 	"strings"
 	"time"
+
+	"github.com/crdsmith/crdsmith/internal/patience"
 )
 
-// patience is the backstop for a probe that cannot enforce its own limits, or hangs while it starts.
-const patience = time.Minute
+// backstop is the time limit for a probe that cannot enforce its own limits, or hangs while it starts.
+const backstop = time.Minute
+
+// replyPrefix tells the child's replies from what the user's packages print while they initialise.
+const replyPrefix = "crdsmith-probe:"
 
 type process struct {
 	cmd    *exec.Cmd
 	stdin  io.Writer
 	stdout *bufio.Reader
-	stderr lastWords
+	stderr tail
 }
 
-func start(ctx context.Context, binary string) (*process, error) {
+func startProcess(ctx context.Context, binary string) (*process, error) {
 	p := &process{cmd: exec.Command(binary)}
 	p.cmd.Stderr, p.cmd.WaitDelay = &p.stderr, time.Second
 	stdin, err := p.cmd.StdinPipe()
@@ -45,26 +50,35 @@ func start(ctx context.Context, binary string) (*process, error) {
 
 // exchange sends a request and waits for its reply. It reports whether the process takes another.
 func (p *process) exchange(ctx context.Context, request []byte) (result Result, alive bool) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	defer context.AfterFunc(ctx, func() { _ = p.cmd.Process.Kill() })()
+	replies := make(chan *Result, 1)
+	go func() { replies <- p.roundTrip(request) }()
+	reply, inTime := patience.Wait(ctx, backstop, replies)
+	if reply != nil && !reply.Stuck() {
+		return *reply, true
+	}
+	p.stop()
+	switch {
+	case reply != nil:
+		return *reply, false
+	case !inTime:
+		return Result{Outcome: Hung, Error: "it does not return within " + backstop.String()}, false
+	}
+	message := fmt.Sprintf("the process ends (%s) %s", p.cmd.ProcessState, crashCause(string(p.stderr.text)))
+	return Result{Outcome: Panicked, Error: strings.TrimSpace(message)}, false
+}
 
+// roundTrip returns nil if the process ends before it replies.
+func (p *process) roundTrip(request []byte) *Result {
 	_, err := p.stdin.Write(request)
 	for err == nil {
 		var line []byte
 		line, err = p.stdout.ReadBytes('\n')
-		if reply, ok := bytes.CutPrefix(line, []byte("crdsmith-probe:")); ok && json.Unmarshal(reply, &result) == nil {
-			if alive = result.Outcome != Hung && result.Outcome != Exhausted; !alive {
-				p.stop()
-			}
-			return result, alive
+		var result Result
+		if reply, ok := bytes.CutPrefix(line, []byte(replyPrefix)); ok && json.Unmarshal(reply, &result) == nil {
+			return &result
 		}
 	}
-	p.stop()
-	if ctx.Err() != nil {
-		return Result{Outcome: Hung, Error: "it does not return within " + patience.String()}, false
-	}
-	return Result{Outcome: Panicked, Error: strings.TrimSpace(fmt.Sprintf("the process ends (%s) %s", p.cmd.ProcessState, p.stderr.cause()))}, false
+	return nil
 }
 
 func (p *process) stop() {
@@ -72,23 +86,12 @@ func (p *process) stop() {
 	_ = p.cmd.Wait()
 }
 
-// lastWords keeps the end of what a process writes.
-type lastWords struct{ text []byte }
+// tail keeps the end of what a process writes.
+type tail struct{ text []byte }
 
-func (w *lastWords) Write(p []byte) (int, error) {
+func (w *tail) Write(p []byte) (int, error) {
 	const kept = 64 << 10
 	w.text = append(w.text, p...)
 	w.text = w.text[max(0, len(w.text)-kept):]
 	return len(p), nil
-}
-
-// cause returns the runtime's reason for a crash, or else the last line.
-func (w *lastWords) cause() string {
-	var last string
-	for last = range strings.Lines(strings.TrimSpace(string(w.text))) {
-		if strings.HasPrefix(last, "panic: ") || strings.HasPrefix(last, "fatal error: ") {
-			break
-		}
-	}
-	return last
 }

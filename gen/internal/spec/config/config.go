@@ -9,14 +9,11 @@ import (
 	"os"
 	"path/filepath"
 
-	"k8s.io/apimachinery/pkg/util/version"
+	"github.com/crdsmith/crdsmith/internal/apiserver/release"
 )
 
 // FileName is the name of the configuration file.
 const FileName = "crdsmith.yaml"
-
-// OldestKubernetes is the oldest release that generated CRDs can target.
-const OldestKubernetes = "1.30"
 
 // CheckMode says what generate does about the checker's errors.
 type CheckMode string
@@ -90,7 +87,7 @@ type Waiver struct {
 func Default(dir string) *Config {
 	return &Config{
 		Version:              1,
-		MinKubernetesVersion: OldestKubernetes,
+		MinKubernetesVersion: release.Oldest.String(),
 		Harden:               true,
 		Check:                CheckError,
 		Output: Output{
@@ -102,8 +99,12 @@ func Default(dir string) *Config {
 }
 
 // MinVersion returns MinKubernetesVersion, which Load has validated.
-func (c *Config) MinVersion() *version.Version {
-	return version.MustParseGeneric(c.MinKubernetesVersion)
+func (c *Config) MinVersion() release.Release {
+	oldest, err := release.Parse(c.MinKubernetesVersion)
+	if err != nil {
+		panic(err)
+	}
+	return oldest
 }
 
 // Path returns the absolute path of the file.

@@ -20,7 +20,8 @@ func loadText(t *testing.T, content string) (*Config, error) {
 }
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
-	const clean = "packages: [./api/...]\nminKubernetesVersion: \"1.40\"\nharden: false\noutput:\n  docs: false\n  crds: config/crd\n"
+	const clean = "packages: [./api/...]\nminKubernetesVersion: \"1.40\"\nharden: false\n" +
+		"output:\n  docs: false\n  crds: config/crd\n"
 	for name, content := range map[string]string{
 		"clean":             clean,
 		"BOM and CRLF":      "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
@@ -59,7 +60,9 @@ func TestFaultsNameTheLine(t *testing.T) {
 	} {
 		t.Run(want, func(t *testing.T) {
 			_, err := loadText(t, content)
-			gomega.NewWithT(t).Expect(err).To(gomega.And(gomega.BeAssignableToTypeOf(report.List{}), gomega.MatchError(gomega.HavePrefix(want))))
+			g := gomega.NewWithT(t)
+			g.Expect(err).To(gomega.BeAssignableToTypeOf(report.List{}))
+			g.Expect(err).To(gomega.MatchError(gomega.HavePrefix(want)))
 		})
 	}
 }
@@ -73,4 +76,26 @@ func TestFindStopsAtTheModule(t *testing.T) {
 
 	g.Expect(os.WriteFile(filepath.Join("a", "go.mod"), nil, 0o644)).To(gomega.Succeed())
 	g.Expect(Find("a/b")).Error().To(gomega.MatchError(ErrNotFound))
+}
+
+// Any text gives either a configuration whose folders stay in the project, or faults with a line.
+func FuzzRead(f *testing.F) {
+	for _, seed := range []string{
+		"packages: [./api]\noutput: {crds: a/../b, docs: false}\nwaivers:\n- {rule: a, kind: B, reason: c}",
+		"packages: &p [a]\nwaivers: *p", "<<: {packages: [a]}", "---\n---\n[]", "a", "output:\n\tdocs: /etc",
+	} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, content string) {
+		g := gomega.NewWithT(t)
+		cfg, err := (&reader{file: FileName}).read([]byte(content))
+		if err != nil {
+			g.Expect(err).To(gomega.HaveEach(gomega.HaveField("Pos.Line", gomega.BeNumerically(">", 0))))
+			return
+		}
+		out := cfg.Output
+		for _, folder := range []Folder{out.CRDs, out.Clients, out.Overlay, out.Tests, out.Docs} {
+			g.Expect(filepath.IsLocal(folder.Join("file"))).To(gomega.BeTrue(), "%q", folder)
+		}
+	})
 }

@@ -2,6 +2,7 @@ package config
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"go/token"
 	"io"
@@ -13,14 +14,12 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
-	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/crdsmith/crdsmith/gen/internal/report"
+	"github.com/crdsmith/crdsmith/internal/apiserver/release"
 	"github.com/crdsmith/crdsmith/internal/manifest"
 	"github.com/crdsmith/crdsmith/internal/text"
 )
-
-const maxFileSize = 1 << 20
 
 // Folder is a slash-separated path below Config.Dir. It is empty when the
 // emitter is switched off, which the file spells false.
@@ -53,17 +52,29 @@ func Load(file string) (*Config, error) {
 		return nil, err
 	}
 	defer func() { _ = f.Close() }()
-	data, err := io.ReadAll(io.LimitReader(f, maxFileSize+1))
-	if err != nil {
-		return nil, err
-	}
 	r := reader{file: file}
-	if len(data) > maxFileSize {
+	data, err := manifest.ReadText(file, f, manifest.MiB)
+	if errors.Is(err, manifest.ErrTooLarge) {
 		r.problems.Errorf(r.pos(nil), "the file is larger than the limit of 1 MiB")
 		return nil, r.problems
 	}
-	cfg := Default(filepath.Dir(file))
-	if r.parse(data); r.doc != nil {
+	if err != nil {
+		return nil, err
+	}
+	return r.read(data)
+}
+
+// reader reads one file, and collects its faults.
+type reader struct {
+	file     string
+	doc      *yaml.Node
+	problems report.List
+}
+
+func (r *reader) read(data []byte) (*Config, error) {
+	cfg := Default(filepath.Dir(r.file))
+	r.parse(data)
+	if r.doc != nil {
 		r.checkKeys(r.doc, reflect.TypeFor[Config]())
 		r.report(r.doc.Decode(cfg))
 	}
@@ -76,12 +87,6 @@ func Load(file string) (*Config, error) {
 	return cfg, nil
 }
 
-type reader struct {
-	file     string
-	doc      *yaml.Node
-	problems report.List
-}
-
 func (r *reader) pos(n *yaml.Node) token.Position {
 	if n == nil {
 		return token.Position{Filename: r.file, Line: 1, Column: 1}
@@ -89,13 +94,17 @@ func (r *reader) pos(n *yaml.Node) token.Position {
 	return token.Position{Filename: r.file, Line: n.Line, Column: n.Column}
 }
 
+// parse sets doc to the file's one document that is not empty.
 func (r *reader) parse(data []byte) {
-	for dec := yaml.NewDecoder(bytes.NewReader(data)); ; {
+	decoder := yaml.NewDecoder(bytes.NewReader(data))
+	for {
 		var doc yaml.Node
-		if err := dec.Decode(&doc); err != nil {
-			if !errors.Is(err, io.EOF) {
-				r.report(err)
-			}
+		err := decoder.Decode(&doc)
+		if errors.Is(err, io.EOF) {
+			return
+		}
+		if err != nil {
+			r.report(err)
 			return
 		}
 		switch content := doc.Content[0]; {
@@ -137,17 +146,17 @@ func (r *reader) checkKeys(n *yaml.Node, t reflect.Type) {
 	fields := map[string]reflect.Type{}
 	for f := range t.Fields() {
 		if name, _, _ := strings.Cut(f.Tag.Get("yaml"), ","); name != "-" && name != "" {
-			names, fields[name] = append(names, name), f.Type
+			names = append(names, name)
+			fields[name] = f.Type
 		}
 	}
 	for i := 0; i < len(n.Content); i += 2 {
 		key := n.Content[i]
 		if field, ok := fields[key.Value]; ok {
 			r.checkKeys(n.Content[i+1], field)
-		} else if near, ok := text.Nearest(key.Value, names); ok {
-			r.problems.Errorf(r.pos(key), "unknown key %q; did you mean %q?", key.Value, near)
 		} else if key.Tag != "!!merge" {
-			r.problems.Errorf(r.pos(key), "unknown key %q; the keys here are %s", key.Value, strings.Join(names, ", "))
+			hint := cmp.Or(text.DidYouMean(key.Value, names), "; the keys here are "+strings.Join(names, ", "))
+			r.problems.Errorf(r.pos(key), "unknown key %q%s", key.Value, hint)
 		}
 	}
 }
@@ -172,8 +181,8 @@ func (r *reader) validate(cfg *Config) {
 	if len(cfg.Packages) == 0 {
 		fail("packages", "name at least one API package, such as ./api/...")
 	}
-	if v, err := version.ParseGeneric(cfg.MinKubernetesVersion); err != nil || v.Major() != 1 || v.LessThan(version.MustParseGeneric(OldestKubernetes)) {
-		fail("minKubernetesVersion", "want a release from %s on, not %q", OldestKubernetes, cfg.MinKubernetesVersion)
+	if _, err := release.Parse(cfg.MinKubernetesVersion); err != nil {
+		fail("minKubernetesVersion", "%v", err)
 	}
 	if cfg.Check != CheckError && cfg.Check != CheckWarn && cfg.Check != CheckOff {
 		fail("check", "want error, warn or off, not %q", cfg.Check)

@@ -20,6 +20,7 @@ var cronFields = []cronField{
 }
 
 // Cron is a schedule that robfig/cron's standard parser accepts, without a time zone or @every.
+// Package known has a second grammar on purpose, against which this one is proved.
 func Cron() Format {
 	const (
 		// Only ASCII, since (?i) below would let ſ pass for s.
@@ -29,14 +30,16 @@ func Cron() Format {
 	)
 	f := Format{MaxLength: 256, Rules: []Rule{{
 		Pattern: whole(anyOf(shorthands, fiveFields)),
-		Message: "must be a cron schedule: five fields such as '0 9 * * mon-fri', or @hourly, @daily, @midnight, @weekly, @monthly, @yearly or @annually",
+		Message: "must be a cron schedule: five fields such as '0 9 * * mon-fri', " +
+			"or @hourly, @daily, @midnight, @weekly, @monthly, @yearly or @annually",
 	}}}
 	for i, field := range cronFields {
 		item := field.item()
 		f.Rules = append(f.Rules, Rule{
 			When:    whole(fiveFields),
 			Pattern: fmt.Sprintf(`(?i)^\s*(\S+\s+){%d},*%s(,+%s)*,*(\s|$)`, i, item, item),
-			Message: fmt.Sprintf("the %s, field %d of the schedule, must be * or %s, with ranges that ascend and steps above 0", field.label, i+1, field.span()),
+			Message: fmt.Sprintf("the %s, field %d of the schedule, must be * or %s, "+
+				"with ranges that ascend and steps above 0", field.label, i+1, field.span()),
 		})
 	}
 	return f
@@ -63,6 +66,7 @@ func (f cronField) item() string {
 func (f cronField) values(lo, hi int) string {
 	var branches []string
 	for n := lo; n <= hi; {
+		// One branch takes the rest of a decade, as in 1[3-9], or several whole ones, as in [2-4]\d.
 		last := min(n/10*10+9, hi)
 		for n >= 10 && n%10 == 0 && last%10 == 9 && last+10 <= hi {
 			last += 10

@@ -4,14 +4,11 @@ package format
 
 import (
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
 
 	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-
-	"github.com/crdsmith/crdsmith/internal/text"
 )
 
 // Format constrains a string.
@@ -52,54 +49,6 @@ func quote(s string) string {
 	return "'" + s + "'"
 }
 
-var strs = map[string]func() Format{
-	"cron":                Cron,
-	"duration":            Duration,
-	"wholeDuration":       WholeDuration,
-	"qualifiedName":       QualifiedName,
-	"qualifiedNameSyntax": QualifiedNameSyntax,
-	"labelValue":          LabelValue,
-	"time":                Time,
-	"microTime":           MicroTime,
-}
-
-// shapes are the formats that are more than a constraint on a string.
-var shapes = map[string]func(*apiextv1.JSONSchemaProps) error{
-	"quantity":     Quantity,
-	"resourceList": resourceList,
-}
-
-// Named returns the string format called name.
-func Named(name string) (Format, error) {
-	if f, ok := strs[name]; ok {
-		return f(), nil
-	}
-	if _, ok := shapes[name]; ok {
-		return Format{}, fmt.Errorf("format %s does not describe a string", name)
-	}
-	names := slices.Concat(slices.Collect(maps.Keys(strs)), slices.Collect(maps.Keys(shapes)))
-	if near, ok := text.Nearest(name, names); ok {
-		return Format{}, fmt.Errorf("unknown format %q; did you mean %s?", name, near)
-	}
-	slices.Sort(names)
-	return Format{}, fmt.Errorf("unknown format %q; the formats are %s", name, strings.Join(names, ", "))
-}
-
-// Apply adds the format called name to s. If or is not empty, that word is admitted as well.
-func Apply(s *apiextv1.JSONSchemaProps, name, or string) error {
-	if shape, ok := shapes[name]; ok && or == "" {
-		return shape(s)
-	}
-	f, err := Named(name)
-	if err != nil {
-		return err
-	}
-	if or != "" {
-		f = f.Or(or)
-	}
-	return f.Apply(s)
-}
-
 // Or returns f widened by one word.
 func (f Format) Or(word string) Format {
 	widen := func(pattern string) string { return pattern + "|^" + regexp.QuoteMeta(word) + "$" }
@@ -109,7 +58,8 @@ func (f Format) Or(word string) Format {
 	}
 	for _, r := range f.Rules {
 		if r.When == "" {
-			r.Pattern, r.Message = widen(r.Pattern), r.Message+", or "+word
+			r.Pattern = widen(r.Pattern)
+			r.Message += ", or " + word
 		}
 		wide.Rules = append(wide.Rules, r)
 	}
@@ -119,7 +69,8 @@ func (f Format) Or(word string) Format {
 // Apply adds f's constraints to those that s has.
 func (f Format) Apply(s *apiextv1.JSONSchemaProps) error {
 	if s.Type != "string" {
-		return fmt.Errorf("applies to a string, not to %s; aim it at list items or map values with +crdsmith:at=[*]", describe(s))
+		return fmt.Errorf("applies to a string, not to %s; aim it at list items or map values with +crdsmith:at=[*]",
+			describe(s))
 	}
 	f.constrain(s)
 	return nil
@@ -149,7 +100,8 @@ func (f Format) ApplyToKeys(s *apiextv1.JSONSchemaProps) error {
 	// Skipping long keys keeps a huge one from exhausting the rule's run-time budget.
 	skipLong := ""
 	if f.MaxLength > 0 {
-		addRule(s, fmt.Sprintf("self.all(k, size(k) <= %d)", f.MaxLength), fmt.Sprintf("each key must be at most %d characters long", f.MaxLength))
+		addRule(s, fmt.Sprintf("self.all(k, size(k) <= %d)", f.MaxLength),
+			fmt.Sprintf("each key must be at most %d characters long", f.MaxLength))
 		skipLong = fmt.Sprintf("size(k) > %d || ", f.MaxLength)
 	}
 	for _, r := range rules {
@@ -167,10 +119,11 @@ func describe(s *apiextv1.JSONSchemaProps) string {
 
 // addPattern uses allOf for a second pattern, since a schema has room for one.
 func addPattern(s *apiextv1.JSONSchemaProps, pattern string) {
+	has := func(s apiextv1.JSONSchemaProps) bool { return s.Pattern == pattern }
 	switch {
 	case s.Pattern == "":
 		s.Pattern = pattern
-	case s.Pattern != pattern && !slices.ContainsFunc(s.AllOf, func(a apiextv1.JSONSchemaProps) bool { return a.Pattern == pattern }):
+	case !has(*s) && !slices.ContainsFunc(s.AllOf, has):
 		s.AllOf = append(s.AllOf, apiextv1.JSONSchemaProps{Pattern: pattern})
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/onsi/gomega"
 	"github.com/robfig/cron/v3"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/api/validate/content"
@@ -38,25 +39,44 @@ func TestRealUseIsAdmittedAndFaultsAreNot(t *testing.T) {
 		format    Format
 		good, bad string
 	}{
-		"wholeDuration": {WholeDuration().Or("Never"), "0s|23h55m|876000h|24h0m0s|30m1h|1999999h59m59s|52560000m|3153600000s|Never", "|1hr|1d|2562048h|1999999h1999999h|1.5h|-1h|never|1hNever|0"},
-		"duration":      {Duration(), "0|1.5h|-30s|100ms|1µs|876000h0m0s|.5s|86400000ms", "|1d|1hr|2562048h|1|.s|9999999999s"},
-		"quantity":      {QuantityString(), "1.5Gi|1e3|100m|-1|0.30000000000000004|9223372036854775807|1000Ti|1E", "|1e1.5|1e99999999999999999999|2E6024865272343|1e-999999999|1000E|Gi|1K|."},
-		"time":          {Time(), "2024-01-01T00:00:00Z|1970-01-01T00:00:00.5+05:30|9999-12-31T23:59:59Z", "2024-01-01t00:00:00z|0001-01-01T00:00:00Z|9999-12-31T23:59:59-01:00|2024-01-01T00:00:00+99:00"},
-		"cron":          {Cron(), "@daily|0 9 * * mon-fri|*/5 0-6,22 1 JAN-Mar ?|00  09 * * 1-5/2|5/10 * * * *", "a b c d e|0 0 * * sat-sun|30 10 * * 1-7|@dailyx|@every 1h|* * * * * *|*/0 * * * *|0 0 0 * *|0 0 * * ſun|0 0 * * *\n"},
+		"wholeDuration": {
+			WholeDuration().Or("Never"),
+			"0s|23h55m|876000h|24h0m0s|30m1h|1999999h59m59s|52560000m|3153600000s|Never",
+			"|1hr|1d|2562048h|1999999h1999999h|1.5h|-1h|never|1hNever|0",
+		},
+		"duration": {
+			Duration(),
+			"0|1.5h|-30s|100ms|1µs|876000h0m0s|.5s|86400000ms",
+			"|1d|1hr|2562048h|1|.s|9999999999s",
+		},
+		"quantity": {
+			QuantityString(),
+			"1.5Gi|1e3|100m|-1|0.30000000000000004|9223372036854775807|1000Ti|1E",
+			"|1e1.5|1e99999999999999999999|2E6024865272343|1e-999999999|1000E|Gi|1K|.",
+		},
+		"time": {
+			Time(),
+			"2024-01-01T00:00:00Z|1970-01-01T00:00:00.5+05:30|9999-12-31T23:59:59Z",
+			"2024-01-01t00:00:00z|0001-01-01T00:00:00Z|9999-12-31T23:59:59-01:00|2024-01-01T00:00:00+99:00",
+		},
+		"cron": {
+			Cron(),
+			"@daily|0 9 * * mon-fri|*/5 0-6,22 1 JAN-Mar ?|00  09 * * 1-5/2|5/10 * * * *",
+			"a b c d e|0 0 * * sat-sun|30 10 * * 1-7|@dailyx|@every 1h|* * * * * *|*/0 * * * *|0 0 0 * *|" +
+				"0 0 * * ſun|0 0 * * *\n",
+		},
 	} {
 		ok := admits(c.format)
 		for want, values := range map[bool]string{true: c.good, false: c.bad} {
 			for v := range strings.SplitSeq(values, "|") {
-				if ok(v) != want {
-					t.Errorf("%s: %q admitted = %v", name, v, !want)
-				}
+				gomega.NewWithT(t).Expect(ok(v)).To(gomega.Equal(want), "%s: %q", name, v)
 			}
 		}
 	}
 }
 
 func TestCronAgreesWithTheParserOnEveryRange(t *testing.T) {
-	ok := admits(Cron())
+	g, ok := gomega.NewWithT(t), admits(Cron())
 	for i, field := range cronFields {
 		values := append([]string{"x"}, field.names...)
 		for n := range field.hi + 3 {
@@ -67,9 +87,8 @@ func TestCronAgreesWithTheParserOnEveryRange(t *testing.T) {
 				fields := strings.Fields("* * * * *")
 				fields[i] = from + "-" + to + "/2," + to
 				schedule := strings.Join(fields, " ")
-				if _, err := cron.ParseStandard(schedule); ok(schedule) != (err == nil) {
-					t.Errorf("%q: admitted = %v, but the parser says %v", schedule, ok(schedule), err)
-				}
+				_, err := cron.ParseStandard(schedule)
+				g.Expect(ok(schedule)).To(gomega.Equal(err == nil), "%q: the parser says %v", schedule, err)
 			}
 		}
 	}
@@ -87,6 +106,7 @@ func (d drawer) digits(most int) string {
 func (d drawer) number(most int) string { return d.digits(most) + d.pick("", "", "."+d.digits(32)) }
 
 func TestWhatIsAdmittedDecodesAndIsAdmittedAgain(t *testing.T) {
+	g := gomega.NewWithT(t)
 	d := drawer{rand.New(rand.NewPCG(1, 2))}
 	duration := func() (s string) {
 		for range 1 + d.IntN(4) {
@@ -108,7 +128,8 @@ func TestWhatIsAdmittedDecodesAndIsAdmittedAgain(t *testing.T) {
 			return v.String(), err
 		}},
 		"quantity": {QuantityString(), func() string {
-			return d.pick("", "-") + d.number(32) + d.pick("", "n", "u", "m", "k", "G", "P", "E", "Ki", "Ei", fmt.Sprint("e", d.IntN(40)-20))
+			return d.pick("", "-") + d.number(32) +
+				d.pick("", "n", "u", "m", "k", "G", "P", "E", "Ki", "Ei", fmt.Sprint("e", d.IntN(40)-20))
 		}, func(s string) (string, error) {
 			q, err := resource.ParseQuantity(s)
 			if again, _ := resource.ParseQuantity(q.String()); !again.Equal(q) {
@@ -117,7 +138,8 @@ func TestWhatIsAdmittedDecodesAndIsAdmittedAgain(t *testing.T) {
 			return q.String(), err
 		}},
 		"time": {Time(), func() string {
-			return d.pick("0001", "0999", "1000", "8999", "9000", "9999") + d.pick("-01-01T00:00:00", "-12-31T23:59:59.9") + d.pick("Z", "+23:59", "-23:59")
+			return d.pick("0001", "0999", "1000", "8999", "9000", "9999") +
+				d.pick("-01-01T00:00:00", "-12-31T23:59:59.9") + d.pick("Z", "+23:59", "-23:59")
 		}, func(s string) (string, error) {
 			var v metav1.Time
 			err := v.UnmarshalQueryParameter(s)
@@ -127,20 +149,19 @@ func TestWhatIsAdmittedDecodesAndIsAdmittedAgain(t *testing.T) {
 	} {
 		ok, admitted := admits(c.format), 0
 		for range 20000 {
-			if s := c.draw(); ok(s) {
-				admitted++
-				if written, err := c.rewrite(s); err != nil || !ok(written) {
-					t.Fatalf("%s: %q is written back as %q, error %v", name, s, written, err)
-				}
+			s := c.draw()
+			if !ok(s) {
+				continue
 			}
+			admitted++
+			g.Expect(c.rewrite(s)).To(gomega.Satisfy(ok), "%s: %q", name, s)
 		}
-		if admitted < 500 {
-			t.Errorf("%s: only %d draws were admitted", name, admitted)
-		}
+		g.Expect(admitted).To(gomega.BeNumerically(">=", 500), name)
 	}
 }
 
 func TestNamesAgreeWithKubernetes(t *testing.T) {
+	g := gomega.NewWithT(t)
 	d := drawer{rand.New(rand.NewPCG(3, 4))}
 	name, value := admits(QualifiedName()), admits(LabelValue())
 	for range 5000 {
@@ -148,11 +169,7 @@ func TestNamesAgreeWithKubernetes(t *testing.T) {
 		for range d.IntN(5) {
 			s += d.pick("a", "Z", "0", "-", "_", ".", "/", "/", " ", strings.Repeat("x", 62), strings.Repeat("y", 252))
 		}
-		if want := len(content.IsLabelKey(s)) == 0; name(s) != want {
-			t.Fatalf("qualifiedName: %q admitted = %v", s, !want)
-		}
-		if want := len(content.IsLabelValue(s)) == 0; value(s) != want {
-			t.Fatalf("labelValue: %q admitted = %v", s, !want)
-		}
+		g.Expect(name(s)).To(gomega.Equal(len(content.IsLabelKey(s)) == 0), "qualifiedName: %q", s)
+		g.Expect(value(s)).To(gomega.Equal(len(content.IsLabelValue(s)) == 0), "labelValue: %q", s)
 	}
 }

@@ -11,7 +11,8 @@ func QualifiedName() Format {
 	return Format{MaxLength: 253 + 1 + 63, Rules: []Rule{
 		{
 			Pattern: whole(optionalPrefix + name),
-			Message: "must be a qualified name such as example.com/my-name: an optional DNS prefix and '/', then up to 63 letters, digits, '-', '_' or '.' with a letter or digit at each end",
+			Message: "must be a qualified name such as example.com/my-name: an optional DNS prefix and '/', " +
+				"then up to 63 letters, digits, '-', '_' or '.' with a letter or digit at each end",
 		},
 		{When: `/`, Pattern: `^[^/]{0,253}/`, Message: "must have a prefix of at most 253 characters before the '/'"},
 	}}

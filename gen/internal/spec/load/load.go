@@ -6,9 +6,7 @@ import (
 	"fmt"
 	"go/token"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"golang.org/x/tools/go/packages"
@@ -38,11 +36,12 @@ type Program struct {
 // Packages loads what the go list patterns match in dir. Source that does not
 // parse comes back as a report.List.
 func Packages(dir string, patterns ...string) (*Program, error) {
+	filters := []loader.NodeFilter{crd.Generator{}.CheckFilter(), deepcopy.Generator{}.CheckFilter()}
 	p := &Program{
 		Dir:       dir,
 		Fset:      token.NewFileSet(),
 		Collector: &markers.Collector{Registry: marker.Stock()},
-		Checker:   &loader.TypeChecker{NodeFilters: []loader.NodeFilter{crd.Generator{}.CheckFilter(), deepcopy.Generator{}.CheckFilter()}},
+		Checker:   &loader.TypeChecker{NodeFilters: filters},
 		packages:  map[string]*loader.Package{},
 		indexes:   map[string]*marker.Index{},
 	}
@@ -52,7 +51,8 @@ func Packages(dir string, patterns ...string) (*Program, error) {
 	for i, pattern := range patterns {
 		escaped[i] = "pattern=" + pattern
 	}
-	roots, err := loader.LoadRootsWithConfig(&packages.Config{Dir: dir, Fset: p.Fset, Mode: packages.NeedModule}, escaped...)
+	cfg := &packages.Config{Dir: dir, Fset: p.Fset, Mode: packages.NeedModule}
+	roots, err := loader.LoadRootsWithConfig(cfg, escaped...)
 	if err != nil {
 		return nil, err
 	}
@@ -77,15 +77,17 @@ func Packages(dir string, patterns ...string) (*Program, error) {
 	return p, nil
 }
 
+// add indexes a package and all that it imports.
 func (p *Program) add(pkg *loader.Package) {
-	if p.packages[pkg.PkgPath] == nil {
-		p.packages[pkg.PkgPath] = pkg
-		if pkg.Module != nil && strings.HasPrefix(pkg.Module.Path, "k8s.io/") && !pkg.Module.Main {
-			pkg.CompiledGoFiles = slices.DeleteFunc(slices.Clone(pkg.CompiledGoFiles), isWireCode)
-		}
-		for _, imported := range pkg.Imports() {
-			p.add(imported)
-		}
+	if p.packages[pkg.PkgPath] != nil {
+		return
+	}
+	p.packages[pkg.PkgPath] = pkg
+	if pkg.Module != nil && strings.HasPrefix(pkg.Module.Path, "k8s.io/") && !pkg.Module.Main {
+		pkg.CompiledGoFiles = slices.DeleteFunc(slices.Clone(pkg.CompiledGoFiles), isWireCode)
+	}
+	for _, imported := range pkg.Imports() {
+		p.add(imported)
 	}
 }
 
@@ -136,31 +138,4 @@ func (p *Program) loaderErrors() report.List {
 		}
 	}
 	return problems
-}
-
-var positionSyntax = regexp.MustCompile(`^(.+?\.go):(\d+)(?::(\d+))?$`)
-
-// locate moves an error from a field to the marker that its message names.
-func (p *Program) locate(pkg *loader.Package, err packages.Error) token.Position {
-	parts := positionSyntax.FindStringSubmatch(err.Pos)
-	if parts == nil {
-		if len(pkg.Syntax) > 0 {
-			return p.Fset.Position(pkg.Syntax[0].Package)
-		}
-		return token.Position{}
-	}
-	pos := token.Position{Filename: parts[1]}
-	pos.Line, _ = strconv.Atoi(parts[2])
-	pos.Column, _ = strconv.Atoi(parts[3])
-	if err.Kind != packages.UnknownError {
-		return pos
-	}
-	longest := 0
-	for _, m := range p.Markers(pkg.PkgPath).At(pos) {
-		word := strings.TrimSuffix(strings.ToLower(m.Name[strings.LastIndexByte(m.Name, ':')+1:]), "s")
-		if len(word) > longest && strings.Contains(strings.ToLower(err.Msg), word) {
-			pos, longest = m.Pos, len(word)
-		}
-	}
-	return pos
 }

@@ -58,22 +58,29 @@ func (x *Index) readDecls(file *ast.File) {
 	after := file.Name.End()
 	for _, decl := range file.Decls {
 		if gen, ok := decl.(*ast.GenDecl); ok && gen.Tok == token.TYPE {
-			for i, spec := range gen.Specs {
-				spec := spec.(*ast.TypeSpec)
-				doc := gen.Doc
-				if gen.Lparen.IsValid() {
-					doc, after = spec.Doc, gen.Lparen
-					if i > 0 {
-						after = gen.Specs[i-1].End()
-					}
-				}
-				x.decls[spec.Name.Pos()] = x.read(x.above(file, after, spec.Pos(), doc), markers.DescribesType)
-				if st, ok := spec.Type.(*ast.StructType); ok {
-					x.readFields(file, st.Fields)
-				}
-			}
+			x.readTypes(file, gen, after)
 		}
 		after = decl.End()
+	}
+}
+
+// readTypes reads one type declaration, which may be a group. What comes before it ends at after.
+func (x *Index) readTypes(file *ast.File, decl *ast.GenDecl, after token.Pos) {
+	grouped := decl.Lparen.IsValid()
+	if grouped {
+		after = decl.Lparen
+	}
+	for _, spec := range decl.Specs {
+		spec := spec.(*ast.TypeSpec)
+		doc := decl.Doc
+		if grouped {
+			doc = spec.Doc
+		}
+		x.decls[spec.Name.Pos()] = x.read(x.above(file, after, spec.Pos(), doc), markers.DescribesType)
+		if st, ok := spec.Type.(*ast.StructType); ok {
+			x.readFields(file, st.Fields)
+		}
+		after = spec.End()
 	}
 }
 
@@ -129,14 +136,17 @@ func (x *Index) read(comments []*ast.Comment, target markers.TargetType) []model
 		if !ok {
 			continue
 		}
-		if def := all().Lookup(markerText, target); def != nil {
-			x.used[c] = true
-			if m, err := x.parse(def, markerText, pos); err != nil {
-				x.reject(c, pos, err)
-			} else {
-				found = append(found, m)
-			}
+		def := all().Lookup(markerText, target)
+		if def == nil {
+			continue
 		}
+		x.used[c] = true
+		m, err := x.parse(def, markerText, pos)
+		if err != nil {
+			x.reject(c, pos, err)
+			continue
+		}
+		found = append(found, m)
 	}
 	return slices.Clip(found)
 }
@@ -159,6 +169,7 @@ func (x *Index) parse(def *markers.Definition, markerText string, pos token.Posi
 	return model.Marker{Name: def.Name, Value: value, Pos: pos, Package: x.pkg}, err
 }
 
+// reject reports a marker, and blanks it for controller-tools.
 func (x *Index) reject(c *ast.Comment, pos token.Position, err error) {
 	x.Problems = append(x.Problems, unreadable(c, pos, err))
 	c.Text = "//+" + strings.Repeat("-", len(c.Text)-3)
@@ -168,7 +179,8 @@ func (x *Index) reject(c *ast.Comment, pos token.Position, err error) {
 func unreadable(c *ast.Comment, pos token.Position, err error) report.Finding {
 	f := report.Finding{Pos: pos, Message: err.Error()}
 	if unknown, ok := errors.AsType[*unknownMarker](err); ok && unknown.meant != "" {
-		f.Remedy = report.Remedy{Fix: unknown.correct(strings.TrimSpace(c.Text)), At: pos, Replaces: []token.Position{pos}}
+		fix := unknown.correct(strings.TrimSpace(c.Text))
+		f.Remedy = report.Remedy{Fix: fix, At: pos, Replaces: []token.Position{pos}}
 	}
 	return f
 }
@@ -177,27 +189,36 @@ func unreadable(c *ast.Comment, pos token.Position, err error) report.Finding {
 func (x *Index) readStrays(file *ast.File) {
 	for _, group := range file.Comments {
 		for _, c := range group.List {
-			markerText, pos, ok := x.textOf(c)
-			if !ok || x.used[c] {
-				continue
-			}
-			ours := strings.HasPrefix(markerText, "+"+Prefix)
-			if def := all().Lookup(markerText, markers.DescribesPackage); def != nil {
-				if _, err := parse(def, markerText); err != nil {
-					x.reject(c, pos, err)
-				}
-			} else if def := lookup(markerText); def != nil {
-				const misplaced = "+%s has no effect here; it belongs above a %s"
-				if ours {
-					x.Problems.Errorf(pos, misplaced, def.Name, def.Target)
-				} else if strings.HasPrefix(def.Name, "kubebuilder:") {
-					x.Problems.Warnf(pos, misplaced, def.Name, def.Target)
-				}
-			} else if unknown := misspelling(markerText); unknown != nil && ours {
-				x.Problems = append(x.Problems, unreadable(c, pos, unknown))
-			} else if unknown != nil {
-				x.Misspelt = append(x.Misspelt, unreadable(c, pos, unknown))
+			if markerText, pos, ok := x.textOf(c); ok && !x.used[c] {
+				x.readStray(c, markerText, pos)
 			}
 		}
+	}
+}
+
+// readStray reports a marker unless it is a valid one for the package, or may be another tool's.
+func (x *Index) readStray(c *ast.Comment, markerText string, pos token.Position) {
+	if def := all().Lookup(markerText, markers.DescribesPackage); def != nil {
+		if _, err := parse(def, markerText); err != nil {
+			x.reject(c, pos, err)
+		}
+		return
+	}
+	ours := strings.HasPrefix(markerText, "+"+Prefix)
+	if def := lookup(markerText); def != nil {
+		const misplaced = "+%s has no effect here; it belongs above a %s"
+		if ours {
+			x.Problems.Errorf(pos, misplaced, def.Name, def.Target)
+		} else if strings.HasPrefix(def.Name, "kubebuilder:") {
+			x.Problems.Warnf(pos, misplaced, def.Name, def.Target)
+		}
+		return
+	}
+	switch unknown := misspelling(markerText); {
+	case unknown == nil:
+	case ours:
+		x.Problems = append(x.Problems, unreadable(c, pos, unknown))
+	default:
+		x.Misspelt = append(x.Misspelt, unreadable(c, pos, unknown))
 	}
 }

@@ -9,14 +9,14 @@ import (
 	"regexp"
 	"strings"
 
-	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-
-	"github.com/crdsmith/crdsmith/gen/internal/spec/format"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 )
 
 // Prefix starts the name of each of our markers.
 const Prefix = "crdsmith:"
+
+// LastWord returns the end of a marker's name in lower case: maxitems for kubebuilder:validation:MaxItems.
+func LastWord(name string) string { return strings.ToLower(name[strings.LastIndexByte(name, ':')+1:]) }
 
 // definitions maps each name, less Prefix, to the type of its value. All of
 // them go on fields and on types. A value with a Validate method is checked as it is read.
@@ -36,11 +36,6 @@ var definitions = map[string]any{
 	"overlay:effect":   OverlayEffect{},
 	"overlay:stack":    OverlayStack{},
 	"overlay:count":    OverlayCount(""),
-}
-
-// Constraint is a marker of ours that adds to a schema.
-type Constraint interface {
-	Constrain(*apiextv1.JSONSchemaProps) error
 }
 
 // Admit is an example that the apiserver must admit.
@@ -83,93 +78,16 @@ type At struct {
 // ParseMarker implements controller-tools' hook for markers with their own syntax.
 func (a *At) ParseMarker(_, _, rest string) error {
 	path, aimed, _ := strings.Cut(strings.TrimSpace(rest), " ")
-	a.Path, a.Text = path, strings.TrimSpace(aimed)
+	a.Path = path
+	a.Text = strings.TrimSpace(aimed)
 	if path == "" || !strings.HasPrefix(a.Text, "+") {
 		return errors.New("want a path and a marker, as in +crdsmith:at=[*].key +kubebuilder:validation:MaxLength=63")
 	}
 	return nil
 }
 
-// Format applies a named format: +crdsmith:format=NAME or +crdsmith:format=NAME,or=WORD.
-type Format struct {
-	Name, Or string
-}
-
-var formatSyntax = regexp.MustCompile(`^"?(\w+)"?(?:,\s*or="?([^\s",]+)"?)?$`)
-
-// ParseMarker implements controller-tools' hook for markers with their own syntax.
-func (f *Format) ParseMarker(_, _, rest string) error {
-	parts := formatSyntax.FindStringSubmatch(rest)
-	if parts == nil {
-		return errors.New("want +crdsmith:format=NAME or +crdsmith:format=NAME,or=WORD")
-	}
-	f.Name, f.Or = parts[1], parts[2]
-	return nil
-}
-
-// Constrain implements Constraint.
-func (f Format) Constrain(s *apiextv1.JSONSchemaProps) error { return format.Apply(s, f.Name, f.Or) }
-
-// Matches is a pattern that refuses with a message.
-type Matches struct {
-	Pattern string
-	Message string
-}
-
-// Constrain implements Constraint.
-func (m Matches) Constrain(s *apiextv1.JSONSchemaProps) error {
-	if _, err := regexp.Compile(m.Pattern); err != nil {
-		return err
-	}
-	return format.Format{Rules: []format.Rule{{Pattern: m.Pattern, Message: m.Message}}}.Apply(s)
-}
-
-// Keys constrains the keys of a map.
-type Keys struct {
-	Format    string `marker:",optional"`
-	Pattern   string `marker:",optional"`
-	Message   string `marker:",optional"`
-	MaxLength int    `marker:",optional"`
-	// Parser names a function that later parses each key, as the parser marker does for a value.
-	Parser string `marker:",optional"`
-}
-
-// Validate checks the name of the parser.
-func (k Keys) Validate() error {
-	if k.Parser == "" {
-		return nil
-	}
-	return Parser(k.Parser).Validate()
-}
-
-// Constrain implements Constraint.
-func (k Keys) Constrain(s *apiextv1.JSONSchemaProps) error {
-	var f format.Format
-	var err error
-	if k.Format != "" {
-		if f, err = format.Named(k.Format); err != nil {
-			return err
-		}
-	}
-	if k.MaxLength > 0 {
-		f.MaxLength = int64(k.MaxLength)
-	}
-	if _, err := regexp.Compile(k.Pattern); err != nil {
-		return err
-	}
-	switch {
-	case k.Message != "" && k.Pattern != "":
-		f.Rules = append(f.Rules, format.Rule{Pattern: k.Pattern, Message: k.Message})
-	case k.Pattern != "":
-		f.Patterns = append(f.Patterns, k.Pattern)
-	case k.Message != "" || f.MaxLength == 0 && k.Format == "" && k.Parser == "":
-		return errors.New("want a format, a maxLength, a parser, or a pattern with an optional message")
-	}
-	return f.ApplyToKeys(s)
-}
-
-// Parser names the func(string) whose last result is an error and that later
-// parses a string field: import/path.Func, or Func in the marker's own package.
+// Parser names the function that later parses a string field: import/path.Func, or Func in the marker's
+// own package. probe.Parse says how it may refuse.
 type Parser string
 
 var parserSyntax = regexp.MustCompile(`^(?:([\w./~+-]+)\.)?(\p{Lu}[\pL\pN_]*)$`)

@@ -9,8 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/kube-openapi/pkg/validation/spec"
 
-	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
+	"github.com/crdsmith/crdsmith/internal/apiserver/release"
 )
 
 // Schema is the schema of one node.
@@ -82,7 +82,7 @@ func checksFormat(s *Schema) bool {
 		return false
 	}
 	known := &spec.Schema{SchemaProps: spec.SchemaProps{Format: s.Format}}
-	return len(validation.GetUnrecognizedFormats(known, version.MustParseGeneric(config.OldestKubernetes))) == 0
+	return len(validation.GetUnrecognizedFormats(known, version.MustParseGeneric(release.Oldest.String()))) == 0
 }
 
 // Constraint is one thing that the schema of a node demands.

@@ -45,11 +45,14 @@ func main() {
 		_, _ = fmt.Fprintf(out, "\ncrdsmith-probe:%s\n", data)
 	}
 	send(reply{Outcome: "ok"})
-	for in := json.NewDecoder(bufio.NewReader(os.Stdin)); ; {
+	in := json.NewDecoder(bufio.NewReader(os.Stdin))
+	for {
 		var req request
-		if err := in.Decode(&req); errors.Is(err, io.EOF) {
+		err := in.Decode(&req)
+		if errors.Is(err, io.EOF) {
 			return
-		} else if err != nil {
+		}
+		if err != nil {
 			panic(err)
 		}
 		r, finished := limited(func() reply { return answer(req) })
@@ -74,7 +77,8 @@ func answer(req request) (r reply) {
 		return reply{Outcome: "invalid", Error: err.Error()}
 	}
 	// As a field of its own, the value meets the options of the tag that it has in its struct.
-	holder := reflect.StructOf([]reflect.StructField{{Name: "V", Type: t, Tag: reflect.StructTag("json:" + strconv.Quote("v,"+req.Options))}})
+	tag := reflect.StructTag("json:" + strconv.Quote("v,"+req.Options))
+	holder := reflect.StructOf([]reflect.StructField{{Name: "V", Type: t, Tag: tag}})
 	return roundTrip(holder, req.Input)
 }
 
@@ -135,7 +139,7 @@ func roundTrip(holder reflect.Type, input json.RawMessage) (r reply) {
 func call(parse reflect.Value, input json.RawMessage) reply {
 	t := parse.Type()
 	if t.Kind() != reflect.Func || t.NumIn() != 1 || t.In(0).Kind() != reflect.String {
-		return reply{Outcome: "invalid", Error: fmt.Sprintf("want a function of one string, not %s", t)}
+		return failure("invalid", "want a function of one string, not %s", t)
 	}
 	var text string
 	if err := json.Unmarshal(input, &text); err != nil {

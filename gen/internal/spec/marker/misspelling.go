@@ -1,0 +1,64 @@
+package marker
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/crdsmith/crdsmith/internal/text"
+)
+
+// foreign are +kubebuilder: markers that belong to generators that crdsmith does not run.
+var foreign = []string{
+	"kubebuilder:rbac", "kubebuilder:webhook", "kubebuilder:webhookconfiguration", "kubebuilder:scaffold",
+	"kubebuilder:docs-gen:collapse", "kubebuilder:ac:generate", "kubebuilder:ac:output:package",
+}
+
+// unknownMarker is an undefined marker's name, and the defined one that is nearest to it, if any is near.
+type unknownMarker struct{ name, meant string }
+
+func (u *unknownMarker) Error() string {
+	if u.meant == "" {
+		return "unknown marker +" + u.name
+	}
+	return fmt.Sprintf("unknown marker +%s; did you mean +%s?", u.name, u.meant)
+}
+
+// correct returns a comment with the name that was meant in place of the unknown one.
+func (u *unknownMarker) correct(comment string) string {
+	// The name of a marker with arguments ends in its first argument, which has to stay.
+	words := strings.Split(u.name, ":")
+	words = words[:min(len(words), strings.Count(u.meant, ":")+1)]
+	return strings.Replace(comment, "+"+strings.Join(words, ":"), "+"+u.meant, 1)
+}
+
+// misspelling explains an undefined marker, or returns nil if it may be another tool's.
+func misspelling(markerText string) *unknownMarker {
+	name, _, hasValue := strings.Cut(markerText[1:], "=")
+	name = strings.TrimSuffix(strings.TrimSpace(name), ":")
+	namespace, _, qualified := strings.Cut(name, ":")
+	if _, near := text.Nearest(namespace, []string{"kubebuilder", "crdsmith"}); !near || !qualified {
+		return nil
+	}
+	if slices.ContainsFunc(foreign, func(f string) bool { return name == f || strings.HasPrefix(name, f+":") }) {
+		return nil
+	}
+	// meant maps a name as it is typed, which may end in the first argument (a:b:rule=...), to its marker.
+	meant := map[string]string{}
+	for _, f := range foreign {
+		meant[f] = f
+	}
+	for _, def := range all().AllDefinitions() {
+		meant[def.Name] = def.Name
+		for arg := range def.Fields {
+			if arg != "" && hasValue {
+				meant[def.Name+":"+arg] = def.Name
+			}
+		}
+	}
+	if near, ok := text.Nearest(name, slices.Collect(maps.Keys(meant))); ok {
+		return &unknownMarker{name, meant[near]}
+	}
+	return &unknownMarker{name: name}
+}
