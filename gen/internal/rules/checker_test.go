@@ -156,7 +156,7 @@ func TestWaivers(t *testing.T) {
 		"a list's cause":     {waiver: config.Waiver{Path: "spec.tags", Cause: "a leaf"}, unused: "no longer"},
 		"a parent":           {waiver: config.Waiver{Path: "spec"}, unused: "no longer"},
 		"another version":    {waiver: config.Waiver{Version: "v2", Path: "spec.size"}, unused: "no longer"},
-		"a misspelt rule":    {waiver: config.Waiver{Rule: "leef"}, unused: `"leef"; did you mean leaf?`},
+		"a misspelt rule":    {waiver: config.Waiver{Rule: "leef"}, unused: `did you mean "leaf"?`},
 		"the rule waiver":    {waiver: config.Waiver{Rule: "waiver"}, unused: "unknown rule"},
 		"a kind not checked": {waiver: config.Waiver{Kind: "Elsewhere"}, partial: true},
 		"a masked kind":      {waiver: config.Waiver{Path: "spec.gone"}, masks: true},

@@ -27,7 +27,7 @@ func testFixes(t *testing.T, fx *fixtures, first *report.Report) {
 	// The fixes without a marker of ours have to work under controller-gen alone.
 	needsUs := func(f report.Finding) bool { return strings.Contains(f.Fix, "+crdsmith:") }
 	pasted := paste(t, slices.DeleteFunc(slices.Clone(first.Findings), needsUs))
-	for _, f := range run(t, req).Findings {
+	for _, f := range fx.judged(run(t, req)).Findings {
 		g.Expect(f.Severity == report.Error && has(pasted, f)).To(gomega.BeFalse(), "still there after its fix: %s", f)
 		g.Expect(f.Rule == install.Rule.Name && !has(first.Findings, f)).To(gomega.BeFalse(), "a fix broke a CRD: %s", f)
 	}
@@ -36,7 +36,7 @@ func testFixes(t *testing.T, fx *fixtures, first *report.Report) {
 	var last *report.Report
 	// A field gets one fix in each round, and its next fault may show only then.
 	for range 3 {
-		last = run(t, req)
+		last = fx.judged(run(t, req))
 		if len(paste(t, last.Findings)) == 0 {
 			break
 		}

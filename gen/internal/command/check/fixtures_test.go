@@ -25,7 +25,7 @@ import (
 //	// remains [waived] SEVERITY RULE PATH [VALUE]    a finding that is there after all fixes are pasted
 //
 // A "want" after code is about that line. On a line of its own, it is about the next line that has no
-// expectation. Whatever is reported and not expected fails the test.
+// expectation. Whatever is reported and not expected fails the test, but see judgedEverywhere.
 type fixtures struct {
 	dir string
 	// want has entries such as "poison/v1/range.go:4: error poison spec.small 128". Those of remains
@@ -121,6 +121,19 @@ func (fx *fixtures) readExpectations(file, source string) {
 		}
 		pending = nil
 	}
+}
+
+// judgedEverywhere are the rules that must not raise a false alarm in any fixture. Any other rule is
+// judged only in its own folder, so that a new one need not edit the fixtures of the rest.
+var judgedEverywhere = []string{"poison", "unparsable", "round-trip", "cel-error", "pattern", "install", "waiver"}
+
+// judged returns r without the findings that the fixtures say nothing about.
+func (fx *fixtures) judged(r *report.Report) *report.Report {
+	r.Findings = slices.DeleteFunc(r.Findings, func(f report.Finding) bool {
+		inOwnFolder := strings.HasPrefix(fx.file(f.Pos), strings.ReplaceAll(f.Rule, "-", "")+"/")
+		return !inOwnFolder && !slices.Contains(judgedEverywhere, f.Rule)
+	})
+	return r
 }
 
 // file and line write a position as the entries of remains and of want have it.

@@ -22,6 +22,7 @@ func TestRules(t *testing.T) {
 	fx := newFixtures(t)
 	before := readTree(t, fx.dir)
 	p, r := loadAndCheck(t, project.Request{Dir: fx.dir})
+	r = fx.judged(r)
 	gomega.NewWithT(t).Expect(readTree(t, fx.dir)).To(gomega.Equal(before), "the check changed the module")
 
 	t.Run("findings", func(t *testing.T) {

@@ -2,6 +2,7 @@ package install
 
 import (
 	"go/token"
+	"go/types"
 	"strings"
 	"testing"
 
@@ -33,7 +34,7 @@ spec:
 	}
 	api := model.FromCRDs(crd)
 	for _, kind := range api.Kinds {
-		kind.Package = &model.Package{}
+		kind.Package, kind.Root.Go = &model.Package{}, &model.Go{Type: types.NewStruct(nil, nil)}
 	}
 	in := rules.Input{API: api, Kinds: api.Kinds, Release: r, Owns: func(token.Position) bool { return true }}
 	found, err := rules.NewChecker(in).Find(t.Context(), Rule)
