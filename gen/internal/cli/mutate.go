@@ -5,10 +5,11 @@ import (
 
 	"github.com/crdsmith/crdsmith/gen/internal/command/mutate"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
+	"github.com/crdsmith/crdsmith/gen/internal/suite/score"
 )
 
 func mutateCommand() *cobra.Command {
-	var options mutate.Options
+	var options score.Options
 	var format *format
 	var all bool
 	cmd := &cobra.Command{
@@ -23,13 +24,9 @@ their markers, and exits 1 if there are any. It needs no control plane and write
 			if err != nil {
 				return err
 			}
-			subjects, err := mutate.Load(cfg)
-			if err != nil {
-				return err
-			}
 			report, err := withProgress(cmd, func(status func(string)) (*mutate.Report, error) {
 				options.Progress = status
-				return mutate.Run(cmd.Context(), subjects, options)
+				return mutate.Run(cmd.Context(), cfg, options)
 			})
 			if err != nil {
 				return err

@@ -1,30 +1,30 @@
-package mutate_test
+package mutate
 
 import (
 	"testing"
 
-	"github.com/crdsmith/crdsmith/gen/internal/command/mutate"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
 	"github.com/crdsmith/crdsmith/gen/internal/suite/casebook"
 	"github.com/crdsmith/crdsmith/gen/internal/suite/derive"
+	"github.com/crdsmith/crdsmith/gen/internal/suite/score"
 	"github.com/crdsmith/crdsmith/gen/internal/testing/fixture"
 )
 
-func ours(b *testing.B) []mutate.Subject {
+func ourKinds(b *testing.B) []score.Subject {
 	cfg, err := config.Find(fixture.Root())
 	if err != nil {
 		b.Fatal(err)
 	}
-	subjects, err := mutate.Load(cfg)
+	subjects, err := load(cfg)
 	if err != nil {
 		b.Fatal(err)
 	}
 	return subjects
 }
 
-// Automata are memoized for the life of the process, so use -benchtime 1x for both.
+// Automata are remembered for the life of the process, so use -benchtime 1x for both benchmarks.
 func BenchmarkDerive(b *testing.B) {
-	subjects := ours(b)
+	subjects := ourKinds(b)
 	for b.Loop() {
 		for _, s := range subjects {
 			book, err := casebook.New(s.Kind)
@@ -39,9 +39,9 @@ func BenchmarkDerive(b *testing.B) {
 }
 
 func BenchmarkMutate(b *testing.B) {
-	subjects := ours(b)
+	subjects := ourKinds(b)
 	for b.Loop() {
-		if _, err := mutate.Run(b.Context(), subjects, mutate.Options{}); err != nil {
+		if _, err := score.Run(b.Context(), subjects, score.Options{}); err != nil {
 			b.Fatal(err)
 		}
 	}

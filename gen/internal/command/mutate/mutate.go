@@ -1,123 +1,72 @@
-// Package mutate measures a suite: it changes one constraint of a schema at a
-// time, and runs the suite's cases against the change on the offline apiserver.
+// Package mutate is the command that measures a project's suite. It reads the tables as they are on disk, has
+// package score run them against the mutants, and writes the result.
 package mutate
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"go/token"
-	"runtime"
-	"sync/atomic"
+	"io/fs"
+	"os"
+	"path/filepath"
 
-	"golang.org/x/sync/errgroup"
-
-	"github.com/crdsmith/crdsmith/crdtest/table"
+	"github.com/crdsmith/crdsmith/gen/internal/project"
 	"github.com/crdsmith/crdsmith/gen/internal/report"
-	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
-	"github.com/crdsmith/crdsmith/gen/internal/suite/mutation"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
+	"github.com/crdsmith/crdsmith/gen/internal/suite/score"
+	"github.com/crdsmith/crdsmith/gen/internal/suite/tablefile"
 )
 
-// Subject is a kind and the table to measure.
-type Subject struct {
-	Kind  *model.Kind
-	Suite *table.Suite
-	// File holds the table.
-	File string
-}
-
-// Options change what Run does.
-type Options struct {
-	// ExamplesOnly leaves out the derived cases.
-	ExamplesOnly bool
-	// Progress, if set, is called after each mutant, from several goroutines.
-	Progress func(status string)
-}
-
-// Report is the outcome of a run. A mutant is killed if some case fails on it.
-type Report struct {
-	Mutants    int     `json:"mutants"`
-	Killed     int     `json:"killed"`
-	Survivors  []Entry `json:"survivors"`
-	Equivalent []Entry `json:"equivalent"`
-}
-
-// Entry is a mutant that no case killed.
-type Entry struct {
-	Kind     string `json:"kind"`
-	Version  string `json:"version"`
-	Path     string `json:"path"`
-	Mutation string `json:"mutation"`
-	// Reason says why an equivalent mutant admits just what the original does.
-	Reason   string `json:"reason,omitempty"`
-	Position string `json:"position"`
-
-	Pos token.Position `json:"-"`
-}
-
-type outcome struct {
-	killed bool
-	reason string
-}
-
-// Run tries every mutant of every subject. If a case fails with no mutation at all, the error is a report.List.
-func Run(ctx context.Context, subjects []Subject, options Options) (*Report, error) {
-	type job struct {
-		*bench
-		mutation.Mutant
-		outcome
+// Run measures the suite of a project. If a table is missing, edited or out of date, the error is a report.List.
+func Run(ctx context.Context, cfg *config.Config, options score.Options) (*Report, error) {
+	subjects, err := load(cfg)
+	if err != nil {
+		return nil, err
 	}
-	var jobs []*job
-	var stale report.List
-	for _, subject := range subjects {
-		b, failing, err := newBench(subject, options.ExamplesOnly)
+	results, err := score.Run(ctx, subjects, options)
+	if err != nil {
+		return nil, err
+	}
+	return newReport(results), nil
+}
+
+// load pairs each served kind with its table.
+func load(cfg *config.Config) ([]score.Subject, error) {
+	if cfg.Output.Tests == "" {
+		return nil, fmt.Errorf("there is no suite to measure: %s switches output.tests off", config.FileName)
+	}
+	p, err := project.Load(cfg)
+	if err != nil {
+		return nil, err
+	}
+	if p.Findings.HasErrors() {
+		return nil, p.Findings
+	}
+	var subjects []score.Subject
+	var unread report.List
+	for _, kind := range p.Kinds {
+		if !kind.Served {
+			continue
+		}
+		name := tablefile.Name(cfg, kind)
+		file := filepath.Join(cfg.Dir, name)
+		source, err := os.ReadFile(file)
+		if errors.Is(err, fs.ErrNotExist) {
+			unread.Errorf(kind.Pos(), "%s has no table in %s; run crdsmith generate", kind.Name, name)
+			continue
+		}
 		if err != nil {
 			return nil, err
 		}
-		stale = append(stale, failing...)
-		for n := range subject.Kind.Root.All() {
-			for _, c := range mutation.Constraints(n) {
-				for _, m := range c.Mutants() {
-					jobs = append(jobs, &job{bench: b, Mutant: m})
-				}
-			}
-		}
+		suite, problems := tablefile.Read(file, source)
+		unread = append(unread, problems...)
+		subjects = append(subjects, score.Subject{Kind: kind, Suite: suite, File: file})
 	}
-	if len(stale) > 0 {
-		return nil, stale
+	if len(unread) > 0 {
+		return nil, unread
 	}
-
-	var done atomic.Int64
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for _, j := range jobs {
-		group.Go(func() (err error) {
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			if j.outcome, err = j.try(j.Mutant); options.Progress != nil {
-				options.Progress(fmt.Sprintf("mutant %d of %d", done.Add(1), len(jobs)))
-			}
-			return err
-		})
+	if len(subjects) == 0 {
+		return nil, fmt.Errorf("the packages in %s hold no served kind", config.FileName)
 	}
-	if err := group.Wait(); err != nil {
-		return nil, err
-	}
-
-	result := &Report{Mutants: len(jobs), Survivors: []Entry{}, Equivalent: []Entry{}}
-	for _, j := range jobs {
-		entry := Entry{
-			Kind: j.kind.Name, Version: j.kind.Version, Path: j.Node.Path.String(), Mutation: j.Description,
-			Reason: j.reason, Position: report.Position(j.Pos()), Pos: j.Pos(),
-		}
-		switch {
-		case j.killed:
-			result.Killed++
-		case j.reason != "":
-			result.Equivalent = append(result.Equivalent, entry)
-		default:
-			result.Survivors = append(result.Survivors, entry)
-		}
-	}
-	return result, nil
+	return subjects, nil
 }

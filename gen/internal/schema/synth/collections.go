@@ -8,7 +8,7 @@ import (
 
 	"k8s.io/utils/ptr"
 
-	"github.com/crdsmith/crdsmith/gen/internal/schema/automata"
+	"github.com/crdsmith/crdsmith/gen/internal/schema/admitted"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 )
 
@@ -168,7 +168,7 @@ func (b *Builder) Key(n *model.Node) string {
 		return *f.key
 	}
 	fewest := math.MaxInt
-	members := Likely(automata.OfElements(n.Schema)).Members(4)
+	members := Likely(admitted.ElementsOf(n.Schema)).Members(4)
 	for _, key := range append([]string{"a", "example.com/a"}, members...) {
 		broken := len(b.search().broken(n, b.defaulted(n, map[string]any{key: b.Value(n.Elem)})))
 		if broken < fewest {

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/crdsmith/crdsmith/gen/internal/schema/admitted"
 	"github.com/crdsmith/crdsmith/gen/internal/schema/automata"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 )
@@ -114,11 +115,11 @@ func Number(x float64) any {
 func stringsByKeywords(n *model.Node) *automata.Language {
 	s := *n.Schema
 	s.XValidations = nil
-	return Likely(automata.OfSchema(&s))
+	return Likely(admitted.StringsOf(&s))
 }
 
 // Likely returns the strings that are surely admitted, or if none is known, those that may be.
-func Likely(s automata.Strings) *automata.Language {
+func Likely(s admitted.Strings) *automata.Language {
 	if s.Lower.Empty() {
 		return s.Upper
 	}
@@ -132,7 +133,7 @@ func (s search) scalars(n *model.Node, limit int) []any {
 	if len(found) == limit || !n.IsString() || len(n.Schema.Enum) > 0 {
 		return found
 	}
-	language := Likely(automata.OfSchema(n.Schema))
+	language := Likely(admitted.StringsOf(n.Schema))
 	members := language.Members(limit + 8)
 	if len(members) > 0 {
 		// Members spells each class of characters in one way only.

@@ -1,38 +1,39 @@
-// Package casebook collects the cases of one kind. Each is tried on the offline
-// apiserver exactly as the suite will send it, and then kept as a row of a table.
+// Package casebook collects the cases of one kind: the examples of its author, and those that package derive adds.
+// Each is tried on the offline apiserver exactly as the suite will send it, and ends as a row of a table.
 package casebook
 
 import (
-	"bytes"
-	"encoding/json"
-	"fmt"
 	"go/token"
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/crdsmith/crdsmith/gen/internal/schema/synth"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
+	"github.com/crdsmith/crdsmith/gen/internal/suite/tablefile"
 	"github.com/crdsmith/crdsmith/internal/apiserver/release"
+	"github.com/crdsmith/crdsmith/internal/apiserver/request"
+	"github.com/crdsmith/crdsmith/internal/location"
 	"github.com/crdsmith/crdsmith/internal/suiterun/cases"
-	"github.com/crdsmith/crdsmith/internal/suiterun/offline"
 )
 
-// ExamplePrefix starts the name of each case that an author wrote, and of no other.
-const ExamplePrefix = "example "
-
-// Book is the cases of one kind.
+// Book is the cases of one kind. It is not safe for concurrent use.
 type Book struct {
 	*synth.Builder
-	entries map[*model.Node][]*Entry
-	gaps    map[*model.Node][]string
-	spared  []func(cases.Object) bool
+	// Cases has those of each node, in the order in which they were added.
+	Cases map[*model.Node][]*Case
+	// Gaps has, for each node, the reasons why a constraint lacks a case.
+	Gaps map[*model.Node][]string
+
+	faults []knownFault
 }
 
 // New returns an empty book.
 func New(kind *model.Kind) (*Book, error) {
 	builder, err := synth.New(kind, release.Newest)
-	return &Book{Builder: builder, entries: map[*model.Node][]*Entry{}, gaps: map[*model.Node][]string{}}, err
+	if err != nil {
+		return nil, err
+	}
+	return &Book{Builder: builder, Cases: map[*model.Node][]*Case{}, Gaps: map[*model.Node][]string{}}, nil
 }
 
 // Where names a node in a message, as Kind.path.
@@ -40,121 +41,75 @@ func (b *Book) Where(n *model.Node) string {
 	return strings.TrimSuffix(b.Kind().Name+"."+n.Path.String(), ".")
 }
 
-// Trial is a value to send at a node.
-type Trial struct {
-	Value any
-	// Missing leaves the node out instead.
-	Missing bool
-	// Old, unless it is nil, makes the trial an update from that value.
-	Old any
-}
-
-// Entry is a trial and its outcome. To make a case of it, name it and say what it expects.
-type Entry struct {
-	Trial
+// Case is a candidate that has been sent. Try fills in what was sent and the reply. Whoever keeps the case
+// fills in its name, its marker and what it expects.
+type Case struct {
+	synth.Candidate
 	Node  *model.Node
-	Reply cases.Reply
+	Reply request.Reply
 
 	Name string
-	Pos  token.Position
+	// Pos is the marker that a failure points at.
+	Pos token.Position
+	// Example is set if an author wrote the case.
+	Example bool
 	cases.Expectation
 
-	around     cases.Object
-	value, old string
+	// around is the manifest that the value is put into.
+	around request.Object
+	// valueJSON and oldJSON are empty where the case has no such value.
+	valueJSON, oldJSON string
 }
 
-// Try sends a trial in a minimal valid object. It fails if the old value is refused.
-func (b *Book) Try(n *model.Node, t Trial) (*Entry, error) {
-	e := &Entry{Trial: t, Node: n}
-	switch {
-	case n.Parent == nil:
-		e.around = b.Minimal()
-	case t.Missing:
-		e.surround(b.Without(n), b.Minimal())
-	default:
-		e.surround(b.With(n, t.Value), b.Minimal())
+// Try sends a candidate for n in a minimal valid object. It fails if the old value is refused.
+// At the root, a value holds only the top-level keys that differ from the minimal object's.
+func (b *Book) Try(n *model.Node, candidate synth.Candidate) (*Case, error) {
+	c := &Case{Candidate: candidate, Node: n}
+	c.Path, c.around = b.surroundings(n, candidate)
+	if !candidate.Missing {
+		c.valueJSON = tablefile.JSON(candidate.Value)
 	}
-	if !t.Missing {
-		e.value = JSON(t.Value)
+	if candidate.Old != nil {
+		c.oldJSON = tablefile.JSON(candidate.Old)
 	}
-	if t.Old != nil {
-		e.old = JSON(t.Old)
-	}
-	write, err := cases.Place(e.around, e.Path, e.value, e.old, b.Kind().HasStatus)
+	write, err := cases.Place(c.around, c.Path, c.valueJSON, c.oldJSON, b.Kind().HasStatus)
 	if err != nil {
 		return nil, err
 	}
-	e.Reply, err = offline.Send(b.Validator(), write)
-	return e, err
+	c.Reply, err = b.Validator().Strict().Send(write)
+	return c, err
 }
 
-// surround leaves at the path what the minimal object has there, so that With says only what else is needed.
-func (e *Entry) surround(p synth.Placed, minimal cases.Object) {
-	e.Path, e.around = p.At, p.At.Delete(p.Object).(cases.Object)
-	if value, ok := p.At.Get(minimal); ok {
-		e.around = p.At.Set(p.Object, value).(cases.Object)
+// surroundings returns where a candidate goes, and the manifest that it needs around it. At that location the
+// manifest has what the minimal object has, so that the two differ only in what else is needed.
+func (b *Book) surroundings(n *model.Node, candidate synth.Candidate) (location.Location, request.Object) {
+	minimal := b.Minimal()
+	if n.Parent == nil {
+		return nil, minimal
 	}
+	placed := b.Place(n, synth.Candidate{Value: candidate.Value, Missing: candidate.Missing})
+	if value, ok := placed.At.Get(minimal); ok {
+		return placed.At, placed.At.Set(placed.Object, value).(request.Object)
+	}
+	return placed.At, placed.At.Delete(placed.Object).(request.Object)
 }
 
-// Size returns the length of the entry's value in JSON.
-func (e *Entry) Size() int { return len(e.value) }
+// Size returns the length of the case's value in JSON.
+func (c *Case) Size() int { return len(c.valueJSON) }
 
-// IsExample reports whether an author wrote the case.
-func (e *Entry) IsExample() bool { return strings.HasPrefix(e.Name, ExamplePrefix) }
-
-// Same reports whether two cases of a node send and expect the same.
-func (e *Entry) Same(o *Entry) bool {
-	return o.value == e.value && o.old == e.old && o.IsExample() == e.IsExample() &&
-		o.Refusal == e.Refusal && o.At == e.At && o.Stored == e.Stored
+// Repeats reports whether two cases of a node send and expect the same. A derived case never repeats an
+// example, so that it stays when the author removes the example.
+func (c *Case) Repeats(other *Case) bool {
+	sendsSame := c.valueJSON == other.valueJSON && c.oldJSON == other.oldJSON
+	expectsSame := c.Refusal == other.Refusal && c.At == other.At && c.Stored == other.Stored
+	return sendsSame && expectsSame && c.Example == other.Example
 }
 
-// Add keeps an entry as a case, and reports true, unless the same is there.
-func (b *Book) Add(e *Entry) bool {
-	if slices.ContainsFunc(b.entries[e.Node], e.Same) {
+// Add keeps a case and reports true, unless it repeats one that is there.
+func (b *Book) Add(c *Case) bool {
+	if slices.ContainsFunc(b.Cases[c.Node], c.Repeats) {
 		return false
 	}
-	b.entries[e.Node] = append(b.entries[e.Node], e)
+	b.Cases[c.Node] = append(b.Cases[c.Node], c)
 	return true
-}
-
-// Entries returns the cases of a node.
-func (b *Book) Entries(n *model.Node) []*Entry { return b.entries[n] }
-
-// Gap records why a constraint of n lacks a case.
-func (b *Book) Gap(n *model.Node, format string, args ...any) {
-	b.gaps[n] = append(b.gaps[n], fmt.Sprintf(format, args...))
-}
-
-// Gaps returns what Gap recorded.
-func (b *Book) Gaps(n *model.Node) []string { return b.gaps[n] }
-
-// Spare marks as raw each admitted case that is like a witness of a fault at
-// path: it has a value there if the witness has, and lacks one if the witness does.
-func (b *Book) Spare(path model.Path, witness cases.Object) {
-	present := witness == nil || reaches(witness, path, true)
-	b.spared = append(b.spared, func(object cases.Object) bool { return reaches(object, path, present) })
-}
-
-// reaches reports whether value has all of path but its last step, and that one present or not.
-func reaches(value any, path model.Path, present bool) bool {
-	if len(path) == 0 || value == nil {
-		return len(path) == 0 && (value != nil) == present
-	}
-	object, _ := value.(cases.Object)
-	if path[0] != model.Each {
-		return reaches(object[path[0]], path[1:], present)
-	}
-	items, _ := value.([]any)
-	return slices.ContainsFunc(slices.AppendSeq(slices.Clip(items), maps.Values(object)), func(v any) bool { return reaches(v, path[1:], present) })
-}
-
-// JSON encodes a raw JSON value compactly, with its keys in order.
-func JSON(value any) string {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
-		panic(fmt.Sprintf("encoding a raw JSON value: %v", err))
-	}
-	return strings.TrimSuffix(out.String(), "\n")
 }

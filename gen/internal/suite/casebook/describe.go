@@ -6,32 +6,35 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
-	"github.com/crdsmith/crdsmith/internal/suiterun/cases"
+	"github.com/crdsmith/crdsmith/gen/internal/schema/synth"
+	"github.com/crdsmith/crdsmith/gen/internal/suite/tablefile"
+	"github.com/crdsmith/crdsmith/internal/apiserver/request"
 	"github.com/crdsmith/crdsmith/internal/text"
 )
 
-// Describe puts a trial into a few words for the name of a case. Of an object,
-// it names only what differs from the usual one.
-func Describe(t Trial, usual any) string {
+// Describe puts a candidate into a few words for the name of a case. Of an object, it names only what differs
+// from the usual value, as in "low=1 no high".
+func Describe(c synth.Candidate, usual any) string {
+	_, isObject := c.Value.(request.Object)
 	switch {
-	case t.Missing:
+	case c.Missing:
 		return "missing"
-	case t.Old == nil:
-		return describe(t.Value, usual)
-	case reflect.DeepEqual(t.Old, t.Value):
-		return "keeping " + describe(t.Value, usual)
+	case c.Old == nil:
+		return describe(c.Value, usual)
+	case reflect.DeepEqual(c.Old, c.Value):
+		return "keeping " + describe(c.Value, usual)
+	case isObject:
+		return "a change to " + describe(c.Value, c.Old)
 	}
-	if _, ok := t.Value.(cases.Object); ok {
-		return "a change to " + describe(t.Value, t.Old)
-	}
-	return "a change from " + describe(t.Old, nil) + " to " + describe(t.Value, nil)
+	return "a change from " + describe(c.Old, nil) + " to " + describe(c.Value, nil)
 }
 
 func describe(value, usual any) string {
 	if reflect.DeepEqual(value, usual) {
 		switch value.(type) {
-		case cases.Object, []any:
+		case request.Object, []any:
 			return "a minimal value"
 		}
 	}
@@ -41,51 +44,72 @@ func describe(value, usual any) string {
 func words(value, usual any) string {
 	switch v := value.(type) {
 	case string:
-		switch length := len([]rune(v)); {
-		case length == 0:
-			return "an empty string"
-		case length > 40:
-			return fmt.Sprintf("%d characters %s", length, text.Clip(v, 13))
-		}
-		return v
+		return stringWords(v)
 	case []any:
-		if len(v) == 0 || len(v) > 3 {
-			return text.Count(len(v), "item")
-		}
-		var first any
-		if list, _ := usual.([]any); len(list) > 0 {
-			first = list[0]
-		}
-		items := make([]string, len(v))
-		for i, item := range v {
-			items[i] = words(item, first)
-		}
-		return "list of " + strings.Join(items, " and ")
-	case cases.Object:
-		return fields(v, usual)
+		return listWords(v, usual)
+	case request.Object:
+		return objectWords(v, usual)
 	}
-	return JSON(value)
+	return tablefile.JSON(value)
 }
 
-func fields(object cases.Object, usual any) string {
-	before, _ := usual.(cases.Object)
-	changed := Overlay(before, object)
-	if len(object) == 0 || len(changed) > 8 {
+func stringWords(s string) string {
+	switch length := utf8.RuneCountInString(s); {
+	case length == 0:
+		return "an empty string"
+	case length > 40:
+		return fmt.Sprintf("%d characters %s", length, text.Clip(s, 13))
+	}
+	return s
+}
+
+func listWords(list []any, usual any) string {
+	if len(list) == 0 || len(list) > 3 {
+		return text.Count(len(list), "item")
+	}
+	var usualItem any
+	if usualList, _ := usual.([]any); len(usualList) > 0 {
+		usualItem = usualList[0]
+	}
+	items := make([]string, len(list))
+	for i, item := range list {
+		items[i] = words(item, usualItem)
+	}
+	return "list of " + strings.Join(items, " and ")
+}
+
+func objectWords(object request.Object, usual any) string {
+	before, _ := usual.(request.Object)
+	changed := ChangedKeys(before, object)
+	switch {
+	case len(object) == 0 || len(changed) > 8:
 		return text.Count(len(object), "key")
+	case len(changed) == 0:
+		return "the usual"
 	}
 	var set, gone []string
 	for _, key := range slices.Sorted(maps.Keys(changed)) {
 		if changed[key] == nil {
-			gone = append(gone, "no "+words(key, nil))
+			gone = append(gone, "no "+stringWords(key))
 		} else {
-			set = append(set, words(key, nil)+"="+words(changed[key], before[key]))
+			set = append(set, stringWords(key)+"="+words(changed[key], before[key]))
 		}
 	}
-	switch {
-	case len(changed) == 0:
-		return "the usual"
-	case len(set) > 0 && len(gone) == len(before):
-		gone = nil // another key in the place of a map's only one
+	if len(set) > 0 && len(gone) == len(before) {
+		gone = nil // other keys have taken the place of all the usual ones
 	}
 	return strings.Join(append(set, gone...), " ")
+}
+
+// ChangedKeys returns the top-level keys in which to differs from from, with null for those that it lacks.
+func ChangedKeys(from, to request.Object) request.Object {
+	changed := request.Object{}
+	for _, object := range []request.Object{from, to} {
+		for key := range object {
+			if !reflect.DeepEqual(from[key], to[key]) {
+				changed[key] = to[key]
+			}
+		}
+	}
+	return changed
 }

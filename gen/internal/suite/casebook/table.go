@@ -2,85 +2,99 @@ package casebook
 
 import (
 	"fmt"
-	"go/token"
-	"reflect"
 	"slices"
 	"strings"
 
+	jsonpatch "github.com/evanphx/json-patch/v5"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+
 	"github.com/crdsmith/crdsmith/crdtest/table"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
-	"github.com/crdsmith/crdsmith/internal/suiterun/cases"
+	"github.com/crdsmith/crdsmith/gen/internal/suite/tablefile"
+	"github.com/crdsmith/crdsmith/internal/apiserver/request"
 )
 
-// Anchors names the source of a node, and a marker as seen from there, as package table has them.
-type Anchors func(n *model.Node, marker token.Position) (source, relative string)
-
-// Suite returns the book's cases as a table, in the order of the schema, and the gaps of each of its fields.
-func (b *Book) Suite(anchors Anchors) (suite *table.Suite, gaps [][]string) {
-	kind, minimal := b.Kind(), b.Minimal()
-	suite = &table.Suite{
+// Table returns the book's cases as rows, in the order of the schema.
+func (b *Book) Table(sources *Sources) (*tablefile.Table, error) {
+	kind := b.Kind()
+	t := &tablefile.Table{Gaps: map[int][]string{}}
+	t.Suite = table.Suite{
 		APIVersion: kind.APIVersion(), Kind: kind.Name, Plural: kind.Plural,
-		Namespaced: kind.Namespaced, HasStatus: kind.HasStatus, Minimal: JSON(minimal),
+		Namespaced: kind.Namespaced, HasStatus: kind.HasStatus, Minimal: tablefile.JSON(b.Minimal()),
 	}
 	for n := range kind.Root.All() {
-		first := len(suite.Fields)
-		source, _ := anchors(n, n.Pos)
-		names := map[string]int{}
-		for _, e := range b.entries[n] {
-			path, with := e.Path.String(), JSON(mergePatch(minimal, e.around))
-			i := slices.IndexFunc(suite.Fields[first:], func(f table.Field) bool { return f.Path == path })
-			if i < 0 {
-				i = len(suite.Fields) - first
-				suite.Fields = append(suite.Fields, table.Field{Path: path, Source: source, With: with})
-			}
-			field := &suite.Fields[first+i]
-			c := table.Case{Name: e.Name, Value: e.value, Old: e.old, Refusal: e.Refusal, At: e.At, Stored: e.Stored, Unguarded: e.Unguarded}
-			if names[e.Name]++; names[e.Name] > 1 {
-				c.Name = fmt.Sprintf("%s, take %d", e.Name, names[e.Name])
-			}
-			c.Raw = e.Reply.Admitted() && slices.ContainsFunc(b.spared, func(like func(cases.Object) bool) bool { return like(e.Reply.Stored) })
-			if with != field.With {
-				c.With = with
-			}
-			_, c.Marker = anchors(n, e.Pos)
-			field.Cases = append(field.Cases, c)
+		fields, err := b.fields(n, t.Minimal, sources)
+		if err != nil {
+			return nil, err
 		}
-		if len(b.gaps[n]) > 0 && first == len(suite.Fields) {
-			suite.Fields = append(suite.Fields, table.Field{Path: strings.ReplaceAll(n.Path.String(), model.Each, "[0]"), Source: source})
+		if gaps := b.Gaps[n]; len(gaps) > 0 {
+			t.Gaps[len(t.Fields)] = gaps
 		}
-		for i := first; i < len(suite.Fields); i++ {
-			if gaps = append(gaps, nil); i == first {
-				gaps[i] = b.gaps[n]
-			}
-			if suite.Fields[i].With == "{}" {
-				suite.Fields[i].With = ""
-			}
-		}
+		t.Fields = append(t.Fields, fields...)
 	}
-	return suite, gaps
+	return t, sources.err
 }
 
-// mergePatch returns the JSON merge patch that turns from into to, neither of which holds a null.
-func mergePatch(from, to cases.Object) cases.Object {
-	patch := Overlay(from, to)
-	for key, value := range patch {
-		before, wasObject := from[key].(cases.Object)
-		if after, isObject := value.(cases.Object); wasObject && isObject {
-			patch[key] = mergePatch(before, after)
+// fields returns the rows of one node, grouped by their location: cases of a map's values may use several keys.
+func (b *Book) fields(n *model.Node, minimal string, sources *Sources) ([]table.Field, error) {
+	var fields []table.Field
+	source := sources.ofNode(n)
+	timesNamed := map[string]int{}
+	for _, c := range b.Cases[n] {
+		with, err := mergePatch(minimal, c.around)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %s: %w", b.Where(n), c.Name, err)
+		}
+		at := c.Path.String()
+		i := slices.IndexFunc(fields, func(f table.Field) bool { return f.Path == at })
+		if i < 0 {
+			i = len(fields)
+			fields = append(fields, table.Field{Path: at, Source: source, With: with})
+		}
+
+		row := b.row(c)
+		row.Marker = sources.ofMarker(c.Pos, source)
+		if with != fields[i].With {
+			row.With = with
+		}
+		timesNamed[row.Name]++
+		if times := timesNamed[row.Name]; times > 1 {
+			row.Name = fmt.Sprintf("%s, take %d", row.Name, times)
+		}
+		fields[i].Cases = append(fields[i].Cases, row)
+	}
+	for i := range fields {
+		// A row cannot do the same: its empty With stands for the field's.
+		if fields[i].With == "{}" {
+			fields[i].With = ""
 		}
 	}
-	return patch
+	if len(fields) == 0 && len(b.Gaps[n]) > 0 {
+		// The gaps need a field to stand above.
+		return []table.Field{{Path: strings.ReplaceAll(n.Path.String(), model.Each, "[0]"), Source: source}}, nil
+	}
+	return fields, nil
 }
 
-// Overlay returns the top-level keys in which to differs from from, with null for those that it lacks.
-func Overlay(from, to cases.Object) cases.Object {
-	keys := cases.Object{}
-	for _, object := range []cases.Object{from, to} {
-		for key := range object {
-			if !reflect.DeepEqual(from[key], to[key]) {
-				keys[key] = to[key]
-			}
-		}
+func (b *Book) row(c *Case) table.Case {
+	row := table.Case{
+		Name: c.Name, Value: c.valueJSON, Old: c.oldJSON,
+		Refusal: c.Refusal, At: c.At, Stored: c.Stored, Unguarded: c.Unguarded, Raw: b.skipsRoundTrip(c),
 	}
-	return keys
+	if c.Example {
+		tablefile.MarkAsExample(&row)
+	}
+	return row
+}
+
+// mergePatch returns the JSON merge patch that turns the minimal manifest into another.
+func mergePatch(minimal string, to request.Object) (string, error) {
+	escaped, err := jsonpatch.CreateMergePatch([]byte(minimal), []byte(tablefile.JSON(to)))
+	if err != nil {
+		return "", err
+	}
+	// The library writes < as \u003c, which is hard to read in a table.
+	var patch request.Object
+	err = utiljson.Unmarshal(escaped, &patch)
+	return tablefile.JSON(patch), err
 }

@@ -4,193 +4,215 @@ import (
 	"slices"
 
 	"github.com/crdsmith/crdsmith/gen/internal/schema/automata"
+	"github.com/crdsmith/crdsmith/gen/internal/schema/constraint"
 	"github.com/crdsmith/crdsmith/gen/internal/schema/synth"
-	"github.com/crdsmith/crdsmith/gen/internal/suite/mutation"
+	"github.com/crdsmith/crdsmith/gen/internal/suite/casebook"
+	"github.com/crdsmith/crdsmith/gen/internal/suite/mutant"
 )
 
-// A site is a pattern where it is used: as the keyword, or in a rule.
-type site struct {
+// patternSearch makes the cases of one pattern, be it the keyword or one in a rule.
+type patternSearch struct {
 	*deriver
-	constraint constraint
-	regexp     *mutation.Regexp
-	// put makes a value of the node in which the pattern gets to see a string.
-	put func(s string) trial
+	constraint constraint.Constraint
+	pattern    *mutant.Regexp
+	// put makes a candidate for the node in which the pattern gets to see a string.
+	put func(s string) synth.Candidate
 	// decides reports whether the constraint's verdict hangs on the pattern's.
-	decides func(t trial) bool
-	// within are the strings that the other constraints are likely to admit.
+	decides func(synth.Candidate) bool
+	// within has the strings that the other constraints are likely to admit.
 	within *automata.Language
-	// members match the pattern. The first ones suit the other constraints too.
+
+	// matching has the strings that match the pattern, or all strings if its automaton is too large.
+	matching *automata.Language
+	// members are a few strings that match. The first ones suit the other constraints too.
 	members []string
-	probes  []*probe
+	kept    []*stringCase
 }
 
-// A probe is a string that has become a case.
-type probe struct {
-	text  string
-	entry *entry
-	// kills are the mutants that rely on the probe.
-	kills []*mutation.RegexpMutant
+// stringCase is a case with the string that it shows to a pattern.
+type stringCase struct {
+	*casebook.Case
+	text string
+	// kills has the mutants that rely on this case. Packing may change text only so that it still kills them.
+	kills []*mutant.RegexpMutant
 }
 
-func (d *deriver) pattern(c constraint) {
-	_, others, ok := c.Strings()
+func (d *deriver) pattern(c constraint.Constraint) {
+	_, others, ok := mutant.Strings(c)
 	if !ok {
-		d.Gap(d.node, "pattern has no refused case: it applies only to strings")
+		d.gap("pattern has no refused case: it applies only to strings")
 		return
 	}
-	s := &site{
-		deriver: d, constraint: c, regexp: mutation.RegexpOf(c.Holder().Pattern), within: synth.Likely(others),
-		put:     func(s string) trial { return trial{Value: s} },
-		decides: func(trial) bool { return true },
+	p := &patternSearch{
+		deriver: d, constraint: c, pattern: mutant.RegexpOf(c.Holder().Pattern), within: synth.Likely(others),
+		put:     func(s string) synth.Candidate { return synth.Candidate{Value: s} },
+		decides: func(synth.Candidate) bool { return true },
 	}
-	s.run(c.Mutants())
-	if slices.ContainsFunc(s.probes, func(p *probe) bool { return refused(p.entry) }) {
+	p.run(mutant.Of(c))
+	if slices.ContainsFunc(p.kept, func(kept *stringCase) bool { return isRefused(kept.Case) }) {
 		return
 	}
-	matching, err := automata.Regexp(s.regexp.Pattern)
+	// The last attempt at a refused case takes strings that may break other constraints too.
+	matching, err := automata.Regexp(p.pattern.Pattern)
 	switch {
 	case err != nil:
-		d.Gap(d.node, "pattern has no refused case: %v, and it matches each near miss that was tried", err)
+		d.gap("pattern has no refused case: %v, and it matches each near miss that was tried", err)
 	case matching.Complement().Empty():
-		d.Gap(d.node, "pattern has no refused case: it matches every string")
+		d.gap("pattern has no refused case: it matches every string")
 	default:
-		var values []any
-		for _, stranger := range matching.Complement().Members(8) {
-			values = append(values, stranger)
+		var misses []any
+		for _, miss := range matching.Complement().Members(8) {
+			misses = append(misses, miss)
 		}
-		d.refuse(c, shadowed, values...)
+		d.keepRefused(c, shadowed, misses...)
 	}
 }
 
-func (s *site) run(mutants []mutation.Mutant) {
-	matching, err := automata.Regexp(s.regexp.Pattern)
-	if err != nil {
-		matching = automata.All()
+// run keeps a member, near misses, and a string for each of the constraint's mutants that changes this pattern.
+func (p *patternSearch) run(mutants []mutant.Mutant) {
+	p.findMembers()
+	if len(p.members) > 0 {
+		p.keepBest(p.members[:1], nil)
+		after, before := mutant.Junk(p.members[0])
+		p.keepBest(slices.DeleteFunc(after, p.pattern.Matches), nil)
+		p.keepBest(slices.DeleteFunc(before, p.pattern.Matches), nil)
 	}
-	s.findMembers(matching)
-	if len(s.members) > 0 {
-		s.probe(s.members[:1], nil)
-		after, before := mutation.Junk(s.members[0])
-		for _, junk := range [][]string{after, before} {
-			s.probe(slices.DeleteFunc(junk, s.regexp.Matches), nil)
-		}
-	}
-	if misses, err := s.within.Minus(matching); err == nil {
+	if misses, err := p.within.Minus(p.matching); err == nil {
 		for _, miss := range misses.Members(2) {
-			s.probe([]string{miss}, nil)
+			p.keepBest([]string{miss}, nil)
 		}
 	}
 
-	hosts := s.packed
+	// These are the hosts that earlier patterns have left. Each takes one branch of this pattern.
+	freeHosts := p.hosts
 	for _, m := range mutants {
-		if m.Regexp == nil || m.Regexp.Of != s.regexp || s.noticed(m.Regexp) {
+		if m.Regexp == nil || m.Regexp.Of != p.pattern {
 			continue
 		}
-		if len(s.regexp.Mutants) > packFrom && len(hosts) > 0 && s.pack(hosts[0], m.Regexp) {
-			hosts = hosts[1:]
-			continue
+		if killer := p.killerOf(m.Regexp); killer != nil {
+			killer.kills = append(killer.kills, m.Regexp)
+		} else if p.packs() && len(freeHosts) > 0 && p.packInto(freeHosts[0], m.Regexp) {
+			freeHosts = freeHosts[1:]
+		} else {
+			p.tellApart(m)
 		}
-		s.tellApart(m, matching)
 	}
 }
 
-func (s *site) findMembers(matching *automata.Language) {
-	if usual, ok := s.usual.(string); ok {
-		s.members = []string{usual}
+func (p *patternSearch) findMembers() {
+	var err error
+	p.matching, err = automata.Regexp(p.pattern.Pattern)
+	if err != nil {
+		p.matching = automata.All()
 	}
-	if likely, err := matching.Intersect(s.within); err == nil {
-		s.members = append(s.members, likely.Members(3)...)
+	var guesses []string
+	if usual, ok := p.usual.(string); ok {
+		guesses = append(guesses, usual)
 	}
-	s.members = slices.DeleteFunc(append(s.members, matching.Members(1)...), func(m string) bool { return !s.regexp.Matches(m) })
+	if likely, err := p.matching.Intersect(p.within); err == nil {
+		guesses = append(guesses, likely.Members(3)...)
+	}
+	guesses = append(guesses, p.matching.Members(1)...)
+	p.members = slices.DeleteFunc(guesses, func(s string) bool { return !p.pattern.Matches(s) })
 }
 
-// probe makes a case of the best of the strings, and reports whether there was one.
-func (s *site) probe(texts []string, kills *mutation.RegexpMutant) bool {
-	var best *probe
-	for _, text := range texts {
-		e := s.offerText(text, kills)
-		if e != nil && (best == nil || len(objections(e)) <= 1) {
-			if best = (&probe{text: text, entry: e}); len(objections(e)) <= 1 {
-				break
-			}
+// keepBest makes a case of the best of the strings, and reports whether there was one.
+// Unless m is nil, the case must kill that mutant.
+func (p *patternSearch) keepBest(candidates []string, m *mutant.RegexpMutant) bool {
+	best, found := synth.Witness(candidates, synth.Budget{}, func(s string) (*stringCase, synth.Outcome) {
+		tc := p.caseOfString(s, m)
+		if tc == nil {
+			return nil, synth.Missed
 		}
-	}
-	if best == nil {
+		return &stringCase{Case: tc, text: s}, outcomeOf(tc)
+	})
+	if !found {
 		return false
 	}
-	s.probes = append(s.probes, best)
-	if s.Add(best.entry) && kills != nil && admitted(best.entry) && len(s.regexp.Mutants) > packFrom {
-		best.kills = append(best.kills, kills)
-		s.packed = append(s.packed, best)
+	p.kept = append(p.kept, best)
+	isNew := p.book.Add(best.Case)
+	if isNew && m != nil && isAdmitted(best.Case) && p.packs() {
+		best.kills = append(best.kills, m)
+		p.hosts = append(p.hosts, best)
 	}
 	return true
 }
 
-// offerText returns a case that fails if the pattern changes its mind about text, as kills does if it is given.
-func (s *site) offerText(text string, kills *mutation.RegexpMutant) *entry {
-	if kills != nil && !kills.Differs(text) {
+// caseOfString returns a case that fails if the pattern's verdict on s changes, or nil.
+// Unless m is nil, that mutant must change it.
+func (p *patternSearch) caseOfString(s string, m *mutant.RegexpMutant) *casebook.Case {
+	if m != nil && !m.Differs(s) {
 		return nil
 	}
-	if t := s.put(text); s.decides(t) {
-		if e := s.offer(s.constraint, t); e != nil && pivotal(e) {
-			return e
+	return p.bestWhere(p.constraint, []synth.Candidate{p.put(s)}, p.decides, isDecisive)
+}
+
+// killerOf returns a case that kills m already, or nil. It looks at the latest first: the case for a group inside a
+// branch was made just before that branch's turn.
+func (p *patternSearch) killerOf(m *mutant.RegexpMutant) *stringCase {
+	for _, kept := range slices.Backward(p.kept) {
+		if m.Differs(kept.text) {
+			return kept
 		}
 	}
 	return nil
 }
 
-// noticed reports whether a recent probe tells m apart. The probe for an inner group comes before its branch.
-func (s *site) noticed(m *mutation.RegexpMutant) bool {
-	for _, p := range slices.Backward(s.probes) {
-		if m.Differs(p.text) {
-			p.kills = append(p.kills, m)
-			return true
-		}
-	}
-	return false
-}
+// packs reports whether the pattern shares cases with others, as the package comment shows.
+func (p *patternSearch) packs() bool { return len(p.pattern.Mutants) > mutant.ManyMutants }
 
-// packFrom is the number of mutants from which the patterns of a node share
-// cases: one cron schedule can take a branch in each of its five fields.
-const packFrom = 40
-
-// pack changes the admitted case of an earlier pattern so that it tells m apart as well.
-func (s *site) pack(host *probe, m *mutation.RegexpMutant) bool {
-	for _, text := range m.Near(host.text) {
-		if slices.ContainsFunc(host.kills, func(k *mutation.RegexpMutant) bool { return !k.Differs(text) }) {
+// packInto changes the admitted case of an earlier pattern so that it kills m as well, and reports whether it could.
+func (p *patternSearch) packInto(host *stringCase, m *mutant.RegexpMutant) bool {
+	for _, s := range m.Near(host.text) {
+		escapes := func(earlier *mutant.RegexpMutant) bool { return !earlier.Differs(s) }
+		if slices.ContainsFunc(host.kills, escapes) {
 			continue
 		}
-		if e := s.offerText(text, m); e != nil && admitted(e) {
-			e.Name = "patterns admit " + s.describe(e)
-			*host.entry, host.text, host.kills = *e, text, append(host.kills, m)
-			s.probes = append(s.probes, host)
-			return true
+		tc := p.caseOfString(s, m)
+		if tc == nil || isRefused(tc) {
+			continue
 		}
+		tc.Name = "patterns admit " + p.describe(tc)
+		*host.Case = *tc // the book holds this pointer
+		host.text = s
+		host.kills = append(host.kills, m)
+		p.kept = append(p.kept, host)
+		return true
 	}
 	return false
 }
 
-// tellApart tries what is cheap first: a member with the changed part spelt anew, and only then automata.
-func (s *site) tellApart(m mutation.Mutant, matching *automata.Language) {
-	for _, member := range s.members {
-		if s.probe(m.Regexp.Near(member), m.Regexp) {
+// tellApart adds a case that kills m. It tries what is cheap first: a member with the changed part spelt anew,
+// and only then automata.
+func (p *patternSearch) tellApart(m mutant.Mutant) {
+	for _, member := range p.members {
+		if p.keepBest(m.Regexp.Near(member), m.Regexp) {
 			return
 		}
 	}
-	if changed, ok := m.Difference(); ok && (changed.Empty() || s.probe(changed.Members(4), m.Regexp)) {
-		return
+	if difference, ok := m.Difference(); ok {
+		if difference.Empty() || p.keepBest(difference.Members(4), m.Regexp) {
+			return
+		}
 	}
-	mutant, err := automata.Regexp(m.Regexp.Pattern())
+	changed, err := automata.Regexp(m.Regexp.Pattern())
 	if err != nil {
 		return
 	}
-	for _, pair := range [][2]*automata.Language{{matching, mutant}, {mutant, matching}} {
-		only, err := pair[0].Minus(pair[1])
-		if err == nil {
-			only, err = only.Intersect(s.within)
-		}
-		if err == nil && s.probe(only.Members(4), m.Regexp) {
-			return
-		}
+	if !p.keepBest(p.onlyIn(p.matching, changed), m.Regexp) {
+		p.keepBest(p.onlyIn(changed, p.matching), m.Regexp)
 	}
+}
+
+// onlyIn returns a few strings of a that b lacks, and that suit the other constraints.
+func (p *patternSearch) onlyIn(a, b *automata.Language) []string {
+	only, err := a.Minus(b)
+	if err != nil {
+		return nil
+	}
+	suitable, err := only.Intersect(p.within)
+	if err != nil {
+		return nil
+	}
+	return suitable.Members(4)
 }

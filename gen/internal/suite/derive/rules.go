@@ -3,183 +3,212 @@ package derive
 import (
 	"slices"
 
+	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+
+	"github.com/crdsmith/crdsmith/gen/internal/schema/admitted"
 	"github.com/crdsmith/crdsmith/gen/internal/schema/automata"
 	"github.com/crdsmith/crdsmith/gen/internal/schema/celexpr"
+	"github.com/crdsmith/crdsmith/gen/internal/schema/constraint"
 	"github.com/crdsmith/crdsmith/gen/internal/schema/synth"
-	"github.com/crdsmith/crdsmith/gen/internal/suite/mutation"
+	"github.com/crdsmith/crdsmith/gen/internal/suite/casebook"
+	"github.com/crdsmith/crdsmith/gen/internal/suite/mutant"
 	"github.com/crdsmith/crdsmith/internal/text"
 )
 
 // ruleSearch makes the cases of one CEL rule.
 type ruleSearch struct {
 	*deriver
-	constraint constraint
-	// pool has values that take each way through the rule, those that break no other rule first.
-	pool     []trial
-	kept     []*entry
+	constraint constraint.Constraint
+	// pool has candidates that take each way through the rule, those that break no other rule first.
+	pool []synth.Candidate
+	// kept are the rule's cases so far.
+	kept []*casebook.Case
+	// searches counts the mutants that have had a search of their own.
 	searches int
 }
 
-// maxSearches is the number of a rule's mutants that get a search of their own.
+// maxSearches bounds those searches, which are the costly part.
 const maxSearches = 8
 
-func (d *deriver) rule(c constraint) {
+func (d *deriver) rule(c constraint.Constraint) {
 	r := &ruleSearch{deriver: d, constraint: c}
 	r.pool = r.explore()
-	r.find(r.pool, celexpr.Holds, admitted)
-	mutants := c.Mutants()
-	for _, pattern := range mutation.Patterns(c.Rule().Rule) {
-		r.pattern(pattern, mutants)
+	r.keepBest(r.pool, r.gets(celexpr.Holds), isAdmitted)
+	mutants := mutant.Of(c)
+	for _, pattern := range celexpr.Patterns(c.Rule().Rule) {
+		r.patternInRule(pattern, mutants)
 	}
 	for _, m := range mutants {
 		if m.Regexp == nil {
 			r.tellApart(m)
 		}
 	}
-	if !slices.ContainsFunc(r.kept, admitted) {
-		r.ask("admitted", "satisfies", "admit", admitted)
+	if !slices.ContainsFunc(r.kept, isAdmitted) && !r.hasExample(isAdmitted) {
+		r.askForExample("admitted", "satisfies", "admit")
 	}
-	if !slices.ContainsFunc(r.kept, refused) && !r.find(r.strangers(), celexpr.Broken, refused) && !r.redundant() {
-		r.ask("refused", "breaks", "refuse", func(e *entry) bool { return refused(e) && blame(c, new(*e)) })
+	if !slices.ContainsFunc(r.kept, isRefused) {
+		r.findRefused()
 	}
 }
 
-func (r *ruleSearch) explore(rivals ...string) (pool []trial) {
-	samples := r.Explore(r.node, r.constraint.Rule().Rule, rivals...)
-	for _, clean := range []bool{true, false} {
-		for _, s := range samples {
-			if s.Clean == clean && s.Verdict != celexpr.Fails {
-				pool = append(pool, trial{Value: s.Value, Old: s.Old})
-			}
+// explore returns candidates that take each way through the rule and through its rivals, which are mutants of it.
+func (r *ruleSearch) explore(rivals ...string) []synth.Candidate {
+	var clean, mixed []synth.Candidate
+	for _, found := range r.book.Explore(r.node, r.constraint.Rule().Rule, rivals...) {
+		switch {
+		case found.Verdict == celexpr.Fails:
+		case found.Clean:
+			clean = append(clean, found.Candidate)
+		default:
+			mixed = append(mixed, found.Candidate)
 		}
 	}
-	return pool
+	return append(clean, mixed...)
 }
 
-func (r *ruleSearch) verdict(t trial) celexpr.Verdict {
-	return r.Eval(r.node, r.constraint.Rule(), t.Value, t.Old)
+func (r *ruleSearch) eval(rule apiextv1.ValidationRule, candidate synth.Candidate) celexpr.Verdict {
+	return r.book.Eval(r.node, rule, candidate.Value, candidate.Old)
 }
 
-// find keeps the best case among the trials that get a verdict from the rule.
-func (r *ruleSearch) find(trials []trial, verdict celexpr.Verdict, wanted func(*entry) bool) bool {
-	return r.add(r.bestOf(r.constraint, trials, func(t trial) bool { return r.verdict(t) == verdict }, wanted))
+// gets returns a test for the candidates that get a verdict from the rule.
+func (r *ruleSearch) gets(verdict celexpr.Verdict) func(synth.Candidate) bool {
+	return func(candidate synth.Candidate) bool { return r.eval(r.constraint.Rule(), candidate) == verdict }
 }
 
-func (r *ruleSearch) add(e *entry) bool {
-	if e != nil {
-		r.Add(e)
-		r.kept = append(r.kept, e)
+// disagree returns a test for the candidates that get different verdicts from two rules.
+func (r *ruleSearch) disagree(a, b apiextv1.ValidationRule) func(synth.Candidate) bool {
+	return func(candidate synth.Candidate) bool { return r.eval(a, candidate) != r.eval(b, candidate) }
+}
+
+// keepBest adds the best case among the candidates that pass a test, and reports whether there was one.
+func (r *ruleSearch) keepBest(candidates []synth.Candidate, test func(synth.Candidate) bool, wanted goal) bool {
+	tc := r.bestWhere(r.constraint, candidates, test, wanted)
+	if tc == nil {
+		return false
 	}
-	return e != nil
+	r.book.Add(tc)
+	r.kept = append(r.kept, tc)
+	return true
 }
 
-// strangers returns the pool, and for a rule on strings, values that break it whatever the other constraints say.
-func (r *ruleSearch) strangers() []trial {
-	if own, _, ok := r.constraint.Strings(); ok {
-		return slices.Concat(r.pool, r.spelt(own.Upper.Complement().Members(4)))
+// findRefused is the last attempt at a refused case, in which a string may break other constraints too.
+func (r *ruleSearch) findRefused() {
+	candidates := r.pool
+	own, others, onStrings := mutant.Strings(r.constraint)
+	if onStrings {
+		candidates = slices.Concat(r.pool, r.holding(own.Upper.Complement()))
 	}
-	return r.pool
+	if r.keepBest(candidates, r.gets(celexpr.Broken), isRefused) {
+		return
+	}
+	refusedByRule := func(example *casebook.Case) bool {
+		scratch := *example
+		return isRefused(example) && r.expectRefusal(r.constraint, &scratch)
+	}
+	switch {
+	case onStrings && others.Within(own):
+		r.gap("%s has no refused case: the other constraints refuse all that it does", r.constraint)
+	case !r.hasExample(refusedByRule):
+		r.askForExample("refused", "breaks", "refuse")
+	}
 }
 
-// spelt returns values of a string, or of a list or a map with one such item or key.
-func (r *ruleSearch) spelt(texts []string) (all []trial) {
+// holding returns a few candidates with a string of the language: as the value, as a list's item or as a map's key.
+func (r *ruleSearch) holding(language *automata.Language) (all []synth.Candidate) {
 	subject := celexpr.Subject{Node: r.node, Keys: r.node.IsMap()}
 	if r.node.IsList() {
 		subject.Node = r.node.Elem
 	}
-	for _, s := range texts {
-		all = append(all, trial{Value: r.Put(r.node, r.usual, subject, s)})
+	for _, s := range language.Members(4) {
+		all = append(all, synth.Candidate{Value: r.book.Put(r.node, r.usual, subject, s)})
 	}
 	return all
 }
 
-// redundant reports, and states, that automata show that nothing can break the rule alone.
-func (r *ruleSearch) redundant() bool {
-	own, others, ok := r.constraint.Strings()
-	if !ok {
-		return false
-	}
-	breaking, err := others.Upper.Minus(own.Lower)
-	if err != nil || !breaking.Empty() {
-		return false
-	}
-	r.Gap(r.node, "%s has no refused case: the other constraints refuse all that it does", r.constraint)
-	return true
+func (r *ruleSearch) hasExample(wanted goal) bool {
+	return slices.ContainsFunc(r.book.Cases[r.node], func(tc *casebook.Case) bool { return tc.Example && wanted(tc) })
 }
 
-// ask states that the search failed. Unless an example covers for it, it asks the author for one.
-func (r *ruleSearch) ask(missing, verb, marker string, covers func(*entry) bool) {
-	if slices.ContainsFunc(r.Entries(r.node), func(e *entry) bool { return e.IsExample() && covers(e) }) {
-		return
-	}
+func (r *ruleSearch) askForExample(missing, verb, markerName string) {
 	c := r.constraint
-	r.Gap(r.node, "%s has no %s case: the search found none, and there is no example", c, missing)
-	r.warnings.Warnf(c.Pos(), "found no value of %s that %s the rule `%s`; add an example (+crdsmith:%s:value=...), or remove the rule if there is none",
-		r.Where(r.node), verb, text.Clip(c.Rule().Rule, 120), marker)
+	r.gap("%s has no %s case: the search found none, and there is no example", c, missing)
+	r.warnings.Warnf(c.Pos(), "found no value of %s that %s the rule `%s`; "+
+		"add an example (+crdsmith:%s:value=...), or remove the rule if there is none",
+		r.book.Where(r.node), verb, text.Clip(c.Rule().Rule, 120), markerName)
 }
 
-// tellApart adds a case that fails on a mutant of the rule, unless there is one.
-func (r *ruleSearch) tellApart(m mutation.Mutant) {
-	mutated := m.Mutated()
-	differs := func(t trial) bool { return r.Eval(r.node, mutated, t.Value, t.Old) != r.verdict(t) }
-	if slices.ContainsFunc(r.kept, func(e *entry) bool { return differs(e.Trial) && pivotal(e) }) {
+// tellApart adds a case that fails on a mutant of the rule, unless there is one. It looks in the cheap places first.
+func (r *ruleSearch) tellApart(m mutant.Mutant) {
+	changed := m.ChangedRule()
+	differs := r.disagree(changed, r.constraint.Rule())
+	kills := func(tc *casebook.Case) bool { return differs(tc.Candidate) && isDecisive(tc) }
+	if slices.ContainsFunc(r.kept, kills) || r.keepBest(r.pool, differs, isDecisive) {
 		return
 	}
-	among := func(trials []trial) bool {
-		return r.add(r.bestOf(r.constraint, trials, differs, pivotal))
+	if difference, ok := m.Difference(); ok {
+		if difference.Empty() || r.keepBest(r.holding(difference), differs, isDecisive) {
+			return
+		}
 	}
-	if among(r.pool) {
+	if r.searches == maxSearches {
 		return
 	}
-	if changed, ok := m.Difference(); ok && (changed.Empty() || among(r.spelt(changed.Members(4)))) {
-		return
+	r.searches++
+	found := r.explore(changed.Rule)
+	if !r.keepBest(found, differs, isDecisive) {
+		r.keepEvaluationError(changed, found)
 	}
-	if r.searches++; r.searches > maxSearches {
-		return
-	}
-	more := r.explore(mutated.Rule)
-	if among(more) {
-		return
-	}
-	// A guard may matter only where another rule refuses: without it, the reply would hold an evaluation error too.
-	fails := slices.DeleteFunc(more, func(t trial) bool { return r.Eval(r.node, mutated, t.Value, t.Old) != celexpr.Fails })
+}
+
+// keepEvaluationError is for a mutant that drops a check such as has(self.x), where each value that needs the
+// check is refused by another constraint. That refusal makes the case: under the mutant, the reply also holds an
+// evaluation error, which fails it.
+func (r *ruleSearch) keepEvaluationError(changed apiextv1.ValidationRule, candidates []synth.Candidate) {
+	evaluates := func(candidate synth.Candidate) bool { return r.eval(changed, candidate) != celexpr.Fails }
+	failing := slices.DeleteFunc(candidates, evaluates)
 	for _, other := range r.constraints {
-		if e := r.best(other, fails, refused); e != nil {
-			r.Add(e)
+		if tc := r.best(other, failing, isRefused); tc != nil {
+			r.book.Add(tc)
 			return
 		}
 	}
 }
 
-// pattern makes the cases of a regular expression in the rule.
-func (r *ruleSearch) pattern(pattern string, mutants []mutation.Mutant) {
+// patternInRule makes the cases of a regular expression that the rule passes to matches.
+func (r *ruleSearch) patternInRule(pattern string, mutants []mutant.Mutant) {
 	rule := r.constraint.Rule()
-	always, never := rule, rule
-	always.Rule, never.Rule = mutation.WithPattern(rule.Rule, pattern, ""), mutation.WithPattern(rule.Rule, pattern, `[^\s\S]`)
-	decides := func(t trial) bool {
-		return r.Eval(r.node, always, t.Value, t.Old) != r.Eval(r.node, never, t.Value, t.Old)
-	}
 	uses := celexpr.Uses(r.node, rule.Rule)
-	i := slices.IndexFunc(uses, func(u *celexpr.Use) bool { return slices.Contains(u.Patterns, pattern) })
-	if i < 0 || !uses[i].Keys && !synth.IsString(uses[i].Node) {
+	i := slices.IndexFunc(uses, func(use *celexpr.Use) bool { return slices.Contains(use.Patterns, pattern) })
+	if i < 0 || !uses[i].Keys && !uses[i].Node.IsString() {
 		return
 	}
-	subject, around := uses[i].Subject, trial{Value: r.usual}
+	subject := uses[i].Subject
+
+	// The strings go into a value for which it matters whether the pattern matches.
+	alwaysMatching, neverMatching := rule, rule
+	alwaysMatching.Rule = mutant.WithPattern(rule.Rule, pattern, "")
+	neverMatching.Rule = mutant.WithPattern(rule.Rule, pattern, `[^\s\S]`)
+	decides := r.disagree(alwaysMatching, neverMatching)
+	around := synth.Candidate{Value: r.usual}
 	if j := slices.IndexFunc(r.pool, decides); j >= 0 {
 		around = r.pool[j]
 	}
+	put := func(s string) synth.Candidate {
+		return synth.Candidate{Value: r.book.Put(r.node, around.Value, subject, s), Old: around.Old}
+	}
+
 	within := automata.All()
-	if _, others, ok := r.constraint.Strings(); ok {
+	if _, others, ok := mutant.Strings(r.constraint); ok {
 		within = synth.Likely(others)
 	} else if !subject.Keys {
-		within = synth.Likely(automata.OfSchema(subject.Node.Schema))
+		within = synth.Likely(admitted.StringsOf(subject.Node.Schema))
 	}
-	s := &site{
-		deriver: r.deriver, constraint: r.constraint, regexp: mutation.RegexpOf(pattern), decides: decides, within: within,
-		put: func(s string) trial { return trial{Value: r.Put(r.node, around.Value, subject, s), Old: around.Old} },
+	p := &patternSearch{
+		deriver: r.deriver, constraint: r.constraint, pattern: mutant.RegexpOf(pattern),
+		put: put, decides: decides, within: within,
 	}
-	s.run(mutants)
-	for _, p := range s.probes {
-		r.kept = append(r.kept, p.entry)
+	p.run(mutants)
+	for _, kept := range p.kept {
+		r.kept = append(r.kept, kept.Case)
 	}
 }

@@ -1,53 +1,49 @@
 package derive
 
 import (
-	"path"
-	"regexp"
-	"slices"
 	"strings"
 
-	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-
 	"github.com/crdsmith/crdsmith/gen/internal/gotype/known"
+	"github.com/crdsmith/crdsmith/gen/internal/schema/celexpr"
+	"github.com/crdsmith/crdsmith/gen/internal/schema/constraint"
+	"github.com/crdsmith/crdsmith/gen/internal/schema/synth"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/marker"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
-	"github.com/crdsmith/crdsmith/gen/internal/suite/mutation"
 )
 
-var hugeExponent = regexp.MustCompile(`[eE][-+]?\d{5}`)
-
-// unsafe makes a case of each value that is known to break the node's Go type
-// or parser. One that is admitted makes none: it is a finding of the checker.
-func (d *deriver) unsafe() {
+// unsafeValues makes a case of each value that is known to break the node's Go type or its parser.
+func (d *deriver) unsafeValues() {
 	decoders := []*known.Decoder{known.For(d.node)}
-	for parser, m := range model.Markers[marker.Parser](d.node) {
-		pkg, name := parser.Resolve(m)
+	for declared, m := range model.Markers[marker.Parser](d.node) {
+		pkg, name := declared.Resolve(m)
 		decoders = append(decoders, known.ForParser(pkg+"."+name))
 	}
 	for _, decoder := range decoders {
 		if decoder == nil || decoder.Custom {
 			continue
 		}
+		withoutPackage := decoder.Name[strings.LastIndex(decoder.Name, ".")+1:]
 		for _, value := range decoder.Unsafe {
-			if s, ok := value.(string); ok && hugeExponent.MatchString(s) && parsesQuantities(d.node) {
-				continue // the rule would not return
-			}
-			e := d.try(trial{Value: value})
-			if e == nil || e.Reply.Admitted() {
-				continue
-			}
-			i := slices.IndexFunc(d.constraints, func(c constraint) bool { return c.Keyword != mutation.Type && blame(c, e) })
-			if i >= 0 {
-				e.Name, e.Pos = "unsafe for "+strings.TrimPrefix(path.Ext("."+decoder.Name), ".")+": refuses "+d.describe(e), d.constraints[i].Pos()
-				d.Add(e)
-			}
+			d.unsafeValue(value, withoutPackage)
 		}
 	}
 }
 
-// parsesQuantities reports whether a rule of n, or one above it, calls quantity or isQuantity.
-func parsesQuantities(n *model.Node) bool {
-	return n != nil && (parsesQuantities(n.Parent) || slices.ContainsFunc(n.Schema.XValidations, func(r apiextv1.ValidationRule) bool {
-		return strings.Contains(strings.ToLower(r.Rule), "quantity(")
-	}))
+// unsafeValue makes no case of a value that is admitted: that is a finding of the checker.
+func (d *deriver) unsafeValue(value any, decoder string) {
+	if known.IsCostlyQuantity(value) && celexpr.ParsesQuantities(d.node) {
+		return // the rule would not return
+	}
+	tc := d.try(synth.Candidate{Value: value})
+	if tc == nil || isAdmitted(tc) {
+		return
+	}
+	for _, c := range d.constraints {
+		if c.Keyword != constraint.Type && d.expectRefusal(c, tc) {
+			tc.Name = "unsafe for " + decoder + ": refuses " + d.describe(tc)
+			tc.Pos = c.Pos()
+			d.book.Add(tc)
+			return
+		}
+	}
 }

@@ -1,12 +1,11 @@
-package authored_test
+package casebook
 
 import (
-	"slices"
 	"strings"
 	"testing"
 
-	"github.com/crdsmith/crdsmith/gen/internal/suite/authored"
-	"github.com/crdsmith/crdsmith/gen/internal/suite/casebook"
+	"github.com/onsi/gomega"
+
 	"github.com/crdsmith/crdsmith/gen/internal/testing/fixture"
 )
 
@@ -20,6 +19,7 @@ const fields = `
 	// +crdsmith:admit:value="10" => want the object admitted, but the server says: spec.size: Invalid value: 10
 	// +crdsmith:refuse:value="8",message="less than" => want spec.size refused with "less than", but it is admitted
 	// +crdsmith:refuse:value="10",message="too big" => should be less than or equal to 9
+	// +crdsmith:refuse:value="10",field=x,message="less than" => (leave out field)
 	// +crdsmith:admit:old="10",value="9" => the old object is refused
 	// +crdsmith:admit:value="[" => value: yaml:
 	// +crdsmith:admit:value="" => it is empty
@@ -30,6 +30,9 @@ const fields = `
 	// +crdsmith:admit:value="{name: a, alias: b}" => unknown field "spec.owner.alias"
 	// +crdsmith:admit:value="{name: a, name: b}" => already set
 	Owner *Owner ´json:"owner,omitempty"´
+	// +crdsmith:refuse:value="[{}]",field="[0].name",message="Required"
+	// +crdsmith:refuse:value="[{}]",message="Required" => (add field="[0].name")
+	Past []Owner ´json:"past,omitempty"´
 	// +kubebuilder:validation:MaxLength=8
 	// +kubebuilder:validation:XValidation:rule="int(self) > 0",message="must be positive"
 	// +crdsmith:admit:value="007"
@@ -37,37 +40,41 @@ const fields = `
 	Count string ´json:"count,omitempty"´`
 
 func TestExamplesAreCheckedAtTheirMarkers(t *testing.T) {
+	g := gomega.NewWithT(t)
 	var source []string
-	want := map[int]string{}
+	var want []any
 	for i, line := range strings.Split(fields, "\n")[1:] {
-		line, message, bad := strings.Cut(line, " => ")
-		if source = append(source, line); bad {
-			want[fixture.SpecLine+i] = message
+		code, message, isWrong := strings.Cut(line, " => ")
+		source = append(source, code)
+		if isWrong {
+			want = append(want, gomega.And(
+				gomega.HaveField("Pos.Line", fixture.SpecLine+i),
+				gomega.HaveField("Message", gomega.ContainSubstring(message)),
+			))
 		}
 	}
-	_, _, api := fixture.API(t, fixture.Module(t, fixture.Widget(strings.Join(source, "\n"), `type Owner struct { Name string ´json:"name"´ }`)))
-	book, err := casebook.New(api.Kinds[0])
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, d := range authored.Collect(book) {
-		if message, ok := want[d.Pos.Line]; !ok || !strings.Contains(d.Message, message) {
-			t.Errorf("got %s, want %q", d, message)
-		}
-		delete(want, d.Pos.Line)
-	}
-	if len(want) > 0 {
-		t.Errorf("not reported, by line: %v", want)
-	}
+	archive := fixture.Widget(strings.Join(source, "\n"), `type Owner struct { Name string ´json:"name"´ }`)
+	cfg, _, api := fixture.API(t, fixture.Module(t, archive))
+	g.Expect(HasExamples(api.Kinds[0])).To(gomega.BeTrue())
+	book, err := New(api.Kinds[0])
+	g.Expect(err).NotTo(gomega.HaveOccurred())
+	g.Expect(book.AddExamples()).To(gomega.ConsistOf(want...))
 
-	var names []string
-	for n := range api.Kinds[0].Root.All() {
-		for _, e := range book.Entries(n) {
-			names = append(names, strings.TrimPrefix(e.Name, casebook.ExamplePrefix))
+	got, err := book.Table(NewSources(cfg.Dir))
+	g.Expect(err).NotTo(gomega.HaveOccurred())
+	var rows []string
+	for _, field := range got.Fields {
+		for _, row := range field.Cases {
+			rows = append(rows, row.Name+" at "+strings.TrimPrefix(field.Source, "api/v1/types.go#")+row.Marker)
 		}
 	}
-	good := []string{"admits 007", "admits a minimal value", "refuses 0 keys", "admits 9", "admits grows", "refuses a change from 2 to 1"}
-	if !slices.Equal(names, good) {
-		t.Errorf("got the cases %q, want %q", names, good)
-	}
+	g.Expect(rows).To(gomega.HaveExactElements(
+		"example admits 007 at WidgetSpec.Count-2",
+		"example admits a minimal value at WidgetSpec.Owner-5",
+		"example refuses 0 keys at WidgetSpec.Owner-4",
+		"example refuses list of 0 keys at WidgetSpec.Past-2",
+		"example admits 9 at WidgetSpec.Size-10",
+		"example admits grows at WidgetSpec.Size-9",
+		"example refuses a change from 2 to 1 at WidgetSpec.Size-8",
+	))
 }
