@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	strictjson "sigs.k8s.io/json"
 
+	"github.com/crdsmith/crdsmith/internal/apiserver/request"
 	"github.com/crdsmith/crdsmith/internal/apiserver/admit"
 	"github.com/crdsmith/crdsmith/internal/apiserver/release"
 )
@@ -19,24 +20,18 @@ import (
 const draws = 1500
 
 // server creates an object and then writes its status, offline.
-func server(d definition) func(admit.Object) admit.Result {
+func server(d definition) func(request.Object) request.Reply {
 	v := must(admit.New(d.crd, d.crd.Spec.Versions[0].Name, release.Newest))
-	return func(object admit.Object) admit.Result {
-		created := v.Create(object)
-		if !created.Admitted() {
-			return created
-		}
-		return v.UpdateStatus(created.Object, object)
-	}
+	return func(object request.Object) request.Reply { return v.Store(object, true) }
 }
 
 // through decodes an object strictly into a Go type, and encodes it again.
-func through(t *testing.T, d definition, object admit.Object) admit.Object {
+func through(t *testing.T, d definition, object request.Object) request.Object {
 	typed := d.empty.DeepCopyObject()
 	if unknown, err := strictjson.UnmarshalStrict(must(json.Marshal(object)), typed); err != nil || len(unknown) > 0 {
 		t.Fatalf("%T cannot decode %v: %v %v", typed, object, err, unknown)
 	}
-	var encoded admit.Object
+	var encoded request.Object
 	return *must(&encoded, utiljson.Unmarshal(must(json.Marshal(typed)), &encoded))
 }
 
@@ -96,16 +91,16 @@ func TestValidObjectsPassThroughBothTypes(t *testing.T) {
 				drawn := g.object(k.theirs)
 				theirs, ours := theirServer(drawn), ourServer(drawn)
 				if theirs.Admitted() != ours.Admitted() {
-					t.Fatalf("%v\nKarpenter: %v\ncrdsmith: %v", drawn, theirs.Errors, ours.Errors)
+					t.Fatalf("%v\nKarpenter: %v\ncrdsmith: %v", drawn, theirs.Causes, ours.Causes)
 				}
 				if !ours.Admitted() {
 					continue
 				}
 				valid++
-				stored := ours.Object
+				stored := ours.Stored
 				visit("", k.theirs.schema(), stored, func(path string) { untried.Delete(path) })
-				for route, got := range map[string]admit.Object{
-					"Karpenter's defaulting": theirs.Object,
+				for route, got := range map[string]request.Object{
+					"Karpenter's defaulting": theirs.Stored,
 					"our type":               through(t, k.ours, stored),
 					"ours, then Karpenter's": through(t, k.theirs, through(t, k.ours, stored)),
 					"Karpenter's, then ours": through(t, k.ours, through(t, k.theirs, stored)),
@@ -133,7 +128,7 @@ func TestWhatKarpenterRefusesStaysRefused(t *testing.T) {
 				continue
 			}
 			if theirs := theirServer(drawn); !theirs.Admitted() {
-				t.Errorf("%s: we admit what Karpenter refuses: %v", kind, theirs.Errors)
+				t.Errorf("%s: we admit what Karpenter refuses: %v", kind, theirs.Causes)
 			}
 		}
 	}

@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"iter"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -14,7 +12,7 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/project"
 	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
-	"github.com/crdsmith/crdsmith/internal/apiserver/admit"
+	"github.com/crdsmith/crdsmith/internal/apiserver/request"
 	"github.com/crdsmith/crdsmith/internal/location"
 	"github.com/crdsmith/crdsmith/internal/text"
 )
@@ -51,66 +49,85 @@ func (d *decoder) close() {
 	}
 }
 
-// decode returns a finding for each value that Go cannot decode, and whether one of them hangs it.
-func (d *decoder) decode(ctx context.Context, kind *model.Kind, object admit.Object) (findings []Finding, stuck bool, _ error) {
+// poisons are the values of one object that Go cannot decode.
+type poisons struct {
+	findings []Finding
+	// hangs is set if a decoder does not return from one of them.
+	hangs bool
+}
+
+func (p *poisons) add(at location.Location, value string, result probe.Result) {
+	cause := text.Clip(result.Error, 300)
+	if shown := text.Clip(value, 48); !strings.Contains(cause, shown) {
+		cause = shown + ": " + cause
+	}
+	p.findings = append(p.findings, Finding{Rule: Poison, at: at, Value: value, Message: "Go cannot decode it: " + cause})
+	p.hangs = p.hangs || result.Stuck()
+}
+
+// decode returns the values of an object that Go cannot decode.
+func (d *decoder) decode(ctx context.Context, kind *model.Kind, object request.Object) (poisons, error) {
 	raw, err := json.Marshal(object)
 	if err != nil {
-		return nil, false, err
+		return poisons{}, err
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if err := d.build(ctx); err != nil {
-		return nil, false, err
+		return poisons{}, err
 	}
-	for known := range d.stuck {
-		if bytes.Contains(raw, []byte(known.json)) {
-			if findings, stuck, err = d.leaves(ctx, kind, object); err != nil || len(findings) > 0 {
-				return findings, stuck, err
-			}
-			break
+	if d.mayHang(raw) {
+		found, err := d.decodeLeaves(ctx, kind, object)
+		if err != nil || len(found.findings) > 0 {
+			return found, err
 		}
 	}
 	whole, err := d.probe.Decode(ctx, probe.KindSymbol(kind), raw)
 	if err != nil || whole.Outcome == probe.OK {
-		return nil, false, err
+		return poisons{}, err
 	}
-	if findings, stuck, err = d.leaves(ctx, kind, object); len(findings) == 0 {
-		findings = []Finding{poison("", "", whole)}
+	found, err := d.decodeLeaves(ctx, kind, object)
+	if len(found.findings) == 0 {
+		found.add(nil, "", whole)
 	}
-	return findings, stuck || whole.Stuck(), err
+	found.hangs = found.hangs || whole.Stuck()
+	return found, err
 }
 
-// leaves decodes each value on its own, since a decoder's error seldom names the field.
-func (d *decoder) leaves(ctx context.Context, kind *model.Kind, object admit.Object) (findings []Finding, stuck bool, _ error) {
-	for l := range leavesOf(kind.Root, nil, object) {
+// mayHang reports whether the JSON of an object has the text of a value that is known to hang a decoder.
+func (d *decoder) mayHang(raw []byte) bool {
+	for value := range d.stuck {
+		if bytes.Contains(raw, []byte(value.json)) {
+			return true
+		}
+	}
+	return false
+}
+
+// decodeLeaves decodes each value on its own, since a decoder's error seldom names the field.
+func (d *decoder) decodeLeaves(ctx context.Context, kind *model.Kind, object request.Object) (poisons, error) {
+	var found poisons
+	for _, l := range leaves(kind.Root, nil, object) {
 		raw, err := json.Marshal(l.value)
 		if err != nil {
-			return nil, false, err
+			return poisons{}, err
 		}
 		part, goType := probe.PartOf(kind, l.node)
 		key := stuckValue{goType, string(raw)}
 		result, known := d.stuck[key]
 		if !known {
 			if result, err = d.probe.DecodePart(ctx, part, raw); err != nil {
-				return nil, false, err
+				return poisons{}, err
 			}
 		}
 		if result.Stuck() {
-			d.stuck[key], stuck = result, true
+			d.stuck[key] = result
 		}
 		if result.Outcome != probe.OK {
-			findings = append(findings, poison(l.at.String(), report.Spell(l.value), result))
+			found.add(l.at, report.Spell(l.value), result)
 		}
 	}
-	return findings, stuck, nil
-}
-
-func poison(path, value string, result probe.Result) Finding {
-	cause := text.Clip(result.Error, 300)
-	if shown := text.Clip(value, 48); !strings.Contains(cause, shown) {
-		cause = shown + ": " + cause
-	}
-	return Finding{Rule: Poison, Path: path, Value: value, Message: "Go cannot decode it: " + cause}
+	return found, nil
 }
 
 // leaf is a value that one Go type decodes as a whole.
@@ -120,43 +137,27 @@ type leaf struct {
 	value any
 }
 
-func leavesOf(n *model.Node, at location.Location, value any) iter.Seq[leaf] {
-	return func(yield func(leaf) bool) {
-		children, open := members(n, at, value)
-		if !open && n.Parent != nil {
-			yield(leaf{n, at, value})
-			return
-		}
-		for _, child := range children {
-			for l := range leavesOf(child.node, child.at, child.value) {
-				if !yield(l) {
-					return
-				}
-			}
+func leaves(n *model.Node, at location.Location, value any) (all []leaf) {
+	if n.Parent != nil && !decodesByParts(n, value) {
+		return []leaf{{n, at, value}}
+	}
+	for part := range n.Parts(value) {
+		if hasGoType(part.Node) {
+			all = append(all, leaves(part.Node, append(slices.Clip(at), part.Step), part.Value)...)
 		}
 	}
+	return all
 }
 
-// members returns the parts of value that have a Go type of their own. It
-// reports false if n's type decodes itself, or value is of the wrong shape.
-func members(n *model.Node, at location.Location, value any) (children []leaf, open bool) {
-	typed := func(n *model.Node) bool { return n != nil && n.Go != nil }
-	switch value := value.(type) {
+// decodesByParts reports false if the Go type of n decodes itself, or if value is of the wrong shape for it.
+func decodesByParts(n *model.Node, value any) bool {
+	switch value.(type) {
 	case []any:
-		if open = n.IsList() && typed(n.Elem); open {
-			for i, item := range value {
-				children = append(children, leaf{n.Elem, at.Index(i), item})
-			}
-		}
+		return n.IsList() && hasGoType(n.Elem)
 	case map[string]any:
-		open = n.IsMap() && typed(n.Elem) || slices.ContainsFunc(n.Fields, typed)
-		for _, key := range slices.Sorted(maps.Keys(value)) {
-			if n.IsMap() && open {
-				children = append(children, leaf{n.Elem, at.Key(key), value[key]})
-			} else if child := n.Child(key); typed(child) {
-				children = append(children, leaf{child, at.Field(key), value[key]})
-			}
-		}
+		return n.IsMap() && hasGoType(n.Elem) || slices.ContainsFunc(n.Fields, hasGoType)
 	}
-	return children, open
+	return false
 }
+
+func hasGoType(n *model.Node) bool { return n != nil && n.Go != nil }

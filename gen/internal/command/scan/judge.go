@@ -1,143 +1,137 @@
 package scan
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/crdsmith/crdsmith/gen/internal/schema/celexpr"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 	"github.com/crdsmith/crdsmith/internal/apiserver/admit"
+	"github.com/crdsmith/crdsmith/internal/apiserver/refusal"
 	"github.com/crdsmith/crdsmith/internal/apiserver/release"
+	"github.com/crdsmith/crdsmith/internal/apiserver/request"
 	"github.com/crdsmith/crdsmith/internal/location"
 )
 
 // patience is how long the rules may take over one object. CEL's quantity functions hang on some values.
 const patience = 20 * time.Second
 
+var errRulesHang = fmt.Errorf("the new CRD's rules do not finish within %s", patience)
+
 // judge holds stored objects to a new CRD, status and all, and without ratcheting.
 type judge struct {
-	// whole has the CEL rules, and schemaOnly does not.
-	whole, schemaOnly *admit.Validator
-	root              *model.Node
-	immutable         []string
+	withRules, withoutRules *admit.Validator
+	root                    *model.Node
+	// immutable has the nodes that a rule holds equal to their old value.
+	immutable map[*model.Node]bool
 }
 
-func newJudge(kind *model.Kind) (j *judge, err error) {
-	j = &judge{root: kind.Root}
-	crd := kind.CRD.DeepCopy()
-	for i := range crd.Spec.Versions {
-		crd.Spec.Versions[i].Subresources = nil // a create then covers the status too
+func newJudge(kind *model.Kind) (*judge, error) {
+	compile := func(edit func(*model.Node, *apiextv1.JSONSchemaProps)) (*admit.Validator, error) {
+		crd := kind.Rewrite(edit)
+		crd.Spec.Versions[0].Subresources = nil // a create then covers the status too
+		return admit.New(crd, kind.Version, release.Newest)
 	}
-	if j.whole, err = admit.New(crd, kind.Version, release.Newest); err != nil {
+	withRules, err := compile((*model.Node).AddGuards)
+	if err != nil {
 		return nil, err
 	}
-	for _, v := range crd.Spec.Versions {
-		if v.Schema != nil && v.Schema.OpenAPIV3Schema != nil {
-			dropRules(v.Schema.OpenAPIV3Schema)
-		}
+	withoutRules, err := compile(func(n *model.Node, s *apiextv1.JSONSchemaProps) {
+		n.AddGuards(s)
+		s.XValidations = nil
+	})
+	if err != nil {
+		return nil, err
 	}
-	for n := range kind.Root.All() {
-		if slices.ContainsFunc(n.Schema.XValidations, func(r apiextv1.ValidationRule) bool { return unchanging.MatchString(r.Rule) }) {
-			j.immutable = append(j.immutable, n.Path.String())
-		}
-	}
-	j.schemaOnly, err = admit.New(crd, kind.Version, release.Newest)
-	return j, err
+	return &judge{withRules, withoutRules, kind.Root, immutableNodes(kind.Root)}, nil
 }
 
-var (
-	unchanging = regexp.MustCompile(`^\s*(self\s*==\s*oldSelf|oldSelf\s*==\s*self)\s*$`)
-	element    = regexp.MustCompile(`\[[^]]*\]`)
-)
+func immutableNodes(root *model.Node) map[*model.Node]bool {
+	immutable := map[*model.Node]bool{}
+	for n := range root.All() {
+		for _, rule := range n.Schema.XValidations {
+			for _, path := range celexpr.Unchanged(rule.Rule) {
+				if node := n.Find(path); node != nil {
+					immutable[node] = true
+				}
+			}
+		}
+	}
+	return immutable
+}
 
-func dropRules(s *apiextv1.JSONSchemaProps) {
-	s.XValidations = nil
-	for name, property := range s.Properties {
-		dropRules(&property)
-		s.Properties[name] = property
+// isImmutable reports whether a rule keeps a value, or one around it, from being edited.
+func (j *judge) isImmutable(at location.Location) bool {
+	for depth := range len(at) + 1 {
+		if j.immutable[j.root.At(at[:depth])] {
+			return true
+		}
 	}
-	if s.Items != nil && s.Items.Schema != nil {
-		dropRules(s.Items.Schema)
+	return false
+}
+
+// judge returns what the CRD refuses or prunes. If hangsGo is set, the object has a value that
+// a decoder does not return from, and the rules are kept away from it.
+func (j *judge) judge(ctx context.Context, object request.Object, hangsGo bool) ([]Finding, error) {
+	if hangsGo {
+		return j.judgeByKeywords(object), nil
 	}
-	if s.AdditionalProperties != nil && s.AdditionalProperties.Schema != nil {
-		dropRules(s.AdditionalProperties.Schema)
+	reply, err := j.storeInTime(ctx, object)
+	switch {
+	case errors.Is(err, errRulesHang):
+		hang := Finding{Rule: Refused, BlocksStatus: true, Message: err.Error()}
+		return append([]Finding{hang}, j.judgeByKeywords(object)...), nil
+	case err != nil:
+		return nil, err
+	case reply.Admitted():
+		return findingsIn(reply, nil), nil
+	}
+	return findingsIn(reply, j.withoutRules.Store(object, false).Causes), nil
+}
+
+func (j *judge) judgeByKeywords(object request.Object) []Finding {
+	reply := j.withoutRules.Store(object, false)
+	return findingsIn(reply, reply.Causes)
+}
+
+// storeInTime runs the rules too. Nothing can stop them, so it leaves them running if it gives up.
+func (j *judge) storeInTime(ctx context.Context, object request.Object) (request.Reply, error) {
+	done := make(chan request.Reply, 1)
+	go func() { done <- j.withRules.Store(object, false) }()
+	select {
+	case reply := <-done:
+		return reply, nil
+	case <-ctx.Done():
+		return request.Reply{}, ctx.Err()
+	case <-time.After(patience):
+		return request.Reply{}, errRulesHang
 	}
 }
 
-func (j *judge) isImmutable(path string) bool {
-	path = element.ReplaceAllString(path, model.Each)
-	return slices.ContainsFunc(j.immutable, func(parent string) bool { return below(path, parent) })
-}
-
-// judge returns what the CRD refuses or prunes. It keeps the rules away from an object with a value that hangs Go.
-func (j *judge) judge(ctx context.Context, object admit.Object, stuck bool) (findings []Finding) {
-	var result admit.Result
-	if !stuck {
-		done := make(chan admit.Result, 1)
-		go func() { done <- j.whole.Create(object) }()
-		select {
-		case result = <-done:
-		case <-ctx.Done():
-			return nil
-		case <-time.After(patience):
-			stuck = true
-			findings = []Finding{{Rule: Refused, BlocksStatus: true, Message: fmt.Sprintf("the new CRD's rules do not finish within %s", patience)}}
-		}
-		if !stuck && result.Admitted() && len(result.Unknown) == 0 {
-			return nil
-		}
+// findingsIn words a reply. byKeywords are those of its causes that come from no rule.
+func findingsIn(reply request.Reply, byKeywords []refusal.Cause) (findings []Finding) {
+	for _, cause := range reply.Causes {
+		value, _ := cause.Value.(string)
+		byRule := !slices.ContainsFunc(byKeywords, func(c refusal.Cause) bool { return c.String() == cause.String() })
+		findings = append(findings, Finding{
+			Rule:    Refused,
+			at:      cause.Location,
+			Value:   value,
+			Message: "the new CRD refuses it: " + cause.BriefMessage(),
+			// A status write runs the rules of the whole object, but the keywords of the status only.
+			BlocksStatus: byRule || inStatus(cause.Location),
+		})
 	}
-	bySchema := j.schemaOnly.Create(object)
-	if stuck {
-		result = bySchema
-	}
-	paths := map[string]string{}
-	spellPaths(paths, j.root, object, "", nil)
-	for _, cause := range result.Causes() {
-		f := Finding{Rule: Refused, Path: cmp.Or(paths[cause.Field], cause.Field), Message: "the new CRD refuses it: " + strings.TrimPrefix(admit.Brief(cause), cause.Field+": ")}
-		if value, ok := cause.BadValue.(string); ok {
-			f.Value = value
-		}
-		if f.Path == "<nil>" {
-			f.Path = ""
-		}
-		byRule := !slices.ContainsFunc(bySchema.Causes(), func(other *field.Error) bool { return other.Error() == cause.Error() })
-		f.BlocksStatus = byRule || below(f.Path, "status")
-		findings = append(findings, f)
-	}
-	for _, path := range result.Unknown {
-		findings = append(findings, Finding{Rule: Pruned, Path: cmp.Or(paths[path], path), Message: "the new CRD prunes it, and its value is lost"})
+	for _, at := range reply.Unknown {
+		const message = "the new CRD prunes it, and its value is lost"
+		findings = append(findings, Finding{Rule: Pruned, at: at, Message: message})
 	}
 	return findings
 }
 
-// spellPaths maps the path of each part of value, as schema validation writes it, to the path that
-// CEL rules and decoders give the same part: spec.limits.example.com/x to spec.limits[example.com/x].
-// n is nil where the CRD does not describe value.
-func spellPaths(paths map[string]string, n *model.Node, value any, dotted string, at location.Location) {
-	paths[strings.TrimPrefix(dotted, ".")] = at.String()
-	if n == nil {
-		return
-	}
-	switch value := value.(type) {
-	case []any:
-		for i, item := range value {
-			spellPaths(paths, n.Elem, item, fmt.Sprintf("%s[%d]", dotted, i), at.Index(i))
-		}
-	case map[string]any:
-		for key, member := range value {
-			if n.IsMap() {
-				spellPaths(paths, n.Elem, member, dotted+"."+key, at.Key(key))
-			} else {
-				spellPaths(paths, n.Child(key), member, dotted+"."+key, at.Field(key))
-			}
-		}
-	}
-}
+func inStatus(at location.Location) bool { return len(at) > 0 && at[0].Name == "status" }

@@ -9,6 +9,8 @@ import (
 	"slices"
 
 	"github.com/crdsmith/crdsmith/gen/internal/report"
+	"github.com/crdsmith/crdsmith/internal/apiserver/release"
+	"github.com/crdsmith/crdsmith/internal/location"
 	"github.com/crdsmith/crdsmith/internal/text"
 )
 
@@ -34,10 +36,13 @@ type Finding struct {
 	Message string `json:"message"`
 	// Fix is the kubectl command that opens the object for repair.
 	Fix string `json:"fix"`
-	// BlocksStatus reports a refusal that fails every status write on Kubernetes 1.30 to 1.32.
+	// BlocksStatus reports a refusal that fails every status write on a server without release.StatusRatcheting.
 	BlocksStatus bool `json:"blocksStatus,omitempty"`
 	// Immutable reports that a rule keeps the field from being edited.
 	Immutable bool `json:"immutable,omitempty"`
+
+	// at is what Path spells.
+	at location.Location
 }
 
 func (f Finding) object() string {
@@ -69,14 +74,9 @@ func (r *Report) WriteJSON(w io.Writer) error {
 func (r *Report) WriteText(w io.Writer) error {
 	out := bufio.NewWriter(w)
 	line := func(format string, args ...any) { _, _ = fmt.Fprintln(out, text.Line(fmt.Sprintf(format, args...))) }
-	faulty := 0
-	for rest := r.Findings; len(rest) > 0; faulty++ {
-		end := slices.IndexFunc(rest, func(f Finding) bool { return f.object() != rest[0].object() })
-		if end < 0 {
-			end = len(rest)
-		}
-		writeObject(line, rest[:end])
-		rest = rest[end:]
+	faulty := byObject(r.Findings)
+	for _, findings := range faulty {
+		writeObject(line, findings)
 	}
 	total := 0
 	for _, s := range r.Scanned {
@@ -90,8 +90,20 @@ func (r *Report) WriteText(w io.Writer) error {
 	for _, skipped := range r.Skipped {
 		line("skipped: %s", skipped)
 	}
-	line("%d of %s to repair", faulty, text.Count(total, "object"))
+	line("%d of %s to repair", len(faulty), text.Count(total, "object"))
 	return out.Flush()
+}
+
+// byObject splits findings wherever the object changes.
+func byObject(findings []Finding) (groups [][]Finding) {
+	for i, f := range findings {
+		if i == 0 || f.object() != findings[i-1].object() {
+			groups = append(groups, nil)
+		}
+		last := len(groups) - 1
+		groups[last] = append(groups[last], f)
+	}
+	return groups
 }
 
 func writeObject(line func(string, ...any), findings []Finding) {
@@ -104,7 +116,8 @@ func writeObject(line func(string, ...any), findings []Finding) {
 		}
 	}
 	if slices.ContainsFunc(findings, func(f Finding) bool { return f.BlocksStatus }) {
-		line("    On Kubernetes 1.30 to 1.32 the new CRD blocks every status write to this object.")
+		line("    On Kubernetes %s to %s the new CRD blocks every status write to this object.",
+			release.Oldest, release.StatusRatcheting.Since()-1)
 	}
 	if slices.ContainsFunc(findings, func(f Finding) bool { return f.Immutable }) {
 		line("    The field is immutable: if the edit is refused, replace the object.")

@@ -3,10 +3,12 @@
 package scan
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -38,7 +40,7 @@ type Options struct {
 func Run(ctx context.Context, projects []*project.Project, opts Options) (*Report, error) {
 	r := &Report{Findings: []Finding{}, Scanned: []Scanned{}}
 	for _, p := range projects {
-		if err := scanAPI(ctx, p, opts, r); err != nil {
+		if err := scanProject(ctx, p, opts, r); err != nil {
 			return nil, err
 		}
 	}
@@ -51,7 +53,7 @@ func Run(ctx context.Context, projects []*project.Project, opts Options) (*Repor
 	return nil, errors.New("there is nothing to scan:\n" + strings.Join(r.Skipped, "\n"))
 }
 
-func scanAPI(ctx context.Context, p *project.Project, opts Options, r *Report) error {
+func scanProject(ctx context.Context, p *project.Project, opts Options, r *Report) error {
 	decoder := &decoder{project: p, progress: opts.Progress}
 	defer decoder.close()
 	for _, kind := range p.Kinds {
@@ -64,9 +66,10 @@ func scanAPI(ctx context.Context, p *project.Project, opts Options, r *Report) e
 		}
 		k := &kindScan{opts: opts, kind: kind, decoder: decoder, judge: judge}
 		scanned := Scanned{Kind: kind.Name, Version: kind.Version, Decoded: kind.Package != nil}
-		err = k.pages(ctx, func(objects []unstructured.Unstructured) error {
-			found, err := k.page(ctx, objects)
-			r.Findings, scanned.Objects = append(r.Findings, found...), scanned.Objects+len(objects)
+		err = k.eachPage(ctx, func(objects []unstructured.Unstructured) error {
+			found, err := k.scanPage(ctx, objects)
+			r.Findings = append(r.Findings, found...)
+			scanned.Objects += len(objects)
 			opts.Progress(fmt.Sprintf("%s %s: %d objects", kind.Name, kind.Version, scanned.Objects))
 			return err
 		})
@@ -82,6 +85,7 @@ func scanAPI(ctx context.Context, p *project.Project, opts Options, r *Report) e
 	return nil
 }
 
+// kindScan scans one version of one kind.
 type kindScan struct {
 	opts    Options
 	kind    *model.Kind
@@ -89,21 +93,19 @@ type kindScan struct {
 	judge   *judge
 }
 
-// pages lists the kind as raw JSON.
-func (k *kindScan) pages(ctx context.Context, each func([]unstructured.Unstructured) error) error {
+// eachPage lists the kind as raw JSON.
+func (k *kindScan) eachPage(ctx context.Context, each func([]unstructured.Unstructured) error) error {
 	resource := k.kind.GVK().GroupVersion().WithResource(k.kind.Plural)
 	var client dynamic.ResourceInterface = k.opts.Client.Resource(resource)
 	if k.kind.Namespaced {
 		client = k.opts.Client.Resource(resource).Namespace(k.opts.Namespace)
 	}
-	for opts := (metav1.ListOptions{Limit: pageSize}); ; {
+	opts := metav1.ListOptions{Limit: pageSize}
+	for {
 		list, err := client.List(ctx, opts)
-		if status, ok := errors.AsType[*apierrors.StatusError](err); ok && apierrors.IsResourceExpired(err) {
-			// A slow scan outlives its snapshot. The server's new token goes on from the same key.
-			if next := status.Status().Continue; next != "" && next != opts.Continue {
-				opts.Continue = next
-				continue
-			}
+		if token := renewedToken(err); token != "" && token != opts.Continue {
+			opts.Continue = token
+			continue
 		}
 		if err != nil {
 			return fmt.Errorf("listing %s: %w", resource.GroupResource(), err)
@@ -111,47 +113,62 @@ func (k *kindScan) pages(ctx context.Context, each func([]unstructured.Unstructu
 		if err := each(list.Items); err != nil {
 			return err
 		}
-		if opts.Continue = list.GetContinue(); opts.Continue == "" {
+		opts.Continue = list.GetContinue()
+		if opts.Continue == "" {
 			return nil
 		}
 	}
 }
 
-func (k *kindScan) page(ctx context.Context, objects []unstructured.Unstructured) (all []Finding, _ error) {
+// renewedToken returns the token that the server offers when a slow scan has outlived its snapshot, or "".
+// That token goes on from the same object.
+func renewedToken(err error) string {
+	status, ok := errors.AsType[*apierrors.StatusError](err)
+	if !ok || !apierrors.IsResourceExpired(err) {
+		return ""
+	}
+	return status.Status().Continue
+}
+
+func (k *kindScan) scanPage(ctx context.Context, objects []unstructured.Unstructured) ([]Finding, error) {
 	found := make([][]Finding, len(objects))
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i := range objects {
 		group.Go(func() (err error) {
-			if err = groupCtx.Err(); err == nil {
-				found[i], err = k.object(ctx, &objects[i])
+			if groupCtx.Err() != nil {
+				return groupCtx.Err()
 			}
+			found[i], err = k.scanObject(ctx, &objects[i])
 			return err
 		})
 	}
 	err := group.Wait()
-	for _, findings := range found {
-		all = append(all, findings...)
-	}
-	return all, err
+	return slices.Concat(found...), err
 }
 
-func (k *kindScan) object(ctx context.Context, u *unstructured.Unstructured) (findings []Finding, err error) {
+func (k *kindScan) scanObject(ctx context.Context, u *unstructured.Unstructured) ([]Finding, error) {
 	u.SetManagedFields(nil) // the server's own, and half of many objects
-	object, stuck := u.Object, false
+	var undecodable poisons
 	if k.kind.Package != nil {
-		if findings, stuck, err = k.decoder.decode(ctx, k.kind, object); err != nil {
+		var err error
+		if undecodable, err = k.decoder.decode(ctx, k.kind, u.Object); err != nil {
 			return nil, err
 		}
 	}
-	findings = append(findings, k.judge.judge(ctx, object, stuck)...)
-	if err := ctx.Err(); err != nil {
-		return nil, err // The judge gave up, so the object is not known to be clean.
+	refused, err := k.judge.judge(ctx, u.Object, undecodable.hangs)
+	// After an interrupt, even a finished object must not lead to a summary that reads as clean.
+	if err := cmp.Or(err, ctx.Err()); err != nil {
+		return nil, err
 	}
+	findings := slices.Concat(undecodable.findings, refused)
 	for i := range findings {
 		f := &findings[i]
-		f.Severity, f.Kind, f.Version, f.Namespace, f.Name = report.Error, k.kind.Name, k.kind.Version, u.GetNamespace(), u.GetName()
-		f.Immutable = k.judge.isImmutable(f.Path)
+		f.Severity = report.Error
+		f.Kind, f.Version = k.kind.Name, k.kind.Version
+		f.Namespace, f.Name = u.GetNamespace(), u.GetName()
+		f.Path = f.at.String()
+		f.Immutable = k.judge.isImmutable(f.at)
 		f.Fix = k.editCommand(f)
 	}
 	return findings, nil
@@ -163,7 +180,7 @@ func (k *kindScan) editCommand(f *Finding) string {
 	if f.Namespace != "" {
 		words = append(words, "--namespace="+f.Namespace)
 	}
-	if k.kind.HasStatus && below(f.Path, "status") {
+	if k.kind.HasStatus && inStatus(f.at) {
 		words = append(words, "--subresource=status")
 	}
 	words = append(words, k.opts.KubectlFlags...)
@@ -171,11 +188,6 @@ func (k *kindScan) editCommand(f *Finding) string {
 		words[i] = shellQuote(word)
 	}
 	return strings.Join(words, " ")
-}
-
-func below(path, parent string) bool {
-	rest, ok := strings.CutPrefix(path, parent)
-	return ok && (rest == "" || rest[0] == '.' || rest[0] == '[')
 }
 
 func shellQuote(word string) string {

@@ -13,7 +13,7 @@ import (
 	"sync"
 	"testing"
 
-	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega"
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/rest"
@@ -23,19 +23,13 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/command/scan"
 	"github.com/crdsmith/crdsmith/gen/internal/testing/fixture"
 	"github.com/crdsmith/crdsmith/internal/testing/clustertest"
+	"github.com/crdsmith/crdsmith/internal/testing/widget"
 )
 
 var cluster clustertest.Cluster
 
-// widgets is a CRD with the given schema.
-func widgets(schema string) string {
-	return `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: widgets.example.com},
-  spec: {group: example.com, scope: Namespaced, names: {kind: Widget, plural: widgets},
-    versions: [{name: v1, served: true, storage: true, subresources: {status: {}}, schema: {openAPIV3Schema: ` + schema + `}}]}}`
-}
-
 func TestMain(m *testing.M) {
-	cluster.Main(m, clustertest.CRD([]byte(widgets("{type: object, x-kubernetes-preserve-unknown-fields: true}"))))
+	cluster.Main(m, widget.CRD("{type: object, x-kubernetes-preserve-unknown-fields: true}"))
 }
 
 // The module has no deepcopy code, and no CRD on disk.
@@ -76,24 +70,26 @@ type Status struct {
 }
 `
 
-func widget(name, spec string) string {
-	return "{apiVersion: example.com/v1, kind: Widget, metadata: {namespace: default, name: " + name + "}, spec: {" + spec + "}}"
+func manifest(name, spec string) string {
+	const format = "{apiVersion: example.com/v1, kind: Widget, metadata: {namespace: default, name: %s}, spec: {%s}}"
+	return fmt.Sprintf(format, name, spec)
 }
 
 func run(t *testing.T, args ...string) (code int, stdout, stderr string) {
 	var out, errOut strings.Builder
 	t.Setenv("KUBECONFIG", clustertest.Kubeconfig(t, cluster.Server))
-	return cli.Run(t.Context(), append([]string{"scan"}, args...), &out, &errOut), out.String(), errOut.String()
+	code = cli.Run(t.Context(), append([]string{"scan"}, args...), &out, &errOut)
+	return code, out.String(), errOut.String()
 }
 
 // spy returns the address of a proxy to the cluster, and its requests so far. It lets the first continue token expire.
 func spy(t *testing.T) (address string, requests func() []string) {
-	g := NewWithT(t)
+	g := gomega.NewWithT(t)
 	target, err := url.Parse(cluster.Config.Host)
-	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(err).NotTo(gomega.HaveOccurred())
 	proxy := httputil.NewSingleHostReverseProxy(target)
 	proxy.Transport, err = rest.TransportFor(cluster.Config)
-	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(err).NotTo(gomega.HaveOccurred())
 	var (
 		mu   sync.Mutex
 		seen []string
@@ -102,10 +98,12 @@ func spy(t *testing.T) (address string, requests func() []string) {
 		mu.Lock()
 		defer mu.Unlock()
 		query := r.URL.Query()
-		if seen = append(seen, r.Method+" limit="+query.Get("limit")); len(seen) == 2 {
+		seen = append(seen, r.Method+" limit="+query.Get("limit"))
+		if len(seen) == 2 {
 			w.Header().Set("Content-Type", "application/json")
 			w.WriteHeader(http.StatusGone)
-			_, _ = fmt.Fprintf(w, `{"apiVersion": "v1", "kind": "Status", "status": "Failure", "reason": "Expired", "code": 410, "metadata": {"continue": %q}}`, "renewed:"+query.Get("continue"))
+			_, _ = fmt.Fprintf(w, `{"apiVersion": "v1", "kind": "Status", "status": "Failure", "reason": "Expired",
+				"code": 410, "metadata": {"continue": %q}}`, "renewed:"+query.Get("continue"))
 			return
 		}
 		query.Set("continue", strings.TrimPrefix(query.Get("continue"), "renewed:"))
@@ -120,69 +118,78 @@ func spy(t *testing.T) (address string, requests func() []string) {
 	}
 }
 
-func TestAFewBadObjectsAmongThousands(t *testing.T) {
-	g := NewWithT(t)
+func TestAFewBadObjectsAmongSeveralPages(t *testing.T) {
+	g := gomega.NewWithT(t)
 	t.Chdir(fixture.Module(t, strings.ReplaceAll(module, "´", "`")))
 	var creating errgroup.Group
 	creating.SetLimit(16)
-	for i := range 5000 {
+	for i := range 1000 {
 		creating.Go(func() error {
 			u := &unstructured.Unstructured{}
-			if err := yaml.Unmarshal([]byte(widget(fmt.Sprint("good-", i), "steps: [{wait: 1h}], limits: {cpu: 1}")), u); err != nil {
+			good := manifest(fmt.Sprint("good-", i), "steps: [{wait: 1h}], limits: {cpu: 1}")
+			if err := yaml.Unmarshal([]byte(good), u); err != nil {
 				return err
 			}
 			return cluster.Client.Create(t.Context(), u)
 		})
 	}
-	g.Expect(creating.Wait()).To(Succeed())
+	g.Expect(creating.Wait()).To(gomega.Succeed())
 	code, out, stderr := run(t)
-	g.Expect(out).To(Equal("Widget v1: 5000 objects\n0 of 5000 objects to repair\n"), stderr)
-	g.Expect(code).To(BeZero())
+	g.Expect(out).To(gomega.Equal("Widget v1: 1000 objects\n0 of 1000 objects to repair\n"), stderr)
+	g.Expect(code).To(gomega.BeZero())
 
-	cluster.Put(t, widget("a-hang", `limits: {cpu: 1, example.com/x: "2E6024865272343"}`))
-	cluster.Put(t, widget("good-2500-hr", "steps: [{wait: 1h}, {wait: 1hr}]"))
-	cluster.Put(t, widget("hang-again", `limits: {cpu: "2E6024865272343"}`))
-	cluster.Put(t, widget("owner", "owner: root"))
-	cluster.Put(t, widget("size", "size: 11, colour: red"))
-	cluster.PatchStatus(t, cluster.Put(t, widget("status", "size: 1")), `{seen: "2024-01-01t00:00:00z"}`)
+	cluster.Put(t, manifest("a-hang", `limits: {cpu: 1, example.com/x: "2E6024865272343"}`))
+	cluster.Put(t, manifest("good-700-hr", "steps: [{wait: 1h}, {wait: 1hr}]"))
+	cluster.Put(t, manifest("hang-again", `limits: {cpu: "2E6024865272343"}`))
+	cluster.Put(t, manifest("owner", "owner: root"))
+	cluster.Put(t, manifest("size", "size: 11, colour: red"))
+	cluster.PatchStatus(t, cluster.Put(t, manifest("status", "size: 1")), `{seen: "2024-01-01t00:00:00z"}`)
 
 	address, requests := spy(t)
 	code, out, stderr = run(t, "-o", "json", "--server", address)
-	g.Expect(code).To(Equal(1), stderr)
-	g.Expect(requests()).To(And(HaveLen(12), HaveEach("GET limit=500")))
+	g.Expect(code).To(gomega.Equal(1), stderr)
+	g.Expect(requests()).To(gomega.And(gomega.HaveLen(4), gomega.HaveEach("GET limit=500")))
 	var report scan.Report
-	g.Expect(json.Unmarshal([]byte(out), &report)).To(Succeed())
-	g.Expect(report.Scanned).To(ConsistOf(scan.Scanned{Kind: "Widget", Version: "v1", Objects: 5006, Decoded: true}))
+	g.Expect(json.Unmarshal([]byte(out), &report)).To(gomega.Succeed())
+	scanned := scan.Scanned{Kind: "Widget", Version: "v1", Objects: 1006, Decoded: true}
+	g.Expect(report.Scanned).To(gomega.ConsistOf(scanned))
 	found := map[string]scan.Finding{}
 	for _, f := range report.Findings {
 		found[fmt.Sprint(f.Name, " ", f.Rule, " ", f.Path)] = f
 	}
 	want := []string{
 		"a-hang poison spec.limits[example.com/x]", "a-hang refused spec.limits[example.com/x]",
-		"good-2500-hr poison spec.steps[1].wait", "good-2500-hr refused spec.steps[1].wait",
+		"good-700-hr poison spec.steps[1].wait", "good-700-hr refused spec.steps[1].wait",
 		"hang-again poison spec.limits[cpu]", "hang-again refused spec.limits[cpu]",
 		"owner refused spec.owner", "size refused spec.size", "size pruned spec.colour",
 		"status poison status.seen", "status refused status.seen",
 	}
-	g.Expect(slices.Collect(maps.Keys(found))).To(ConsistOf(want))
-	g.Expect(found["good-2500-hr poison spec.steps[1].wait"].Message).To(ContainSubstring(`unknown unit "hr"`))
-	g.Expect(found["a-hang poison spec.limits[example.com/x]"].Message).To(ContainSubstring("2E6024865272343: it "))
-	g.Expect(found["owner refused spec.owner"]).To(And(HaveField("BlocksStatus", true), HaveField("Immutable", true)))
-	g.Expect(found["size refused spec.size"]).To(And(HaveField("BlocksStatus", false), HaveField("Immutable", false)))
-	g.Expect(found["status poison status.seen"].Fix).To(Equal("kubectl edit widgets.v1.example.com status --namespace=default --subresource=status --server=" + address))
+	g.Expect(slices.Collect(maps.Keys(found))).To(gomega.ConsistOf(want))
+	g.Expect(found["good-700-hr poison spec.steps[1].wait"].Message).
+		To(gomega.ContainSubstring(`unknown unit "hr"`))
+	g.Expect(found["a-hang poison spec.limits[example.com/x]"].Message).
+		To(gomega.ContainSubstring("2E6024865272343: it "))
+	g.Expect(found["owner refused spec.owner"]).
+		To(gomega.And(gomega.HaveField("BlocksStatus", true), gomega.HaveField("Immutable", true)))
+	g.Expect(found["size refused spec.size"]).
+		To(gomega.And(gomega.HaveField("BlocksStatus", false), gomega.HaveField("Immutable", false)))
+	g.Expect(found["status poison status.seen"].Fix).To(gomega.Equal(
+		"kubectl edit widgets.v1.example.com status --namespace=default --subresource=status --server=" + address))
 }
 
 func TestWithoutGo(t *testing.T) {
-	g := NewWithT(t)
+	g := gomega.NewWithT(t)
 	dir := t.TempDir()
 	t.Chdir(dir)
-	fixture.Write(t, dir, "crds/widgets.yaml", widgets("{type: object, properties: {spec: {type: object, properties: {size: {type: integer, maximum: 1}}}}}"))
-	fixture.Write(t, dir, "crds/gadgets.yaml", strings.NewReplacer("widget", "gadget", "Widget", "Gadget").Replace(widgets("{type: object}")))
-	cluster.Put(t, strings.Replace(widget("big", `size: 2, "\ec": 1`), "default", "kube-public", 1))
+	const schema = "{type: object, properties: {spec: {type: object, properties: {size: {type: integer, maximum: 1}}}}}"
+	fixture.Write(t, dir, "crds/widgets.yaml", widget.Manifest(schema))
+	toGadget := strings.NewReplacer("widget", "gadget", "Widget", "Gadget")
+	fixture.Write(t, dir, "crds/gadgets.yaml", toGadget.Replace(widget.Manifest("{type: object}")))
+	cluster.Put(t, strings.Replace(manifest("big", `size: 2, "\ec": 1`), "default", "kube-public", 1))
 
 	code, out, stderr := run(t, "--crds", "crds", "--no-decode", "-n", "kube-public")
-	g.Expect(code).To(Equal(1), stderr)
-	g.Expect(out).To(Equal(`Widget v1 kube-public/big
+	g.Expect(code).To(gomega.Equal(1), stderr)
+	g.Expect(out).To(gomega.Equal(`Widget v1 kube-public/big
     spec.size: the new CRD refuses it: Invalid value: 2: spec.size in body should be less than or equal to 1
     spec.\x1bc: the new CRD prunes it, and its value is lost
     kubectl edit widgets.v1.example.com big --namespace=kube-public
@@ -197,8 +204,8 @@ skipped: the cluster does not serve example.com/v1 Gadget
 		"--no-decode scans by":     {"--crds", "crds"},
 	} {
 		code, out, stderr := run(t, args...)
-		g.Expect(stderr).To(ContainSubstring(want))
-		g.Expect(out).To(BeEmpty())
-		g.Expect(code).To(Equal(2))
+		g.Expect(stderr).To(gomega.ContainSubstring(want))
+		g.Expect(out).To(gomega.BeEmpty())
+		g.Expect(code).To(gomega.Equal(2))
 	}
 }

@@ -15,7 +15,7 @@ import (
 
 	"k8s.io/client-go/dynamic"
 
-	"github.com/crdsmith/crdsmith/internal/apiserver/admit"
+	"github.com/crdsmith/crdsmith/internal/apiserver/request"
 	"github.com/crdsmith/crdsmith/internal/manifest"
 )
 
@@ -32,7 +32,7 @@ type Options struct {
 }
 
 // Objects holds objects of one kind by name, as the apiserver stores them.
-type Objects map[string]admit.Object
+type Objects map[string]request.Object
 
 // Names returns the names in order.
 func (o Objects) Names() []string { return slices.Sorted(maps.Keys(o)) }
