@@ -39,7 +39,7 @@ func TestDifferential(t *testing.T) {
 		w := worldOf(in)
 		ours := w.crdsmith().evaluated(t).answer()
 		w.overlays = slices.DeleteFunc(slices.Clone(w.overlays), func(o *v1alpha1.NodeOverlay) bool {
-			return !theirCRD.Create(must(runtime.DefaultUnstructuredConverter.ToUnstructured(o))).Admitted()
+			return !theirCRD.Store(must(runtime.DefaultUnstructuredConverter.ToUnstructured(o)), false).Admitted()
 		})
 		theirs := w.karpenter().evaluated(t).answer()
 

@@ -9,7 +9,7 @@ import (
 	"github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/util/yaml"
 
-	"github.com/crdsmith/crdsmith/internal/apiserver/admit"
+	"github.com/crdsmith/crdsmith/internal/apiserver/request"
 )
 
 // A controller cannot mend what is refused, so a NodeClaim and a status have no limit that Karpenter's CRD lacks.
@@ -39,13 +39,13 @@ func TestWhatControllersWriteIsAdmitted(t *testing.T) {
 		{"NodePool", pool + ", status: {resources: " + amounts + "}"},
 	} {
 		g, k := gomega.NewWithT(t), kinds[test.kind]
-		var object admit.Object
+		var object request.Object
 		manifest := "apiVersion: karpenter.sh/v1\nkind: " + test.kind + "\nmetadata: {name: a}\n<<: {" + test.fields + "}"
 		g.Expect(yaml.Unmarshal([]byte(manifest), &object)).To(gomega.Succeed())
-		g.Expect(server(k.theirs)(object).Errors).To(gomega.BeEmpty())
+		g.Expect(server(k.theirs)(object).Causes).To(gomega.BeEmpty())
 		ours := server(k.ours)(object)
-		g.Expect(ours.Errors).To(gomega.BeEmpty())
-		through(t, k.ours, ours.Object)
+		g.Expect(ours.Causes).To(gomega.BeEmpty())
+		through(t, k.ours, ours.Stored)
 	}
 }
 
@@ -55,7 +55,7 @@ func TestOddNodeClaimsGetKarpentersVerdict(t *testing.T) {
 	for range draws {
 		drawn := random.object(k.theirs)
 		if theirServer(drawn).Admitted() {
-			g.Expect(ourServer(drawn).Errors).To(gomega.BeEmpty())
+			g.Expect(ourServer(drawn).Causes).To(gomega.BeEmpty())
 		}
 	}
 }

@@ -10,7 +10,7 @@ import (
 
 	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
-	"github.com/crdsmith/crdsmith/internal/apiserver/admit"
+	"github.com/crdsmith/crdsmith/internal/apiserver/request"
 )
 
 // samples gives the strings for the paths with an ending. Karpenter can use the
@@ -54,8 +54,8 @@ func pick[T any](g generator, from []T) T { return from[g.IntN(len(from))] }
 
 func (g generator) odd() bool { return g.oddOneIn > 0 && g.IntN(g.oddOneIn) == 0 }
 
-func (g generator) object(d definition) admit.Object {
-	object := admit.Object{
+func (g generator) object(d definition) request.Object {
+	object := request.Object{
 		"apiVersion": d.crd.Spec.Group + "/" + d.crd.Spec.Versions[0].Name,
 		"kind":       d.crd.Spec.Names.Kind,
 		"metadata":   map[string]any{"name": "random"},

@@ -129,7 +129,7 @@ func (s search) failures() (found []synth.Judged) {
 // hardToConvert returns extreme strings that fit a place whose text a rule converts, as int(x) does.
 func hardToConvert(use *celexpr.Use) (texts []string) {
 	converted := slices.ContainsFunc(use.Functions, func(function string) bool { return conversions[function] != "" })
-	if !converted || !use.Keys && !synth.IsString(use.Node) {
+	if !converted || !use.Keys && !use.Node.IsString() {
 		return nil
 	}
 	fitting := automata.All()

@@ -14,7 +14,6 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/rules/unparsable"
 	"github.com/crdsmith/crdsmith/gen/internal/schema/automata"
 	"github.com/crdsmith/crdsmith/gen/internal/schema/celexpr"
-	"github.com/crdsmith/crdsmith/gen/internal/schema/synth"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 	"github.com/crdsmith/crdsmith/internal/memo"
 )
@@ -56,7 +55,7 @@ type anchorings struct{ memo.Map[string, string] }
 // decoder or a parser, the finding is an error.
 func examine(v *rules.Version, n *model.Node, pattern string, own bool) (f report.Finding, anchored string) {
 	anchored = rules.Shared[anchorings](v).Get(pattern, func() string { return fix.Anchor(pattern) })
-	if anchored == "" || !synth.IsString(n) {
+	if anchored == "" || !n.IsString() {
 		return f, ""
 	}
 	unmeant, err := automata.MustRegexp(pattern).Minus(automata.MustRegexp(anchored))

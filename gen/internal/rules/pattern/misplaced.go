@@ -70,7 +70,7 @@ func markerArgument(c constraint.Constraint) string {
 	case constraint.Enum:
 		var scalars []string
 		for _, member := range c.Holder().Enum {
-			switch synth.Decode(member).(type) {
+			switch model.Decode(member).(type) {
 			case string, int64, float64, bool:
 				scalars = append(scalars, string(member.Raw))
 			}

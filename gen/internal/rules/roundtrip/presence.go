@@ -41,7 +41,7 @@ func checkDropped(r decoding.Reader) {
 			cause = "omitempty under a rule"
 		case n.Schema.Default != nil && !reflect.DeepEqual(t.before, t.after):
 			cause = "omitempty with a default"
-			message += ", so the default makes it " + report.Quote(synth.Decode(*n.Schema.Default))
+			message += ", so the default makes it " + report.Quote(model.Decode(*n.Schema.Default))
 		default:
 			continue
 		}

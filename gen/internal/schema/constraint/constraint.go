@@ -160,13 +160,15 @@ func (c Constraint) String() string {
 
 // Pos returns the marker behind the constraint, or else the field.
 func (c Constraint) Pos() token.Position {
+	setting := model.Setting{Keyword: string(c.Keyword)}
 	switch {
 	case c.Keyword == Rule:
-		return c.Node.PosOf(c.Rule().Rule)
+		setting = model.Setting{Rule: c.Rule().Rule}
 	case c.InAllOf():
-		return c.Node.PosOf("allOf")
+		setting.Keyword = "allOf"
 	}
-	return c.Node.PosOf(string(c.Keyword))
+	pos, _ := c.Node.Origin(setting)
+	return pos
 }
 
 // Path returns where the node's schema has the constraint, such as allOf[0].pattern.

@@ -11,7 +11,7 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/rules/internal/fix"
 	"github.com/crdsmith/crdsmith/gen/internal/schema/admitted"
 	"github.com/crdsmith/crdsmith/gen/internal/schema/automata"
-	"github.com/crdsmith/crdsmith/gen/internal/schema/synth"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 )
 
 // remedy words one fix for any site.
@@ -57,7 +57,7 @@ func (r Reader) remedy(a *analysis, failing known.Value) report.Remedy {
 // readableMembers returns the members of the node's enum that the code reads, as JSON.
 func (r Reader) readableMembers() (members []string) {
 	for _, member := range r.Node.Schema.Enum {
-		if !r.Keys && !r.Read(synth.Decode(member)).Failed() {
+		if !r.Keys && !r.Read(model.Decode(member)).Failed() {
 			members = append(members, string(member.Raw))
 		}
 	}
