@@ -46,7 +46,7 @@ func asThePlugin(in overlay.Input, w world, asStock bool) *evaluation.Evaluation
 func admittedByKarpenter() func(*v1alpha1.NodeOverlay) bool {
 	crd := must(admit.New(apis.CRDs[2], "v1alpha1", release.Newest))
 	return func(o *v1alpha1.NodeOverlay) bool {
-		return crd.Create(must(runtime.DefaultUnstructuredConverter.ToUnstructured(o))).Admitted()
+		return crd.Store(must(runtime.DefaultUnstructuredConverter.ToUnstructured(o)), false).Admitted()
 	}
 }
 

@@ -10,7 +10,7 @@ import (
 	"github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/crdsmith/crdsmith/internal/apiserver/admit"
+	"github.com/crdsmith/crdsmith/internal/apiserver/request"
 	"github.com/crdsmith/crdsmith/internal/manifest"
 	"github.com/crdsmith/crdsmith/internal/testing/scenario"
 )
@@ -41,8 +41,8 @@ func TestApplyMerges(t *testing.T) {
 			if test.lastApplied != "" {
 				annotation, err := json.Marshal(parse(t, overlayOf("a", test.lastApplied)).Content)
 				g.Expect(err).NotTo(gomega.HaveOccurred())
-				annotations := admit.Object{corev1.LastAppliedConfigAnnotation: string(annotation)}
-				stored["metadata"] = admit.Object{"name": "a", "annotations": annotations}
+				annotations := request.Object{corev1.LastAppliedConfigAnnotation: string(annotation)}
+				stored["metadata"] = request.Object{"name": "a", "annotations": annotations}
 			}
 			server, err := overlayKind.server()
 			g.Expect(err).NotTo(gomega.HaveOccurred())

@@ -14,7 +14,7 @@ import (
 	v1 "github.com/crdsmith/crdsmith/apis/karpenter/v1"
 	"github.com/crdsmith/crdsmith/apis/karpenter/v1alpha1"
 	"github.com/crdsmith/crdsmith/generated/overlay/nodeoverlay"
-	"github.com/crdsmith/crdsmith/internal/apiserver/admit"
+	"github.com/crdsmith/crdsmith/internal/apiserver/request"
 	"github.com/crdsmith/crdsmith/internal/nodeoverlay/catalogindex"
 	"github.com/crdsmith/crdsmith/internal/nodeoverlay/evaluation"
 	"github.com/crdsmith/crdsmith/internal/nodeoverlay/plugin/input"
@@ -161,7 +161,7 @@ func (r *Report) providerFaults(pool overlay.Pool) []string {
 }
 
 // decode leaves out the status, which the controller does not hold against an object either.
-func decode[T any](object admit.Object) (*T, error) {
+func decode[T any](object request.Object) (*T, error) {
 	object = maps.Clone(object)
 	delete(object, "status")
 	return tolerant.Decode[T](&unstructured.Unstructured{Object: object})
