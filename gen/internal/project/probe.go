@@ -18,6 +18,11 @@ func (p *Project) Probe(ctx context.Context, parsers ...probe.Symbol) (*probe.Pr
 	if p.Files == nil && p.generated {
 		p.supplyDeepCopy(ctx)
 	}
+	return p.ProbeAsItIs(ctx, parsers...)
+}
+
+// ProbeAsItIs is Probe for the code on disk, which gets our deepcopy code only if it does not compile without.
+func (p *Project) ProbeAsItIs(ctx context.Context, parsers ...probe.Symbol) (*probe.Probe, error) {
 	built, err := p.buildProbe(ctx, parsers)
 	if p.Files != nil || !errors.Is(err, probe.ErrCompile) {
 		return built, err

@@ -39,7 +39,7 @@ func (d *decoder) build(ctx context.Context) error {
 	}
 	d.progress("compiling the API's decoders")
 	d.stuck = map[stuckValue]probe.Result{}
-	d.probe, d.buildErr = d.project.Probe(ctx)
+	d.probe, d.buildErr = d.project.ProbeAsItIs(ctx)
 	return d.buildErr
 }
 
