@@ -63,8 +63,8 @@ func (l *Language) ofLength(n int, choose chooser) (string, bool) {
 	return "", false
 }
 
-// Longest returns the longest member of at most limit code points.
-func (l *Language) Longest(limit int) (string, bool) {
+// longest returns the longest member of at most limit code points.
+func (l *Language) longest(limit int) (string, bool) {
 	for _, b := range slices.Backward(l.bands) {
 		for n := min(limit, b.max, MaxMemberLength); n >= b.min && b.dfa != nothing; n-- {
 			if row, _ := b.walker(anyRune).row(n); row.has(0) {
@@ -80,7 +80,7 @@ func (l *Language) Longest(limit int) (string, bool) {
 func (l *Language) Boundary(limit int) []string {
 	var out []string
 	shortest, _ := l.Shortest()
-	longest, _ := l.Longest(limit)
+	longest, _ := l.longest(limit)
 	for _, member := range []string{shortest, longest} {
 		for _, choose := range []chooser{lowest, highest} {
 			if s, ok := l.ofLength(utf8.RuneCountInString(member), choose); ok && !slices.Contains(out, s) {

@@ -9,11 +9,11 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
-	"strings"
 
 	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 	"github.com/crdsmith/crdsmith/internal/apiserver/refusal"
 	"github.com/crdsmith/crdsmith/internal/text"
@@ -131,13 +131,8 @@ func (c Constraint) Argument() string {
 	case Rule:
 		return c.Rule().Rule
 	default:
-		// A schema that came from JSON goes back to it without error.
-		var encoded strings.Builder
-		encoder := json.NewEncoder(&encoded)
-		encoder.SetEscapeHTML(false)
-		_ = encoder.Encode(c.Alone(c.Node.Schema))
 		var keywords map[Keyword]json.RawMessage
-		_ = json.Unmarshal([]byte(encoded.String()), &keywords)
+		_ = json.Unmarshal([]byte(report.Spell(c.Alone(c.Node.Schema))), &keywords) // it has just been encoded
 		return string(keywords[c.Keyword])
 	}
 }
