@@ -40,11 +40,14 @@ func judge(t *testing.T, archive string) func(spec string) []string {
 	g.Expect(installs).To(gomega.BeEmpty())
 	v, err := admit.New(p.API.CRDs[0], "v1", release.Newest)
 	g.Expect(err).NotTo(gomega.HaveOccurred())
-	return func(spec string) []string {
+	return func(spec string) (causes []string) {
 		var object request.Object
 		manifest := "apiVersion: example.com/v1\nkind: Widget\nmetadata: {name: w}\nspec: {" + spec + "}"
 		g.Expect(yaml.Unmarshal([]byte(manifest), &object)).To(gomega.Succeed())
-		return v.Store(object, false).Lines()
+		for _, cause := range v.Store(object, false).Causes {
+			causes = append(causes, cause.String())
+		}
+		return causes
 	}
 }
 
@@ -59,6 +62,7 @@ func TestHardening(t *testing.T) {
 	Micro   *metav1.MicroTime            ´json:"micro,omitempty"´
 	Port    *intstr.IntOrString          ´json:"port,omitempty"´
 	Small   int8                         ´json:"small,omitempty"´
+	Address uintptr                      ´json:"address,omitempty"´
 	Count   Count                        ´json:"count,omitempty"´`, "type Count uint")
 	hardened := judge(t, archive)
 	stock := judge(t, archive+"-- crdsmith.yaml --\npackages: [./api/...]\nharden: false\n")
@@ -67,7 +71,7 @@ func TestHardening(t *testing.T) {
 	for _, poison := range []string{
 		"wait: 1d", "wait: 2562048h", "waits: [1hr]", "formatted: 1d", `amounts: {a: "1e1.5"}`,
 		`at: "2024-01-01t00:00:00z"`, `micro: "2024-01-01T00:00:00Z"`, "port: 2147483648", "small: 128",
-		"count: -1",
+		"count: -1", "address: -1",
 	} {
 		g.Expect(stock(poison)).To(gomega.BeEmpty(), poison)
 		g.Expect(hardened(poison)).NotTo(gomega.BeEmpty(), poison)
