@@ -64,7 +64,9 @@ to run it alone:
 }
 
 func TestNamesOfSubtests(t *testing.T) {
-	for path, want := range map[string]string{"": "object", "spec.a[0].b": "spec.a.b", "spec.a[x.y]": "spec.a.element"} {
+	for path, want := range map[string]string{
+		"": "object", "spec.a[0].b": "spec.a.b", "spec.a[x.y]": "spec.a.element",
+	} {
 		gomega.NewWithT(t).Expect(testName(path)).To(gomega.Equal(want))
 	}
 }

@@ -33,7 +33,7 @@ func write(t *testing.T, name, text string) {
 	}
 }
 
-func release(t *testing.T, store, version string) string {
+func putRelease(t *testing.T, store, version string) string {
 	t.Helper()
 	dir := filepath.Join(store, version+platformSuffix)
 	write(t, filepath.Join(dir, "kube-apiserver"), "")
@@ -50,18 +50,18 @@ func wantFound(t *testing.T, want string) {
 
 func TestFindPrefersTheMostSpecificPlace(t *testing.T) {
 	project, cache, envtest := emptyMachine(t)
-	release(t, envtest, "1.29.5")
+	putRelease(t, envtest, "1.29.5")
 	write(t, filepath.Join(cache, "1.40.0"+platformSuffix, "etcd"), "")
 	if _, err := Find(); !errors.Is(err, ErrNotFound) || !strings.Contains(err.Error(), "`crdsmith controlplane`") {
 		t.Fatalf("with only an old and an incomplete release: %v", err)
 	}
 
-	release(t, envtest, "1.31.9")
-	wantFound(t, release(t, envtest, "1.31.10"))
-	wantFound(t, release(t, cache, Version))
-	wantFound(t, release(t, project, "1.30.0"))
+	putRelease(t, envtest, "1.31.9")
+	wantFound(t, putRelease(t, envtest, "1.31.10"))
+	wantFound(t, putRelease(t, cache, Version))
+	wantFound(t, putRelease(t, project, "1.30.0"))
 
-	assets := release(t, t.TempDir(), "any")
+	assets := putRelease(t, t.TempDir(), "any")
 	t.Setenv(assetsVariable, assets)
 	wantFound(t, assets)
 

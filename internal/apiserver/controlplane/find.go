@@ -1,6 +1,6 @@
 // Package controlplane finds or builds the kube-apiserver and etcd binaries
-// that envtest runs. Test suites import it, so it stays clear of Kubernetes'
-// own libraries.
+// that envtest runs. Test suites import it, so it stays clear of the apiserver's
+// own code.
 package controlplane
 
 import (
@@ -14,14 +14,13 @@ import (
 	"strings"
 
 	"golang.org/x/mod/semver"
+
+	"github.com/crdsmith/crdsmith/internal/apiserver/release"
 )
 
 const (
 	// Version is the Kubernetes release that Build compiles.
 	Version = "1.37.2"
-
-	// oldest is the first release that generated suites support.
-	oldest = "v1.30.0"
 
 	assetsVariable = "KUBEBUILDER_ASSETS"
 	platformSuffix = "-" + runtime.GOOS + "-" + runtime.GOARCH
@@ -49,7 +48,7 @@ func Find() (dir string, err error) {
 		}
 	}
 	return "", fmt.Errorf("%w of Kubernetes %s or later in %s: run `crdsmith controlplane` to build them with Go, or set %s",
-		ErrNotFound, semver.MajorMinor(oldest)[1:], strings.Join(stores, ", "), assetsVariable)
+		ErrNotFound, release.Oldest, strings.Join(stores, ", "), assetsVariable)
 }
 
 // stores lists the folders whose subfolders are named VERSION-GOOS-GOARCH.
@@ -112,7 +111,8 @@ func newest(store string) string {
 	var versions []string
 	for _, entry := range entries {
 		version, ok := strings.CutSuffix(entry.Name(), platformSuffix)
-		if ok && semver.Compare("v"+version, oldest) >= 0 && missing(filepath.Join(store, entry.Name())) == "" {
+		supported := semver.Compare("v"+version, "v"+release.Oldest.String()) >= 0
+		if ok && supported && missing(filepath.Join(store, entry.Name())) == "" {
 			versions = append(versions, "v"+version)
 		}
 	}

@@ -156,7 +156,8 @@ func TestSummaries(t *testing.T) {
 func TestARuleThatIsFalse(t *testing.T) {
 	for _, field := range []string{"bare", "worded"} {
 		onBothServers(t, field, "2", func(g *gomega.WithT, causes []refusal.Cause) {
-			g.Expect(causes[0].Message).To(gomega.HaveSuffix(": " + refusal.RuleMessage(schemaOf(field).XValidations[0])))
+			want := refusal.RuleMessage(schemaOf(field).XValidations[0])
+			g.Expect(causes[0].Message).To(gomega.HaveSuffix(": " + want))
 			g.Expect(causes[0].RuleFailed() || causes[0].FromSchema()).To(gomega.BeFalse())
 		})
 	}
@@ -238,7 +239,8 @@ func TestTotalCost(t *testing.T) {
 		crds := clientset.NewForConfigOrDie(cluster.Config).ApiextensionsV1().CustomResourceDefinitions()
 		_, err := crds.Create(t.Context(), crd, dryRun)
 		gomega.NewWithT(t).Expect(apierrors.IsInvalid(err)).To(gomega.BeTrue(), "%v", err)
-		return slices.ContainsFunc(causesIn(t, err), func(c refusal.Cause) bool { return refusal.IsTotalCost(c.Message) })
+		isTotal := func(c refusal.Cause) bool { return refusal.IsTotalCost(c.Message) }
+		return slices.ContainsFunc(causesIn(t, err), isTotal)
 	}
 	g := gomega.NewWithT(t)
 	g.Expect(totals(100, 20)).To(gomega.BeTrue())

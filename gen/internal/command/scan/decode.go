@@ -61,7 +61,8 @@ func (p *poisons) add(at location.Location, value string, result probe.Result) {
 	if shown := text.Clip(value, 48); !strings.Contains(cause, shown) {
 		cause = shown + ": " + cause
 	}
-	p.findings = append(p.findings, Finding{Rule: Poison, at: at, Value: value, Message: "Go cannot decode it: " + cause})
+	f := Finding{Rule: Poison, at: at, Value: value, Message: "Go cannot decode it: " + cause}
+	p.findings = append(p.findings, f)
 	p.hangs = p.hangs || result.Stuck()
 }
 

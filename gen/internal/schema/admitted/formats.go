@@ -41,7 +41,7 @@ var formats = map[string]struct{ upper, lower string }{
 	"creditcard":   {`[0-9]`, `^4111111111111111$`},
 	"ssn":          {`[0-9]`, `^[0-9]{3}-[0-9]{2}-[0-9]{4}$`},
 	"rgbcolor":     {`^rgb\(`, `^rgb\([0-9],[0-9],[0-9]\)$`},
-	// Servers before 1.34 ignore these two.
+	// Servers without release.NameFormats ignore these two.
 	"k8sshortname": {``, `^[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?$`},
 	"k8slongname":  {``, `^[a-z0-9]{1,63}(?:[-.][a-z0-9]{1,63})?$`},
 }

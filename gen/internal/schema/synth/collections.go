@@ -148,7 +148,7 @@ func (b *Builder) Entry(n *model.Node, key string) map[string]any {
 func (b *Builder) entries(n *model.Node, size int) map[string]any {
 	entries := make(map[string]any, size)
 	for i := range size {
-		key := b.Key(n)
+		key := b.key(n)
 		if size > 1 {
 			key += strconv.Itoa(i + 1)
 		}
@@ -157,8 +157,8 @@ func (b *Builder) entries(n *model.Node, size int) map[string]any {
 	return entries
 }
 
-// Key returns a key that the rules of the map n allow, or else the one that breaks the fewest.
-func (b *Builder) Key(n *model.Node) string {
+// key returns a key that the rules of the map n allow, or else the one that breaks the fewest.
+func (b *Builder) key(n *model.Node) string {
 	f := b.facts(n)
 	if f.key != nil {
 		return *f.key

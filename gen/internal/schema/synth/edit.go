@@ -106,7 +106,7 @@ func (b *Builder) step(n *model.Node, value any, e edit) (*model.Node, location.
 		keys := slices.Sorted(maps.Keys(entries))
 		return child, here.Key(keys[pick(len(keys))])
 	}
-	return child, here.Key(b.Key(n))
+	return child, here.Key(b.key(n))
 }
 
 // read returns what an edit of target would find in a value of n.

@@ -39,7 +39,13 @@ func (b *Builder) Explore(n *model.Node, text string, rivals ...string) []Judged
 	if len(rivals) > 0 {
 		budget = rivalBudget
 	}
-	x := &explorer{search: b.search().within(budget), node: n, rule: rules[i], clean: map[string]int{}, tried: triedSet{}}
+	x := &explorer{
+		search: b.search().within(budget),
+		node:   n,
+		rule:   rules[i],
+		tried:  triedSet{},
+		clean:  map[string]int{},
+	}
 	for _, text := range rivals {
 		source := x.rule.source
 		source.Rule = text

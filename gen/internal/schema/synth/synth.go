@@ -109,8 +109,8 @@ func (b *Builder) WithKey(n *model.Node, key string) Placed {
 	return p
 }
 
-// InStatus reports whether n is written through the status subresource.
-func (b *Builder) InStatus(n *model.Node) bool {
+// inStatus reports whether n is written through the status subresource.
+func (b *Builder) inStatus(n *model.Node) bool {
 	return b.kind.HasStatus && len(n.Path) > 0 && n.Path[0] == "status"
 }
 
@@ -142,6 +142,6 @@ func (b *Builder) surroundings(n *model.Node) any {
 // surroundings the same for every value of the node that they suit.
 func (b *Builder) placed(e edit) Placed {
 	object, at := b.search().applyAndRepair(b.kind.Root, b.surroundings(e.node), e)
-	write := request.Write{Object: runtime.DeepCopyJSON(object.(request.Object)), Status: b.InStatus(e.node)}
+	write := request.Write{Object: runtime.DeepCopyJSON(object.(request.Object)), Status: b.inStatus(e.node)}
 	return Placed{Write: write, At: at}
 }

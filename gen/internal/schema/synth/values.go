@@ -10,8 +10,8 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 )
 
-// Name is the name of the objects built, unless the schema asks for another.
-const Name = "example"
+// objectName is the name of the objects built, unless the schema asks for another.
+const objectName = "example"
 
 func isScalar(n *model.Node) bool { return n.IsLeaf() && n.Schema.Type != "object" && !n.IsList() }
 
@@ -115,9 +115,9 @@ func (b *Builder) manifest(root *model.Node) map[string]any {
 	if spec := root.Child("spec"); spec != nil {
 		object["spec"] = b.Value(spec)
 	}
-	metadata := map[string]any{"name": Name}
+	metadata := map[string]any{"name": objectName}
 	name := root.Find(model.Path{"metadata", "name"})
-	if name != nil && !b.Valid(name, Name) {
+	if name != nil && !b.Valid(name, objectName) {
 		metadata["name"] = b.Value(name)
 	}
 	object["apiVersion"] = b.kind.APIVersion()

@@ -32,9 +32,8 @@ type Node struct {
 	Pos token.Position
 	// Markers apply to this node: its type's, then its field's, then those aimed at it from above.
 	Markers []Marker
-	// Origins maps a JSON schema keyword (maxLength) or the text of a CEL rule
-	// to the marker that set it. Read it through PosOf.
-	Origins map[string]token.Position
+	// origins has the marker behind each setting.
+	origins map[Setting]token.Position
 }
 
 // newNode builds the tree of s, and moves the guards out of s into its nodes.

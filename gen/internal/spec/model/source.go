@@ -1,13 +1,10 @@
 package model
 
 import (
-	"cmp"
 	"go/token"
 	"go/types"
 	"iter"
-	"slices"
-
-	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"maps"
 )
 
 // Go is the Go side of a node.
@@ -76,7 +73,7 @@ type Setting struct {
 
 // Origin returns the position of the marker behind a setting. If no marker set it, that is the node's own.
 func (n *Node) Origin(s Setting) (pos token.Position, marked bool) {
-	if pos, marked = n.Origins[cmp.Or(s.Keyword, s.Rule)]; marked {
+	if pos, marked := n.origins[s]; marked {
 		return pos, true
 	}
 	return n.Pos, false
@@ -84,31 +81,11 @@ func (n *Node) Origin(s Setting) (pos token.Position, marked bool) {
 
 // SetOrigin records the marker behind a setting.
 func (n *Node) SetOrigin(s Setting, pos token.Position) {
-	if n.Origins == nil {
-		n.Origins = map[string]token.Position{}
+	if n.origins == nil {
+		n.origins = map[Setting]token.Position{}
 	}
-	n.Origins[cmp.Or(s.Keyword, s.Rule)] = pos
+	n.origins[s] = pos
 }
 
 // Settings yields the settings that have a marker behind them, in no fixed order.
-func (n *Node) Settings() iter.Seq[Setting] {
-	return func(yield func(Setting) bool) {
-		for key := range n.Origins {
-			s := Setting{Keyword: key}
-			if slices.ContainsFunc(n.Schema.XValidations, func(r apiextv1.ValidationRule) bool { return r.Rule == key }) {
-				s = Setting{Rule: key}
-			}
-			if !yield(s) {
-				return
-			}
-		}
-	}
-}
-
-// PosOf returns the marker behind a schema keyword or the text of a CEL rule, or else Pos.
-func (n *Node) PosOf(keywordOrRule string) token.Position {
-	if pos, ok := n.Origins[keywordOrRule]; ok {
-		return pos
-	}
-	return n.Pos
-}
+func (n *Node) Settings() iter.Seq[Setting] { return maps.Keys(n.origins) }
