@@ -27,7 +27,7 @@ import (
 )
 
 // TestDifferential runs both implementations. Karpenter must give the answer of
-// the model with departures 1 to 6 off, and we that of the model with them on,
+// package stock, and our adapter that of the engine,
 // so that no disagreement can have another cause.
 func TestDifferential(t *testing.T) {
 	g := gomega.NewWithT(t)
@@ -43,7 +43,7 @@ func TestDifferential(t *testing.T) {
 		})
 		theirs := w.karpenter().evaluated(t).answer()
 
-		predicted, departures := stock.Compare(in)
+		predicted, departures := stock.Compare(in, overlay.Evaluate(in))
 		for name, answers := range map[string][2]map[string]string{
 			"Karpenter": {render(in, scenario.AnswerOf(in, predicted)), theirs},
 			"crdsmith":  {render(in, scenario.AnswerOf(in, overlay.Evaluate(in))), ours},

@@ -79,7 +79,7 @@ func TestFlattenOnKarpenter(t *testing.T) {
 		in := stackingScenario(seed)
 		w := worldOf(in)
 		want := pricesAndCapacity(len(w.pools), w.crdsmith().evaluated(t).read)
-		if _, departures := stock.Compare(in); len(departures) > 0 {
+		if _, departures := stock.Compare(in, overlay.Evaluate(in)); len(departures) > 0 {
 			neededFlattening++
 		}
 

@@ -97,6 +97,15 @@ func (e *Evaluation) Input() overlay.Input {
 	}
 }
 
+// CompareWithStock returns stock Karpenter's answer, and why that differs from ours, whichever of the two e holds.
+func (e *Evaluation) CompareWithStock() (*stock.Answer, []stock.Departure) {
+	ours := e.snapshot
+	if e.Stock {
+		ours = overlay.Evaluate(e.Input())
+	}
+	return stock.Compare(e.Input(), ours)
+}
+
 // Results returns what became of each overlay, in order of precedence.
 func (e *Evaluation) Results() []overlay.Result { return e.snapshot.Results() }
 

@@ -97,12 +97,12 @@ type Departure struct {
 	Message string
 }
 
-// Compare returns stock Karpenter's answer and, by overlay and number, the departures that change which overlays are
-// Ready or who wins a slot. Without a catalog it reports those that some catalog would bring out.
-func Compare(in overlay.Input) (*Answer, []Departure) {
+// Compare takes an input and our engine's evaluation of it. It returns stock Karpenter's answer and, by overlay and
+// number, the departures that change which overlays are Ready or who wins a slot. Without a catalog it reports those
+// that some catalog would bring out.
+func Compare(in overlay.Input, ours *overlay.Snapshot) (*Answer, []Departure) {
 	a := newAnswer(in)
-	a.evaluate()
-	ours := a.Results()
+	a.snapshot = ours
 
 	// Walk from our answer to Karpenter's, one departure at a time.
 	var (
@@ -129,7 +129,7 @@ func Compare(in overlay.Input) (*Answer, []Departure) {
 		}
 	}
 	if in.NoCatalog {
-		found = append(found, onSomeCatalog(in, ours)...)
+		found = append(found, onSomeCatalog(in, ours.Results())...)
 	}
 	slices.SortFunc(found, func(a, b Departure) int {
 		return cmp.Or(strings.Compare(a.Overlay, b.Overlay), cmp.Compare(a.Number, b.Number))

@@ -16,7 +16,7 @@ func TestWarnsExactlyWhenTheAnswersDiffer(t *testing.T) {
 	g := gomega.NewWithT(t)
 	for seed := range uint64(1000) {
 		in := scenario.New(seed, scenario.Options{Stack: seed%2 == 0})
-		answer, found := stock.Compare(in)
+		answer, found := stock.Compare(in, overlay.Evaluate(in))
 		theirs := scenario.AnswerOf(in, answer)
 		g.Expect(theirs).To(gomega.Equal(scenario.AnswerOf(in, stock.Evaluate(in))), "seed %d", seed)
 		same := reflect.DeepEqual(scenario.AnswerOf(in, overlay.Evaluate(in)), theirs)
@@ -67,7 +67,7 @@ func TestNamesTheDepartureAndTheOverlay(t *testing.T) {
 	} {
 		for _, want := range []string{test.want, test.withoutCatalog} {
 			got := ""
-			_, found := stock.Compare(test.in)
+			_, found := stock.Compare(test.in, overlay.Evaluate(test.in))
 			for _, d := range found {
 				got += fmt.Sprint(d.Number, d.Overlay)
 			}

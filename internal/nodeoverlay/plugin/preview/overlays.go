@@ -7,7 +7,6 @@ import (
 	"strconv"
 
 	"github.com/crdsmith/crdsmith/internal/nodeoverlay/plugin/input"
-	"github.com/crdsmith/crdsmith/internal/nodeoverlay/stock"
 	"github.com/crdsmith/crdsmith/overlay"
 )
 
@@ -180,7 +179,7 @@ func (r *Report) compareWithStock() {
 	if r.opts.Engine == Crdsmith {
 		return
 	}
-	answer, departures := stock.Compare(r.proposed.Input())
+	answer, departures := r.proposed.CompareWithStock()
 	byName := map[string]*Overlay{}
 	for _, result := range answer.Results() {
 		o := r.byIndex[result.Index]
