@@ -108,6 +108,14 @@ func TestARefusalIsExpectedAtTheRulesFieldPath(t *testing.T) {
 	gomega.NewWithT(t).Expect(got).To(gomega.ContainElement(gomega.HaveField("At", "limits[example.com/gpu]")))
 }
 
+// This is the example in docs/suite.md.
+func TestARuleGetsACaseForEachMutant(t *testing.T) {
+	got, _ := ofSpec(t, `{type: object, properties: {max: {type: integer}},
+		x-kubernetes-validations: [{rule: "!has(self.max) || self.max < 5", message: small}]}`)
+	gomega.NewWithT(t).Expect(names(got)).To(gomega.ContainElements(
+		"admits a minimal value", "rule small: admits max=4", "rule small: refuses max=5"))
+}
+
 // This is the example in the package comment.
 func TestLargePatternsShareCases(t *testing.T) {
 	g := gomega.NewWithT(t)
