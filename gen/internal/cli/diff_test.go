@@ -39,7 +39,8 @@ func TestDiffReadsFilesAndFolders(t *testing.T) {
 		"old.yaml":                  sizedCRD,
 		"new.yaml":                  strings.Replace(sizedCRD, "100", "99", 1),
 		"config/bases/widgets.yaml": "\uFEFF" + strings.ReplaceAll(sizedCRD, "\n", "\r\n"),
-		"config/patches/patch.yaml": "apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: widgets.example.com}\n",
+		"config/patches/patch.yaml": "apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\n" +
+			"metadata: {name: widgets.example.com}\n",
 		"config/kustomization.yaml": "resources: [bases]\n",
 		"twice.yaml":                sizedCRD + "---\n" + sizedCRD,
 		"beta.yaml":                 strings.Replace(sizedCRD, "k8s.io/v1", "k8s.io/v1beta1", 1),
@@ -54,14 +55,18 @@ func TestDiffReadsFilesAndFolders(t *testing.T) {
 		{"new.yaml", exitFindings, shown},
 		{"new.yaml -o json", exitFindings, `"rule": "breaking"`},
 		{"config", exitClean, "0 breaking changes, 0 warnings"},
-		{"twice.yaml", exitCannotRun, "twice.yaml:20:12: CRD widgets.example.com is already defined at twice.yaml:3:12"},
+		{
+			"twice.yaml", exitCannotRun,
+			"twice.yaml:20:12: CRD widgets.example.com is already defined at twice.yaml:3:12",
+		},
 		{"beta.yaml", exitCannotRun, `beta.yaml:1:1: apiVersion is "apiextensions.k8s.io/v1beta1"`},
 		{"config/kustomization.yaml", exitCannotRun, "holds no CustomResourceDefinition"},
 		{"missing", exitCannotRun, "missing"},
 	} {
 		g := gomega.NewWithT(t)
 		var out strings.Builder
-		g.Expect(Run(t.Context(), strings.Fields("diff old.yaml "+test.args), &out, &out)).To(gomega.Equal(test.code), test.args)
+		code := Run(t.Context(), strings.Fields("diff old.yaml "+test.args), &out, &out)
+		g.Expect(code).To(gomega.Equal(test.code), test.args)
 		g.Expect(out.String()).To(gomega.ContainSubstring(test.want))
 	}
 }

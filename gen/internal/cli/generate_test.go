@@ -2,7 +2,6 @@ package cli
 
 import (
 	"bytes"
-	"fmt"
 	"io/fs"
 	"os"
 	"regexp"
@@ -110,10 +109,12 @@ func TestGenerateReportsEveryProblemAtItsMarker(t *testing.T) {
 			var want []gomega.OmegaMatcher
 			for i, line := range strings.Split(fields, "\n") {
 				if _, text, ok := strings.Cut(line, "// want "); ok {
-					want = append(want, gomega.MatchRegexp(fmt.Sprintf(`(?s)^api/v1/types.go:%d:5: .*%s`, fixture.SpecLine+i, regexp.QuoteMeta(text))))
+					const finding = `(?s)^api/v1/types.go:%d:5: .*%s`
+					want = append(want, gomega.MatchRegexp(finding, fixture.SpecLine+i, regexp.QuoteMeta(text)))
 				}
 			}
-			g.Expect(strings.Split(strings.ReplaceAll(strings.TrimSpace(out), "\n\t", " "), "\n")).To(gomega.ConsistOf(want))
+			unfolded := strings.ReplaceAll(strings.TrimSpace(out), "\n\t", " ")
+			g.Expect(strings.Split(unfolded, "\n")).To(gomega.ConsistOf(want))
 			g.Expect(code).To(gomega.Equal(exitFindings))
 			g.Expect(snapshot(t, dir)).To(gomega.Equal(before))
 		})

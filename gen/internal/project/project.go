@@ -23,6 +23,9 @@ import (
 	"github.com/crdsmith/crdsmith/internal/memo"
 )
 
+// NoKinds is the message for packages in which there is nothing to generate or check.
+const NoKinds = "the packages hold no kind: no struct there embeds both metav1.TypeMeta and metav1.ObjectMeta"
+
 // Project is one API. Config and Program are nil for bare CRDs.
 type Project struct {
 	Config  *config.Config
@@ -65,7 +68,9 @@ func OfCRDs(set *crdfile.Set) *Project {
 }
 
 func newProject(cfg *config.Config, prog *load.Program, api *model.API, findings report.List) *Project {
-	return &Project{Config: cfg, Program: prog, API: api, Kinds: api.Kinds, Findings: findings, Progress: func(string) {}}
+	return &Project{
+		Config: cfg, Program: prog, API: api, Kinds: api.Kinds, Findings: findings, Progress: func(string) {},
+	}
 }
 
 // Waivers returns those of crdsmith.yaml.

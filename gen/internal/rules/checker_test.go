@@ -173,7 +173,8 @@ func TestWaivers(t *testing.T) {
 			if test.unused == "" {
 				g.Expect(warnings).To(gomega.BeEmpty())
 			} else {
-				g.Expect(warnings).To(gomega.ConsistOf(gomega.HaveField("Message", gomega.ContainSubstring(test.unused))))
+				g.Expect(warnings).To(gomega.HaveLen(1))
+				g.Expect(warnings[0].Message).To(gomega.ContainSubstring(test.unused))
 			}
 		})
 	}

@@ -39,5 +39,5 @@ func Run(ctx context.Context, req project.Request, progress func(string)) (*repo
 	case len(total.Skipped) > 0:
 		return nil, errors.New("there is nothing to check:\n" + strings.Join(total.Skipped, "\n"))
 	}
-	return nil, errors.New("the packages hold no kind: no struct there embeds both metav1.TypeMeta and metav1.ObjectMeta")
+	return nil, errors.New(project.NoKinds)
 }

@@ -29,7 +29,6 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/rules/install"
 	"github.com/crdsmith/crdsmith/gen/internal/rules/poison"
 	"github.com/crdsmith/crdsmith/gen/internal/rules/roundtrip"
-	"github.com/crdsmith/crdsmith/gen/internal/rules/unparsable"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 )
 
@@ -46,6 +45,7 @@ func confirm(t *testing.T, p *project.Project, r *report.Report) (confirmed int,
 	cfg.WarningHandler = rest.NoWarnings{}
 	info, err := discovery.NewDiscoveryClientForConfigOrDie(cfg).ServerVersion()
 	g.Expect(err).NotTo(gomega.HaveOccurred())
+	release := version.MustParseGeneric(info.GitVersion)
 	refused := installCRDs(t, cfg, p, r)
 	decoders, err := p.Probe(t.Context())
 	g.Expect(err).NotTo(gomega.HaveOccurred())
@@ -57,9 +57,8 @@ func confirm(t *testing.T, p *project.Project, r *report.Report) (confirmed int,
 			continue
 		}
 		if f.Object == nil {
-			isAboutValue := slices.Contains(
-				[]string{poison.Rule.Name, unparsable.Rule.Name, roundtrip.Rule.Name, celerror.Rule.Name}, f.Rule)
-			g.Expect(isAboutValue).To(gomega.BeFalse(), "no witness: %s", f)
+			isAboutValue := f.Rule != install.Rule.Name && slices.Contains(judgedEverywhere, f.Rule)
+			g.Expect(isAboutValue && f.Severity == report.Error).To(gomega.BeFalse(), "no witness: %s", f)
 			continue
 		}
 		kind := kindOf(p, f.Place)
@@ -68,7 +67,7 @@ func confirm(t *testing.T, p *project.Project, r *report.Report) (confirmed int,
 		if kind.Namespaced {
 			w.resource = resource.Namespace("default")
 		}
-		g.Expect(w.send(t.Context(), version.MustParseGeneric(info.GitVersion))).To(gomega.Succeed(), "false alarm: %s", f)
+		g.Expect(w.send(t.Context(), release)).To(gomega.Succeed(), "false alarm: %s", f)
 		confirmed++
 	}
 	return confirmed, len(refused) == 0

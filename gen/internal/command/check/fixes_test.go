@@ -29,10 +29,12 @@ func testFixes(t *testing.T, fx *fixtures, first *report.Report) {
 	pasted := paste(t, slices.DeleteFunc(slices.Clone(first.Findings), needsUs))
 	for _, f := range fx.judged(run(t, req)).Findings {
 		g.Expect(f.Severity == report.Error && has(pasted, f)).To(gomega.BeFalse(), "still there after its fix: %s", f)
-		g.Expect(f.Rule == install.Rule.Name && !has(first.Findings, f)).To(gomega.BeFalse(), "a fix broke a CRD: %s", f)
+		isNew := !has(first.Findings, f)
+		g.Expect(isNew && f.Rule == install.Rule.Name).To(gomega.BeFalse(), "a fix broke a CRD: %s", f)
 	}
 
-	fixture.Write(t, fx.dir, config.FileName, "packages: [./pkg/...]\nharden: false\ncrd: {allowDangerousTypes: true}\n")
+	const settings = "packages: [./pkg/...]\nharden: false\ncrd: {allowDangerousTypes: true}\n"
+	fixture.Write(t, fx.dir, config.FileName, settings)
 	var last *report.Report
 	// A field gets one fix in each round, and its next fault may show only then.
 	for range 3 {

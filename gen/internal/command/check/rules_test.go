@@ -89,8 +89,8 @@ func expectSame(g gomega.Gomega, got, want []string) {
 }
 
 func kindOf(p *project.Project, place report.Place) *model.Kind {
-	at := slices.IndexFunc(p.Kinds, func(k *model.Kind) bool { return k.Name == place.Kind && k.Version == place.Version })
-	return p.Kinds[at]
+	isNamed := func(k *model.Kind) bool { return k.Name == place.Kind && k.Version == place.Version }
+	return p.Kinds[slices.IndexFunc(p.Kinds, isNamed)]
 }
 
 func readTree(t *testing.T, dir string) map[string]string {

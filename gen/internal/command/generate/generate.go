@@ -89,8 +89,7 @@ func loadProject(cfg *config.Config, progress func(string)) (*project.Project, r
 	}
 	problems := slices.Clone(p.Findings)
 	if len(p.Kinds) == 0 && !problems.HasErrors() {
-		problems.Errorf(cfg.Pos(),
-			"the packages hold no kind: no struct there embeds both metav1.TypeMeta and metav1.ObjectMeta")
+		problems.Errorf(cfg.Pos(), "%s", project.NoKinds)
 	}
 	return p, problems, nil
 }

@@ -23,7 +23,7 @@ func PartOf(kind *model.Kind, n *model.Node) (part Part, id string) {
 		}
 	}
 	_, tag := Declaration(n)
-	_, part.Options, _ = strings.Cut(tag.Get("json"), ",")
+	part.Options = strings.Join(model.ParseTag(string(tag)).Options, ",")
 	return part, types.TypeString(n.Go.Type, nil) + "," + part.Options
 }
 

@@ -19,9 +19,10 @@ var update = flag.Bool("update", false, "write the table of rules into docs/chec
 func TestDocsTable(t *testing.T) {
 	g := gomega.NewWithT(t)
 	const file, header = "../../../../docs/check.md", "| Rule | Finds | Examples |\n|---|---|---|\n"
+	cell := strings.NewReplacer("|", `\|`).Replace
 	table := header
 	for _, rule := range Rules {
-		table += fmt.Sprintf("| `%s` | %s | %s |\n", rule.Name, rule.Summary, strings.ReplaceAll(rule.Examples, "|", `\|`))
+		table += fmt.Sprintf("| `%s` | %s | %s |\n", rule.Name, cell(rule.Summary), cell(rule.Examples))
 	}
 
 	page, err := os.ReadFile(file)
@@ -29,7 +30,8 @@ func TestDocsTable(t *testing.T) {
 	present := regexp.MustCompile(regexp.QuoteMeta(header) + `(\|.*\n)*`).FindString(string(page))
 	g.Expect(present).NotTo(gomega.BeEmpty(), "the page has no table of rules")
 	if *update {
-		g.Expect(os.WriteFile(file, []byte(strings.Replace(string(page), present, table, 1)), 0o644)).To(gomega.Succeed())
+		updated := strings.Replace(string(page), present, table, 1)
+		g.Expect(os.WriteFile(file, []byte(updated), 0o644)).To(gomega.Succeed())
 		return
 	}
 	g.Expect(present).To(gomega.Equal(table), "run make generate")

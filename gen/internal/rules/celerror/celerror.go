@@ -88,7 +88,8 @@ func describe(c synth.Candidate, celError string) report.Other {
 	if c.Old != nil {
 		input = "an update from " + report.Quote(c.Old) + " to " + input
 	}
-	return report.Other{Value: report.Spell(c.Value), Message: "on " + input + " the rule fails to evaluate: " + celError}
+	message := "on " + input + " the rule fails to evaluate: " + celError
+	return report.Other{Value: report.Spell(c.Value), Message: message}
 }
 
 // fails evaluates the rule, or another text for it, with no manifest around the value.

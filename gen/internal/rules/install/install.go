@@ -5,6 +5,7 @@
 package install
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"go/token"
@@ -85,11 +86,12 @@ func run(pass *rules.Pass) {
 
 func (p problem) report(v *rules.Version) {
 	site, hasSetting := v.Site(p.node), p.setting != model.Setting{}
-	f := report.Finding{Message: p.message, Cause: p.setting.Keyword + p.setting.Rule + ": " + p.message, Remedy: p.remedy}
+	cause := cmp.Or(p.setting.Keyword, p.setting.Rule) + ": " + p.message
+	f := report.Finding{Message: p.message, Cause: cause, Remedy: p.remedy}
 	switch {
 	case v.File() != "" && f.At.Filename == "":
 		f.Fix = "correct the CRD in " + report.ShortName(v.File())
-	case f.Fix != "":
+	case f.Fix != "": // the problem has a remedy of its own
 	case hasSetting:
 		f.Fix = "correct or delete the marker at " + report.Position(site.Origin(p.setting))
 	default:

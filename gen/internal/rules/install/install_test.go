@@ -100,8 +100,9 @@ func TestEachProblemIsExplainedOnce(t *testing.T) {
 }
 
 func TestProtectedGroupGetsTheAnnotation(t *testing.T) {
-	gomega.NewWithT(t).Expect(find(t, release.Oldest, "example.k8s.io", "type: string")).To(gomega.ConsistOf(
-		gomega.HaveField("Fix", gomega.HavePrefix(`// +kubebuilder:metadata:annotations="api-approved.kubernetes.io=`))))
+	const marker = `// +kubebuilder:metadata:annotations="api-approved.kubernetes.io=`
+	found := find(t, release.Oldest, "example.k8s.io", "type: string")
+	gomega.NewWithT(t).Expect(found).To(gomega.ConsistOf(gomega.HaveField("Fix", gomega.HavePrefix(marker))))
 }
 
 func TestLargeCRDIsAWarning(t *testing.T) {

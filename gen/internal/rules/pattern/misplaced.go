@@ -1,7 +1,6 @@
 package pattern
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -56,7 +55,7 @@ func misplaced(n *model.Node) (keywords, markers []string) {
 		if argument := markerArgument(constraints[i]); argument != "" {
 			name := string(keyword)
 			keywords = append(keywords, name)
-			markers = append(markers, fmt.Sprintf("%s%s%s=%s", fix.Validation, strings.ToUpper(name[:1]), name[1:], argument))
+			markers = append(markers, fix.Validation+strings.ToUpper(name[:1])+name[1:]+"="+argument)
 		}
 	}
 	return keywords, markers

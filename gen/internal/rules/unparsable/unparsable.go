@@ -50,7 +50,9 @@ func check(v *rules.Version, n *model.Node, parser marker.Parser, m model.Marker
 		v.Report(n, report.Finding{
 			Rule: install.Rule.Name, Pos: m.Pos, Cause: function.String() + reason,
 			Message: "the parser " + function.String() + " cannot be run: " + reason,
-			Remedy:  report.Remedy{Fix: "on a string field, name an exported func(string) whose last result is an error"},
+			Remedy: report.Remedy{
+				Fix: "on a string field, name an exported func(string) whose last result is an error",
+			},
 		})
 		return
 	}

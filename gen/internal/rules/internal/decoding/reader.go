@@ -3,7 +3,6 @@ package decoding
 import (
 	"go/types"
 	"maps"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -144,11 +143,14 @@ func isTyped(t types.Type) bool { return !known.ForType((&model.Go{Type: t}).Bas
 func typedFields(st *types.Struct) (names []string) {
 	for i := range st.NumFields() {
 		field := st.Field(i)
-		name, _, _ := strings.Cut(reflect.StructTag(st.Tag(i)).Get("json"), ",")
-		if inlined, ok := field.Type().Underlying().(*types.Struct); ok && name == "" && field.Embedded() {
-			names = append(names, typedFields(inlined)...)
-		} else if name != "" && name != "-" && field.Exported() && isTyped(field.Type()) {
-			names = append(names, name)
+		tag := model.ParseTag(st.Tag(i))
+		inner, isStruct := field.Type().Underlying().(*types.Struct)
+		switch {
+		case tag.Skipped:
+		case tag.Name == "" && field.Embedded() && isStruct:
+			names = append(names, typedFields(inner)...)
+		case tag.Name != "" && field.Exported() && isTyped(field.Type()):
+			names = append(names, tag.Name)
 		}
 	}
 	return names

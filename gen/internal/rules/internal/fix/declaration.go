@@ -10,6 +10,7 @@ import (
 
 	"github.com/crdsmith/crdsmith/gen/internal/gotype/probe"
 	"github.com/crdsmith/crdsmith/gen/internal/report"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 )
 
 // IsOwnField reports whether the node is a Go field that the authors can declare anew.
@@ -22,12 +23,12 @@ func (s Site) Redeclare(prefix, omit, advice string) report.Remedy {
 	if field == nil || !s.IsOwnField() {
 		return s.Waive("the field is declared in a dependency, so use a type of your own")
 	}
-	words := strings.Split(tag.Get("json"), ",")
-	options := slices.DeleteFunc(words[1:], func(o string) bool { return o == "omitempty" || o == "omitzero" })
+	old := model.ParseTag(string(tag))
+	options := slices.DeleteFunc(old.Options, func(o string) bool { return o == "omitempty" || o == "omitzero" })
 	if omit != "" {
 		options = append(options, omit)
 	}
-	newJSON := strings.Join(slices.Concat(words[:1], options), ",")
+	newJSON := strings.Join(slices.Insert(options, 0, old.Name), ",")
 	newTag := strings.Replace(string(tag), `json:"`+tag.Get("json")+`"`, `json:"`+newJSON+`"`, 1)
 
 	declaration := prefix + types.TypeString(field.Type(), s.qualifier(field.Pkg())) + " " + Argument(newTag)
