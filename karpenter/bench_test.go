@@ -5,7 +5,6 @@ package karpenter
 import (
 	"maps"
 	"runtime"
-	"slices"
 	"sync"
 	"syscall"
 	"testing"
@@ -33,26 +32,24 @@ func cpuTime() time.Duration {
 }
 
 // costs returns the CPU time of one call of each function, in milliseconds. The
-// functions take turns, and each figure is the median of its rounds.
+// functions take turns, for long enough that each pays for many garbage collections.
 func costs(works ...func()) []float64 {
-	const rounds, round, clockEvery = 5, 400 * time.Millisecond, 10
-	samples := make([][]float64, len(works))
-	for range rounds {
+	const turns, turn = 4, 400 * time.Millisecond
+	spent, calls := make([]float64, len(works)), make([]float64, len(works))
+	for range turns {
 		for i, work := range works {
-			calls, start := 0, cpuTime()
-			for ; cpuTime()-start < round; calls += clockEvery {
-				for range clockEvery {
-					work()
-				}
+			start := cpuTime()
+			for cpuTime()-start < turn {
+				work()
+				calls[i]++
 			}
-			samples[i] = append(samples[i], (cpuTime()-start).Seconds()*1000/float64(calls))
+			spent[i] += (cpuTime() - start).Seconds() * 1000
 		}
 	}
-	medians := make([]float64, len(works))
-	for i := range samples {
-		medians[i] = slices.Sorted(slices.Values(samples[i]))[rounds/2]
+	for i := range spent {
+		spent[i] /= calls[i]
 	}
-	return medians
+	return spent
 }
 
 // reads returns a function that reads each pool in turn.
@@ -122,7 +119,12 @@ func BenchmarkBesideKarpenter(b *testing.B) {
 	for _, workload := range []struct {
 		name     string
 		overlays []*v1alpha1.NodeOverlay
-	}{{"no-overlay", nil}, {"3-narrow", narrowOverlays(benchCloud())}, {"10-broad", broadOverlays(benchCloud())}} {
+	}{
+		{"no-overlay", nil},
+		{"3-narrow", narrowOverlays(benchCloud())},
+		{"10-broad-prices", broadPrices()},
+		{"10-broad-mixed", broadOverlays(benchCloud())},
+	} {
 		row(b, "read-"+workload.name, func(b *testing.B) map[string]float64 {
 			return readsBeside(b, tenPools(workload.overlays).karpenter().evaluated(b))
 		})
@@ -167,11 +169,9 @@ func BenchmarkAlone(b *testing.B) {
 	figures := func(b *testing.B, w world) map[string]float64 {
 		s := w.crdsmith()
 		megabytes, first := s.held(b)
-		start := cpuTime()
-		s.edits(b)()
-		evaluation := (cpuTime() - start).Seconds() * 1000
+		cost := costs(s.edits(b), s.reads())
 		return map[string]float64{
-			"first-evaluation-ms": first, "evaluation-ms": evaluation, "read-ms": costs(s.reads())[0], "MB": megabytes,
+			"first-evaluation-ms": first, "evaluation-ms": cost[0], "read-ms": cost[1], "MB": megabytes,
 		}
 	}
 	row(b, "50", func(b *testing.B) map[string]float64 { return figures(b, standard()) })

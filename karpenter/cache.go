@@ -3,8 +3,9 @@ package karpenter
 import (
 	"reflect"
 	"slices"
-	"strings"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"sigs.k8s.io/karpenter/pkg/cloudprovider"
 	"sigs.k8s.io/karpenter/pkg/scheduling"
@@ -16,14 +17,20 @@ import (
 // engine type, so that the engine indexes it once and can keep its index. It
 // serves evaluations only: a read does not look here.
 //
-// Each evaluation compares every type's labels anew, but only once. When ten
-// pools list m5.large, the first listing is compared with the engine's type,
-// label by label. The other nine mostly hold the very same requirement maps, and
-// are recognised by that. When the evaluation ends, those maps are forgotten, since the
-// provider may go on to edit them in place.
+// When ten pools list m5.large, the first listing is compared with the engine's
+// type, label by label. The other nine mostly hold the very same requirement
+// maps, and are recognised by that. So is the listing after an edit to an
+// overlay, since comparing labels is most of an evaluation's cost. But a provider
+// may edit a map in place, so the labels are compared again once an interval, on
+// [Provider.Invalidate], and when a read finds that something has changed.
 type typeCache struct {
-	mu     sync.Mutex
-	byName map[string][]*variant
+	// trustFor is how long maps are recognised without a comparison.
+	trustFor   time.Duration
+	distrusted atomic.Bool
+
+	mu           sync.Mutex
+	trustedSince time.Time
+	byName       map[string][]*variant
 	// listings has the distinct ones of this evaluation.
 	listings [][]*overlay.Type
 }
@@ -31,9 +38,15 @@ type typeCache struct {
 // variant is one of the forms that pools have of a type.
 type variant struct {
 	typ *overlay.Type
-	// compared is a type of the provider's that had typ's labels in this evaluation, or nil.
-	compared *cloudprovider.InstanceType
+	// requirements and offerings are the provider's objects that had typ's labels, if trusted is set.
+	trusted      bool
+	requirements scheduling.Requirements
+	offerings    cloudprovider.Offerings
+	// listing is the position in typeCache.listings of the latest that has it, or notListed.
+	listing int
 }
+
+const notListed = -1
 
 // convert returns the engine's form of a pool's types. Pools that list the same types get the same slice.
 func (c *typeCache) convert(types []*cloudprovider.InstanceType) []*overlay.Type {
@@ -42,41 +55,57 @@ func (c *typeCache) convert(types []*cloudprovider.InstanceType) []*overlay.Type
 	if c.byName == nil {
 		c.byName = make(map[string][]*variant, len(types))
 	}
+	if c.distrusted.Swap(false) || time.Since(c.trustedSince) >= c.trustFor {
+		c.distrustAll()
+	}
 	var table overlay.LabelTable
 	previous := &overlay.Type{}
-	listing := make([]*overlay.Type, len(types))
+	variants := make([]*variant, len(types))
 	for t, it := range types {
 		v := findVariant(c.byName[it.Name], it)
 		if v == nil {
-			v = &variant{typ: typeOf(&table, it), compared: it}
+			v = &variant{typ: typeOf(&table, it), listing: notListed}
+			v.trust(it)
 			if slices.EqualFunc(v.typ.Offerings, previous.Offerings, slices.Equal) {
 				v.typ.Offerings = previous.Offerings // most types have the same zones and capacity types
 			}
 			c.byName[it.Name] = append(c.byName[it.Name], v)
 		}
-		listing[t] = v.typ
+		variants[t] = v
 		previous = v.typ
 	}
-	return c.shared(listing)
+	return c.listingOf(variants)
 }
 
-func (c *typeCache) shared(listing []*overlay.Type) []*overlay.Type {
-	find := func() int {
-		return slices.IndexFunc(c.listings, func(l []*overlay.Type) bool { return slices.Equal(l, listing) })
+func (c *typeCache) distrustAll() {
+	c.trustedSince = time.Now()
+	for _, variants := range c.byName {
+		for _, v := range variants {
+			v.trusted = false
+		}
 	}
-	if at := find(); at >= 0 {
+}
+
+// listingOf returns an earlier listing of the same variants, in any order, or else a new one.
+func (c *typeCache) listingOf(variants []*variant) []*overlay.Type {
+	if len(variants) == 0 {
+		return nil
+	}
+	at := variants[0].listing
+	elsewhere := func(v *variant) bool { return v.listing != at }
+	if at != notListed && len(c.listings[at]) == len(variants) && !slices.ContainsFunc(variants, elsewhere) {
 		return c.listings[at]
 	}
-	// A provider that lists from a map has another order each time.
-	slices.SortFunc(listing, func(a, b *overlay.Type) int { return strings.Compare(a.Name, b.Name) })
-	if at := find(); at >= 0 {
-		return c.listings[at]
+	listing := make([]*overlay.Type, len(variants))
+	for i, v := range variants {
+		listing[i] = v.typ
+		v.listing = len(c.listings)
 	}
 	c.listings = append(c.listings, listing)
 	return listing
 }
 
-// endEvaluation forgets the provider's objects, and the types that no pool has listed.
+// endEvaluation forgets the types that no pool has listed.
 func (c *typeCache) endEvaluation(*overlay.Snapshot) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -85,9 +114,9 @@ func (c *typeCache) endEvaluation(*overlay.Snapshot) {
 	}
 	c.listings = nil
 	for name, variants := range c.byName {
-		kept := slices.DeleteFunc(variants, func(v *variant) bool { return v.compared == nil })
+		kept := slices.DeleteFunc(variants, func(v *variant) bool { return v.listing == notListed })
 		for _, v := range kept {
-			v.compared = nil
+			v.listing = notListed
 		}
 		if len(kept) == 0 {
 			delete(c.byName, name)
@@ -100,24 +129,32 @@ func (c *typeCache) endEvaluation(*overlay.Snapshot) {
 // findVariant tries identity on every variant of a type before it compares labels.
 func findVariant(variants []*variant, it *cloudprovider.InstanceType) *variant {
 	for _, v := range variants {
-		if v.compared != nil && sameMap(v.compared.Requirements, it.Requirements) && sameOfferings(v.compared, it) {
+		if v.trustsLabelsOf(it) && slices.EqualFunc(v.offerings, it.Offerings, sameLabels) {
 			return v
 		}
 	}
 	for _, v := range variants {
-		labelsCompared := v.compared != nil && sameMap(v.compared.Requirements, it.Requirements)
-		if (labelsCompared || describes(v.typ.Labels, it.Requirements)) && describesEach(v.typ.Offerings, it.Offerings) {
-			v.compared = it
+		hasLabels := v.trustsLabelsOf(it) || describes(v.typ.Labels, it.Requirements)
+		if hasLabels && describesEach(v.typ.Offerings, it.Offerings) {
+			v.trust(it)
 			return v
 		}
 	}
 	return nil
 }
 
-func sameOfferings(a, b *cloudprovider.InstanceType) bool {
-	return slices.EqualFunc(a.Offerings, b.Offerings, func(x, y *cloudprovider.Offering) bool {
-		return x == y || sameMap(x.Requirements, y.Requirements)
-	})
+func (v *variant) trust(it *cloudprovider.InstanceType) {
+	v.trusted = true
+	v.requirements = it.Requirements
+	v.offerings = append(v.offerings[:0], it.Offerings...)
+}
+
+func (v *variant) trustsLabelsOf(it *cloudprovider.InstanceType) bool {
+	return v.trusted && sameMap(v.requirements, it.Requirements)
+}
+
+func sameLabels(a, b *cloudprovider.Offering) bool {
+	return a == b || sameMap(a.Requirements, b.Requirements)
 }
 
 func sameMap(a, b scheduling.Requirements) bool {

@@ -37,7 +37,8 @@ func Catalog(
 		}
 		for _, it := range types {
 			if it.IsPricingOverlayApplied() || it.IsCapacityOverlayApplied() {
-				return nil, fmt.Errorf("instance type %s already has overlays; pass the provider without its decorators",
+				return nil, fmt.Errorf(
+					"instance type %s already has overlays; pass the provider without its decorators",
 					it.Name)
 			}
 			entry := catalogEntry(it)

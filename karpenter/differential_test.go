@@ -77,9 +77,12 @@ func requirementsFrom(labels overlay.Labels) scheduling.Requirements {
 }
 
 func instanceTypeFrom(t *overlay.Type) *cloudprovider.InstanceType {
-	it := &cloudprovider.InstanceType{Name: t.Name, Requirements: requirementsFrom(t.Labels), Capacity: resources("cpu", "2", "example.com/x", "7")}
+	it := &cloudprovider.InstanceType{
+		Name: t.Name, Requirements: requirementsFrom(t.Labels), Capacity: resources("cpu", "2", "example.com/x", "7"),
+	}
 	for i, labels := range t.Offerings {
-		it.Offerings = append(it.Offerings, &cloudprovider.Offering{Requirements: requirementsFrom(labels), Price: 0.3 * float64(i+1), Available: i != 1})
+		it.Offerings = append(it.Offerings, &cloudprovider.Offering{Requirements: requirementsFrom(labels),
+			Price: 0.3 * float64(i+1), Available: i != 1})
 	}
 	return it
 }
@@ -93,7 +96,8 @@ func worldOf(in overlay.Input) world {
 		pool.Spec.Template.Labels = p.Labels
 		for _, r := range p.Requirements {
 			pool.Spec.Template.Spec.Requirements = append(pool.Spec.Template.Spec.Requirements,
-				karpv1.NodeSelectorRequirementWithMinValues{Key: r.Key, Operator: corev1.NodeSelectorOperator(r.Operator), Values: r.Values})
+				karpv1.NodeSelectorRequirementWithMinValues{Key: r.Key,
+					Operator: corev1.NodeSelectorOperator(r.Operator), Values: r.Values})
 		}
 		for _, t := range p.Types {
 			types[p.Name] = append(types[p.Name], instanceTypeFrom(t))
@@ -108,7 +112,8 @@ func worldOf(in overlay.Input) world {
 		spec := &object.Spec
 		spec.Requirements = []v1alpha1.NodeSelectorRequirement{}
 		for _, r := range o.Requirements {
-			spec.Requirements = append(spec.Requirements, v1alpha1.NodeSelectorRequirement{Key: r.Key, Operator: corev1.NodeSelectorOperator(r.Operator), Values: r.Values})
+			spec.Requirements = append(spec.Requirements, v1alpha1.NodeSelectorRequirement{Key: r.Key,
+				Operator: corev1.NodeSelectorOperator(r.Operator), Values: r.Values})
 		}
 		if o.Weight > 0 {
 			spec.Weight = new(int32(o.Weight))
@@ -166,7 +171,8 @@ func render(in overlay.Input, a scenario.Answer) map[string]string {
 func TestDefaultRulesAreKarpenters(t *testing.T) {
 	g := gomega.NewWithT(t)
 	ours, theirs := karpenterrules.Default(), currentRules()
-	keys := append(sets.List(karpv1.WellKnownLabels), "kubernetes.io/hostname", "karpenter.sh/x", "a.karpenter.sh/x", "akarpenter.sh/x", "karpenter.sh", "team")
+	keys := append(sets.List(karpv1.WellKnownLabels), "kubernetes.io/hostname", "karpenter.sh/x", "a.karpenter.sh/x",
+		"akarpenter.sh/x", "karpenter.sh", "team")
 	for _, key := range keys {
 		g.Expect(ours.CheckLabel(key) == nil).To(gomega.Equal(theirs.CheckLabel(key) == nil), key)
 	}

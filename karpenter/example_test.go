@@ -22,6 +22,7 @@ func Example() {
 	cluster := state.NewCluster(op.Clock, op.GetClient(), cloudProvider)
 	op.WithControllers(ctx, cloudProvider.Controller(cluster))
 	op.WithControllers(ctx, controllers.NewControllers(
-		ctx, op.Manager, op.Clock, op.GetClient(), op.EventRecorder, cloudProvider, provider, cluster, op.InstanceTypeStore,
+		ctx, op.Manager, op.Clock, op.GetClient(), op.EventRecorder,
+		cloudProvider, provider, cluster, op.InstanceTypeStore,
 	)...).Start(ctx)
 }

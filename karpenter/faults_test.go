@@ -75,7 +75,8 @@ func TestBrokenPoolAffectsOnlyItself(t *testing.T) {
 			return []*cloudprovider.InstanceType{machine("small", 2)}, nil
 		}
 	}
-	w := world{provider, []*karpv1.NodePool{newPool("good"), newPool("flaky"), newPool("foreign")}, []*v1alpha1.NodeOverlay{newOverlay("a", 0, "+1")}}
+	w := world{provider, []*karpv1.NodePool{newPool("good"), newPool("flaky"), newPool("foreign")},
+		[]*v1alpha1.NodeOverlay{newOverlay("a", 0, "+1")}}
 	w.pools[2].Spec.Template.Spec.NodeClassRef.Kind = "AnotherProvidersClass"
 	s := w.crdsmith().evaluated(t)
 
@@ -89,11 +90,13 @@ func TestBrokenPoolAffectsOnlyItself(t *testing.T) {
 
 func TestFailingStatusWriteStopsNothingElse(t *testing.T) {
 	g := gomega.NewWithT(t)
-	w := onePool(offer(machine("small", 2)), newOverlay("a", 0, "+1"), newOverlay("b", 0, "+2"), newOverlay("c", 0, fuse+"=1"))
+	w := onePool(offer(machine("small", 2)), newOverlay("a", 0, "+1"), newOverlay("b", 0, "+2"),
+		newOverlay("c", 0, fuse+"=1"))
 	s := w.crdsmith()
 	healthy := s.client
 	s.client = interceptor.NewClient(healthy, interceptor.Funcs{
-		SubResourcePatch: func(ctx context.Context, c client.Client, _ string, o client.Object, p client.Patch, _ ...client.SubResourcePatchOption) error {
+		SubResourcePatch: func(ctx context.Context, c client.Client, _ string, o client.Object, p client.Patch,
+			_ ...client.SubResourcePatchOption) error {
 			if o.GetName() == "a" {
 				return errors.New("etcd is slow")
 			}
@@ -111,14 +114,17 @@ func TestFailingStatusWriteStopsNothingElse(t *testing.T) {
 }
 
 func TestHigherWeightWinsCapacity(t *testing.T) {
-	s := onePool(offer(machine("small", 2)), newOverlay("z", 1, fuse+"=1"), newOverlay("a", 10, fuse+"=10")).crdsmith().evaluated(t)
+	s := onePool(offer(machine("small", 2)), newOverlay("z", 1, fuse+"=1"),
+		newOverlay("a", 10, fuse+"=10")).crdsmith().evaluated(t)
 	expectType(t, s.read(0)[0], "[2 1] [smarter-devices/fuse=10]*")
 }
 
 func TestSelectsALabelThatThePoolRequires(t *testing.T) {
 	w := onePool(offer(machine("small", 2)), newOverlay("a", 0, "+1", "team In red"))
 	w.pools = append(w.pools, newPool("other"))
-	w.pools[0].Spec.Template.Spec.Requirements = []karpv1.NodeSelectorRequirementWithMinValues{{Key: "team", Operator: corev1.NodeSelectorOpIn, Values: []string{"red"}}}
+	w.pools[0].Spec.Template.Spec.Requirements = []karpv1.NodeSelectorRequirementWithMinValues{
+		{Key: "team", Operator: corev1.NodeSelectorOpIn, Values: []string{"red"}},
+	}
 	s := w.crdsmith().evaluated(t)
 	expectType(t, s.read(0)[0], "[3* 2*] []")
 	expectType(t, s.read(1)[0], "[2 1] []")
@@ -127,14 +133,17 @@ func TestSelectsALabelThatThePoolRequires(t *testing.T) {
 func TestStatusShowsWhereAnOverlayApplies(t *testing.T) {
 	g := gomega.NewWithT(t)
 	w := onePool(offer(machine("a", 1), machine("b", 1), machine("c", 1)),
-		newOverlay("spot", 0, "+1", "karpenter.sh/capacity-type In spot"), newOverlay("typo", 0, "+1", "node.kubernetes.io/instance-type In d"))
+		newOverlay("spot", 0, "+1", "karpenter.sh/capacity-type In spot"), newOverlay("typo", 0, "+1",
+			"node.kubernetes.io/instance-type In d"))
 	w.pools = append(w.pools, newPool("other"))
 	s := w.crdsmith().evaluated(t)
-	for name, want := range map[string]string{"spot": "2 3 6 True matches 6 offerings of 3 types in 2 pools", "typo": "0 0 0 True matches nothing"} {
+	for name, want := range map[string]string{"spot": "2 3 6 True matches 6 offerings of 3 types in 2 pools",
+		"typo": "0 0 0 True matches nothing"} {
 		status := s.status(name)
 		ready := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionTypeReady)
 		got := fmt.Sprintf("%d %d %d %s %s",
-			*status.MatchedNodePools, *status.MatchedInstanceTypes, *status.MatchedOfferings, ready.Status, ready.Message)
+			*status.MatchedNodePools, *status.MatchedInstanceTypes, *status.MatchedOfferings,
+			ready.Status, ready.Message)
 		g.Expect(got).To(gomega.Equal(want), name)
 	}
 }
@@ -143,12 +152,15 @@ func TestStatusShowsWhereAnOverlayApplies(t *testing.T) {
 func TestCopiesKeepEveryOtherField(t *testing.T) {
 	g := gomega.NewWithT(t)
 	base := machine("gpu", 2)
-	base.DynamicResources.ResourceSliceTemplates = []*cloudprovider.ResourceSliceTemplate{{Devices: []cloudprovider.Device{{}}}}
+	base.DynamicResources.ResourceSliceTemplates = []*cloudprovider.ResourceSliceTemplate{
+		{Devices: []cloudprovider.Device{{}}},
+	}
 	offering := base.Offerings[0]
 	offering.ReservationCapacity = 3
 	offering.CapacityOverride = resources("cpu", "1")
 	offering.OverheadOverride = &cloudprovider.InstanceTypeOverhead{}
-	got := onePool(offer(base), newOverlay("a", 0, "+1"), newOverlay("b", 0, fuse+"=1")).crdsmith().evaluated(t).read(0)[0]
+	got := onePool(offer(base), newOverlay("a", 0, "+1"),
+		newOverlay("b", 0, fuse+"=1")).crdsmith().evaluated(t).read(0)[0]
 
 	overlaid := map[string]bool{"Offerings": true, "Capacity": true, "Price": true}
 	for _, pair := range [][2]reflect.Value{
@@ -168,7 +180,8 @@ func TestCopiesKeepEveryOtherField(t *testing.T) {
 
 func TestCreateSeesWhatTheSchedulerSaw(t *testing.T) {
 	types := []*cloudprovider.InstanceType{machine("small", 2), machine("large", 4)}
-	w := onePool(offer(types...), newOverlay("a", 0, fuse+"=1", "team In red", "node.kubernetes.io/instance-type In large"), newOverlay("b", 0, "+1"))
+	w := onePool(offer(types...), newOverlay("a", 0, fuse+"=1", "team In red",
+		"node.kubernetes.io/instance-type In large"), newOverlay("b", 0, "+1"))
 	w.pools[0].Spec.Template.Labels = map[string]string{"team": "red"}
 	s := w.crdsmith().evaluated(t)
 	for _, labels := range []map[string]string{{karpv1.NodePoolLabelKey: "default"}, {"team": "red"}} {

@@ -74,7 +74,9 @@ func (c *cloud) GetInstanceTypes(_ context.Context, pool *karpv1.NodePool) ([]*c
 
 // offer returns a provider that gives every pool the very same objects.
 func offer(types ...*cloudprovider.InstanceType) *cloud {
-	return &cloud{fake.NewCloudProvider(), func(*karpv1.NodePool) ([]*cloudprovider.InstanceType, error) { return types, nil }}
+	return &cloud{
+		fake.NewCloudProvider(), func(*karpv1.NodePool) ([]*cloudprovider.InstanceType, error) { return types, nil },
+	}
 }
 
 // machine has an on-demand offering at the price, and then a spot one at half of it.
@@ -82,18 +84,21 @@ func machine(name string, price float64) *cloudprovider.InstanceType {
 	it := &cloudprovider.InstanceType{
 		Name: name,
 		Requirements: scheduling.NewLabelRequirements(map[string]string{
-			corev1.LabelInstanceTypeStable: name, corev1.LabelArchStable: "amd64", corev1.LabelOSStable: "linux", corev1.LabelTopologyZone: "a",
+			corev1.LabelInstanceTypeStable: name, corev1.LabelArchStable: "amd64",
+			corev1.LabelOSStable: "linux", corev1.LabelTopologyZone: "a",
 		}),
 		Capacity: resources("cpu", "4", "memory", "8Gi", "pods", "10"),
 		Overhead: &cloudprovider.InstanceTypeOverhead{},
 	}
 	capacityTypes := []string{karpv1.CapacityTypeOnDemand, karpv1.CapacityTypeSpot}
-	it.Requirements.Add(scheduling.NewRequirement(karpv1.CapacityTypeLabelKey, corev1.NodeSelectorOpIn, capacityTypes...))
+	it.Requirements.Add(scheduling.NewRequirement(karpv1.CapacityTypeLabelKey, corev1.NodeSelectorOpIn,
+		capacityTypes...))
 	for i, capacityType := range capacityTypes {
 		it.Offerings = append(it.Offerings, &cloudprovider.Offering{
-			Requirements: scheduling.NewLabelRequirements(map[string]string{karpv1.CapacityTypeLabelKey: capacityType, corev1.LabelTopologyZone: "a"}),
-			Price:        price / float64(i+1),
-			Available:    true,
+			Requirements: scheduling.NewLabelRequirements(map[string]string{karpv1.CapacityTypeLabelKey: capacityType,
+				corev1.LabelTopologyZone: "a"}),
+			Price:     price / float64(i+1),
+			Available: true,
 		})
 	}
 	return it
@@ -127,7 +132,8 @@ func newOverlay(name string, weight int32, effect string, requirements ...string
 	for _, line := range requirements {
 		words := strings.Fields(line)
 		o.Spec.Requirements = append(o.Spec.Requirements,
-			v1alpha1.NodeSelectorRequirement{Key: words[0], Operator: corev1.NodeSelectorOperator(words[1]), Values: words[2:]})
+			v1alpha1.NodeSelectorRequirement{Key: words[0], Operator: corev1.NodeSelectorOperator(words[1]),
+				Values: words[2:]})
 	}
 	return o
 }
@@ -158,7 +164,8 @@ type side struct {
 }
 
 func withGate(on bool) context.Context {
-	return options.ToContext(context.Background(), test.Options(test.OptionsFields{FeatureGates: test.FeatureGates{NodeOverlay: &on}}))
+	return options.ToContext(context.Background(),
+		test.Options(test.OptionsFields{FeatureGates: test.FeatureGates{NodeOverlay: &on}}))
 }
 
 func memoryCluster[P, O any, PP interface {
@@ -182,19 +189,22 @@ func memoryCluster[P, O any, PP interface {
 
 func (w world) crdsmith(opts ...Option) *side {
 	p := Decorate(w.provider, opts...)
-	s := &side{world: w, ctx: withGate(false), client: memoryCluster[v1.NodePool, v1alpha1.NodeOverlay](w, ourScheme()), decorated: p}
+	s := &side{world: w, ctx: withGate(false), client: memoryCluster[v1.NodePool, v1alpha1.NodeOverlay](w, ourScheme()),
+		decorated: p}
 	s.reconcile = func() error { return p.controller.Sync(s.ctx, s.client) }
 	s.empty = func() client.Object { return &v1alpha1.NodeOverlay{} }
 	return s
 }
 
 func (w world) karpenter() *side {
-	s := &side{world: w, ctx: withGate(true), client: memoryCluster[karpv1.NodePool, karpv1alpha1.NodeOverlay](w, scheme.Scheme)}
+	s := &side{world: w, ctx: withGate(true),
+		client: memoryCluster[karpv1.NodePool, karpv1alpha1.NodeOverlay](w, scheme.Scheme)}
 	store := stockcontroller.NewInstanceTypeStore()
 	s.decorated = stockdecorator.Decorate(w.provider, s.client, store)
 	s.reconcile = func() error {
 		cluster := state.NewCluster(clock.RealClock{}, s.client, s.decorated)
-		_, err := stockcontroller.NewController(clock.RealClock{}, s.client, w.provider, store, cluster).Reconcile(s.ctx, reconcile.Request{})
+		_, err := stockcontroller.NewController(clock.RealClock{}, s.client, w.provider, store, cluster).
+			Reconcile(s.ctx, reconcile.Request{})
 		return err
 	}
 	s.empty = func() client.Object { return &karpv1alpha1.NodeOverlay{} }
@@ -221,7 +231,8 @@ func (s *side) answer() map[string]string {
 	lines := map[string]string{}
 	for _, o := range s.overlays {
 		conditions := s.status(o.Name).Conditions
-		if reason := meta.FindStatusCondition(conditions, v1alpha1.ConditionTypeValidationSucceeded).Reason; reason != "RuntimeValidation" {
+		if reason := meta.FindStatusCondition(conditions, v1alpha1.ConditionTypeValidationSucceeded).
+			Reason; reason != "RuntimeValidation" {
 			lines[o.Name] = fmt.Sprint("ready ", meta.IsStatusConditionTrue(conditions, v1alpha1.ConditionTypeReady))
 		}
 	}

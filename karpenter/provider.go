@@ -59,7 +59,7 @@ func Decorate(provider cloudprovider.CloudProvider, opts ...Option) *Provider {
 	for _, opt := range opts {
 		opt(&s)
 	}
-	p := &Provider{CloudProvider: provider}
+	p := &Provider{CloudProvider: provider, types: typeCache{trustFor: s.interval}}
 	config := overlaycontroller.Options{
 		Rules:      currentRules(),
 		Source:     p.list,
@@ -118,7 +118,7 @@ func (p *Provider) GetInstanceTypes(
 	overlaid := r.share(types)
 	evaluated, wasEvaluated := snapshot.Pool(nodePool.Name)
 	if wasEvaluated && (len(evaluated.Types) != len(types) || r.contested()) {
-		p.controller.Invalidate()
+		p.Invalidate()
 	}
 	return overlaid, nil
 }
@@ -157,7 +157,10 @@ func (p *Provider) ApplyToClaim(
 
 // Invalidate says that the provider's types have changed, so that conflicts and
 // counts are judged again. It returns at once. Reads are right without it.
-func (p *Provider) Invalidate() { p.controller.Invalidate() }
+func (p *Provider) Invalidate() {
+	p.types.distrusted.Store(true)
+	p.controller.Invalidate()
+}
 
 func (p *Provider) snapshot(ctx context.Context, pool string) (*nodeoverlay.Snapshot, error) {
 	snapshot, err := p.controller.Current(ctx)

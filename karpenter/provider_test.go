@@ -67,7 +67,8 @@ func TestStacksOnce(t *testing.T) {
 func TestReadsAreNeverStale(t *testing.T) {
 	g := gomega.NewWithT(t)
 	base := machine("small", 2)
-	s := onePool(offer(base), newOverlay("a", 0, "+50%"), newOverlay("b", 0, "hugepages-2Mi=1Gi")).crdsmith().evaluated(t)
+	s := onePool(offer(base), newOverlay("a", 0, "+50%"),
+		newOverlay("b", 0, "hugepages-2Mi=1Gi")).crdsmith().evaluated(t)
 	base.Allocatable()
 	g.Expect(new(s.read(0)[0].Allocatable()["memory"]).String()).To(gomega.Equal("7Gi"), "8Gi less the huge pages")
 
@@ -83,7 +84,8 @@ func TestReadsAreNeverStale(t *testing.T) {
 
 func TestCatalogChangesAreOverlaidOnFirstRead(t *testing.T) {
 	provider := offer(machine("small", 2))
-	s := onePool(provider, newOverlay("a", 0, "+1", spotOnly), newOverlay("b", 0, fuse+"=1", "disk Gt 100")).crdsmith().evaluated(t)
+	s := onePool(provider, newOverlay("a", 0, "+1", spotOnly),
+		newOverlay("b", 0, fuse+"=1", "disk Gt 100")).crdsmith().evaluated(t)
 	for _, tc := range []struct {
 		want   string
 		change func(*cloudprovider.InstanceType)
@@ -96,7 +98,8 @@ func TestCatalogChangesAreOverlaidOnFirstRead(t *testing.T) {
 			it.Requirements.Add(scheduling.NewRequirement("disk", corev1.NodeSelectorOpExists))
 		}},
 		{"[2 2*] []", func(it *cloudprovider.InstanceType) {
-			it.Requirements.Add(scheduling.NewRequirement("disk", corev1.NodeSelectorOpLt, "102"), scheduling.NewRequirement("disk", corev1.NodeSelectorOpNotIn, "101"))
+			it.Requirements.Add(scheduling.NewRequirement("disk", corev1.NodeSelectorOpLt, "102"),
+				scheduling.NewRequirement("disk", corev1.NodeSelectorOpNotIn, "101"))
 		}},
 	} {
 		it := machine("small", 2)
@@ -115,7 +118,19 @@ func TestLabelsEditedInPlaceAreSeenAtOnce(t *testing.T) {
 	expectType(t, s.read(0)[0], "[2 2*] []")
 	base.Offerings[0].Requirements[karpv1.CapacityTypeLabelKey].Insert("spot")
 	expectType(t, s.read(0)[0], "[3* 2*] []")
-	gomega.NewWithT(t).Expect(s.evaluated(t).status("a").MatchedOfferings).To(gomega.HaveValue(gomega.BeEquivalentTo(2)))
+}
+
+func TestEvaluationsSeeLabelsEditedInPlace(t *testing.T) {
+	for name, trigger := range map[string]func(*Provider){
+		"after Invalidate":   (*Provider).Invalidate,
+		"after the interval": func(p *Provider) { p.types.trustedSince = p.types.trustedSince.Add(-p.types.trustFor) },
+	} {
+		base := machine("small", 2)
+		s := onePool(offer(base), newOverlay("a", 0, "+1", "kubernetes.io/arch In arm64")).crdsmith().evaluated(t)
+		base.Requirements[corev1.LabelArchStable].Insert("arm64")
+		trigger(s.decorated.(*Provider))
+		gomega.NewWithT(t).Expect(*s.evaluated(t).status("a").MatchedOfferings).To(gomega.BeEquivalentTo(2), name)
+	}
 }
 
 func TestOneEngineTypeServesEveryPoolAndOrder(t *testing.T) {
@@ -142,7 +157,8 @@ func TestOneEngineTypeServesEveryPoolAndOrder(t *testing.T) {
 
 func TestProviderExtendsTheRules(t *testing.T) {
 	g := gomega.NewWithT(t)
-	w := onePool(offer(machine("small", 2)), newOverlay("a", 0, "+1", "karpenter.sh/capacity-type In metal"), newOverlay("b", 0, fuse+"=1"))
+	w := onePool(offer(machine("small", 2)), newOverlay("a", 0, "+1", "karpenter.sh/capacity-type In metal"),
+		newOverlay("b", 0, fuse+"=1"))
 	ready := func() (states [2]bool) {
 		s := w.crdsmith().evaluated(t)
 		for i, o := range w.overlays {
@@ -172,7 +188,8 @@ func TestConcurrentReadsAndEvaluations(t *testing.T) {
 		}
 		return types, nil
 	}
-	s := onePool(provider, newOverlay(changingOverlay, 0, "+1"), newOverlay("fuse", 0, fuse+"=1")).crdsmith().evaluated(t)
+	s := onePool(provider, newOverlay(changingOverlay, 0, "+1"),
+		newOverlay("fuse", 0, fuse+"=1")).crdsmith().evaluated(t)
 	var readers sync.WaitGroup
 	for range 4 {
 		readers.Go(func() {
@@ -195,24 +212,28 @@ func TestCatalog(t *testing.T) {
 	provider := offer()
 	provider.types = func(pool *karpv1.NodePool) ([]*cloudprovider.InstanceType, error) {
 		common := machine("common", 2)
-		common.Requirements.Add(scheduling.NewRequirement("gpu", corev1.NodeSelectorOpDoesNotExist), scheduling.NewRequirement("any", corev1.NodeSelectorOpExists))
+		common.Requirements.Add(scheduling.NewRequirement("gpu", corev1.NodeSelectorOpDoesNotExist),
+			scheduling.NewRequirement("any", corev1.NodeSelectorOpExists))
 		if pool.Name == "b" {
 			slices.Reverse(common.Offerings)
 		}
-		return []*cloudprovider.InstanceType{{Name: "varied", Capacity: resources("pods", map[string]string{"a": "8", "b": "16"}[pool.Name])}, common}, nil
+		return []*cloudprovider.InstanceType{{Name: "varied",
+			Capacity: resources("pods", map[string]string{"a": "8", "b": "16"}[pool.Name])}, common}, nil
 	}
 	pools := []karpv1.NodePool{*newPool("b"), *newPool("a")}
 	var written bytes.Buffer
 	check(t, must(Catalog(t.Context(), Decorate(provider), pools)).Write(&written))
 
 	offering := func(capacityType string, price float64) catalog.Offering {
-		return catalog.Offering{Labels: catalog.Labels{karpv1.CapacityTypeLabelKey: {capacityType}, corev1.LabelTopologyZone: {"a"}}, Price: price, Available: true}
+		return catalog.Offering{Labels: catalog.Labels{karpv1.CapacityTypeLabelKey: {capacityType},
+			corev1.LabelTopologyZone: {"a"}}, Price: price, Available: true}
 	}
 	want := []catalog.InstanceType{
 		{
 			Name: "common",
 			Labels: catalog.Labels{
-				corev1.LabelInstanceTypeStable: {"common"}, corev1.LabelArchStable: {"amd64"}, corev1.LabelOSStable: {"linux"},
+				corev1.LabelInstanceTypeStable: {"common"}, corev1.LabelArchStable: {"amd64"},
+				corev1.LabelOSStable:     {"linux"},
 				corev1.LabelTopologyZone: {"a"}, karpv1.CapacityTypeLabelKey: {"on-demand", "spot"}, "gpu": {},
 			},
 			OpenLabels: []catalog.Requirement{{Key: "any", Operator: "Exists"}},

@@ -68,7 +68,8 @@ func TestInsideKarpenter(t *testing.T) {
 	must(envtest.InstallCRDs(server.Config, envtest.CRDInstallOptions{CRDs: testv1alpha1.CRDs}))
 
 	// Karpenter's types and ours, each in its own scheme.
-	ctx, theirs, ours := withGate(false), must(client.New(server.Config, client.Options{})), must(client.New(server.Config, client.Options{Scheme: ourScheme()}))
+	ctx, theirs, ours := withGate(false), must(client.New(server.Config,
+		client.Options{})), must(client.New(server.Config, client.Options{Scheme: ourScheme()}))
 	pool := newPool("default")
 	check(t, theirs.Create(ctx, pool))
 	pool.StatusConditions().SetTrue(karpv1.ConditionTypeValidationSucceeded)
@@ -99,10 +100,12 @@ func TestInsideKarpenter(t *testing.T) {
 	}
 
 	leader := startReplica(t, server.Config, provider, false)
-	provisioner := provisioning.NewProvisioner(theirs, events.NewRecorder(&record.FakeRecorder{}), leader.provider, leader.cluster, clock.RealClock{}, nil, nil)
+	provisioner := provisioning.NewProvisioner(theirs, events.NewRecorder(&record.FakeRecorder{}), leader.provider,
+		leader.cluster, clock.RealClock{}, nil, nil)
 	// provision runs Karpenter's scheduler for one pod, and describes the NodeClaims that it stored.
 	provision := func(requests corev1.ResourceList) (claims []string) {
-		pod := test.UnschedulablePod(test.PodOptions{ResourceRequirements: corev1.ResourceRequirements{Requests: requests, Limits: requests}})
+		pod := test.UnschedulablePod(
+			test.PodOptions{ResourceRequirements: corev1.ResourceRequirements{Requests: requests, Limits: requests}})
 		pending := pod.Status
 		check(t, theirs.Create(ctx, pod))
 		defer func() { check(t, theirs.Delete(ctx, pod)) }()
@@ -122,7 +125,8 @@ func TestInsideKarpenter(t *testing.T) {
 				cheapestFirst = append(cheapestFirst, it.Name)
 			}
 			claims = append(claims, fmt.Sprintf("%s price=%s capacity=%s", strings.Join(cheapestFirst, ","),
-				claim.Annotations[karpv1alpha1.PriceOverlayAppliedAnnotationKey], claim.Annotations[karpv1alpha1.CapacityOverlayAppliedAnnotationKey]))
+				claim.Annotations[karpv1alpha1.PriceOverlayAppliedAnnotationKey],
+				claim.Annotations[karpv1alpha1.CapacityOverlayAppliedAnnotationKey]))
 		}
 		return claims
 	}
@@ -171,16 +175,19 @@ func TestInsideKarpenter(t *testing.T) {
 		g := gomega.NewWithT(t)
 		g.Expect(theirs.Create(ctx, &coordinationv1.Lease{
 			ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "karpenter"},
-			Spec:       coordinationv1.LeaseSpec{HolderIdentity: new("another"), LeaseDurationSeconds: new(int32(3600)), RenewTime: new(metav1.NowMicro())},
+			Spec: coordinationv1.LeaseSpec{HolderIdentity: new("another"), LeaseDurationSeconds: new(int32(3600)),
+				RenewTime: new(metav1.NowMicro())},
 		})).To(gomega.Succeed())
 		follower := startReplica(t, server.Config, provider, true)
 		defer follower.stop()
 		g.Expect(ours.Create(ctx, newOverlay("late", 10, "+1"))).To(gomega.Succeed())
 		g.Eventually(func() float64 {
 			types := must(follower.provider.GetInstanceTypes(ctx, pool))
-			return types[slices.IndexFunc(types, func(it *cloudprovider.InstanceType) bool { return it.Name == "small" })].Offerings[0].Price
+			return types[slices.IndexFunc(types,
+				func(it *cloudprovider.InstanceType) bool { return it.Name == "small" })].Offerings[0].Price
 		}).Should(gomega.Equal(3.0))
 		g.Expect(follower.manager.Elected()).NotTo(gomega.BeClosed())
-		g.Consistently(func() []metav1.Condition { return statusOf("late").Conditions }, 300*time.Millisecond).Should(gomega.BeEmpty())
+		g.Consistently(func() []metav1.Condition { return statusOf("late").Conditions }, 300*time.Millisecond).
+			Should(gomega.BeEmpty())
 	})
 }

@@ -37,7 +37,8 @@ var benchCatalog = sync.OnceValue(func() *catalog.File {
 	return syntheticCatalog(1345)
 })
 
-// syntheticCatalog has families of 8 sizes, each with 16 labels and 8 offerings. As at AWS, about 470 capacities are distinct.
+// syntheticCatalog has families of 8 sizes, each with 16 labels and 8 offerings.
+// As at AWS, about 470 capacities are distinct.
 func syntheticCatalog(size int) *catalog.File {
 	r, file := rand.New(rand.NewPCG(1, 1)), &catalog.File{}
 	for i := range size {
@@ -47,23 +48,32 @@ func syntheticCatalog(size int) *catalog.File {
 		t := catalog.InstanceType{
 			Name: name,
 			Labels: catalog.Labels{
-				corev1.LabelInstanceTypeStable: {name}, corev1.LabelOSStable: {"linux"}, corev1.LabelArchStable: {[]string{"amd64", "amd64", "arm64"}[family%7%3]},
-				aws + "family": {fmt.Sprint(category, family)}, aws + "category": {category}, aws + "size": {fmt.Sprint(cpu, "x")},
+				corev1.LabelInstanceTypeStable: {name}, corev1.LabelOSStable: {"linux"}, corev1.LabelArchStable: {
+					[]string{"amd64", "amd64", "arm64"}[family%7%3],
+				},
+				aws + "family": {fmt.Sprint(category, family)}, aws + "category": {category}, aws + "size": {
+					fmt.Sprint(cpu, "x"),
+				},
 				aws + "cpu": {fmt.Sprint(cpu)}, aws + "memory": {fmt.Sprint(cpu * 2048 << (family % 3))},
 			},
 			Capacity: map[string]string{
-				"cpu": fmt.Sprint(cpu), "memory": fmt.Sprint(cpu*(1900+family%60), "Mi"), "pods": "110", "ephemeral-storage": "17Gi", "vpc.amazonaws.com/pod-eni": "9",
+				"cpu": fmt.Sprint(cpu), "memory": fmt.Sprint(cpu*(1900+family%60),
+					"Mi"), "pods": "110", "ephemeral-storage": "17Gi", "vpc.amazonaws.com/pod-eni": "9",
 			},
 		}
-		for j, key := range strings.Fields("hypervisor capability-flex encryption cpu-manufacturer generation clock-speed ebs-bandwidth network-bandwidth") {
+		const moreKeys = "hypervisor capability-flex encryption cpu-manufacturer generation clock-speed " +
+			"ebs-bandwidth network-bandwidth"
+		for j, key := range strings.Fields(moreKeys) {
 			t.Labels[aws+key] = catalog.Values{fmt.Sprint(r.IntN(2 + j*j))}
 		}
 		price := float64(cpu) * (0.02 + 0.04*r.Float64())
 		for _, zone := range strings.Fields("us-east-1a us-east-1b us-east-1c us-east-1d") {
 			for j, capacityType := range []string{"on-demand", "spot"} {
 				t.Offerings = append(t.Offerings, catalog.Offering{
-					Labels: catalog.Labels{corev1.LabelTopologyZone: {zone}, karpv1.CapacityTypeLabelKey: {capacityType}},
-					Price:  price * []float64{1, 0.35}[j], Available: r.IntN(20) > 0,
+					Labels: catalog.Labels{
+						corev1.LabelTopologyZone: {zone}, karpv1.CapacityTypeLabelKey: {capacityType},
+					},
+					Price: price * []float64{1, 0.35}[j], Available: r.IntN(20) > 0,
 				})
 			}
 		}
@@ -104,7 +114,8 @@ func newCatalogCloud(file *catalog.File) *catalogCloud {
 	c.types = func(*karpv1.NodePool) ([]*cloudprovider.InstanceType, error) {
 		fresh := make([]*cloudprovider.InstanceType, len(shared))
 		for i, it := range shared {
-			fresh[i] = &cloudprovider.InstanceType{Name: it.Name, Requirements: it.Requirements, Offerings: it.Offerings, Capacity: it.Capacity, Overhead: it.Overhead}
+			fresh[i] = &cloudprovider.InstanceType{Name: it.Name, Requirements: it.Requirements,
+				Offerings: it.Offerings, Capacity: it.Capacity, Overhead: it.Overhead}
 			if c.rebuild {
 				fresh[i].Offerings = buildOfferings(file.InstanceTypes[i])
 			}
@@ -125,7 +136,9 @@ func catalogRequirements(labels catalog.Labels) scheduling.Requirements {
 func buildOfferings(t catalog.InstanceType) cloudprovider.Offerings {
 	offerings := make(cloudprovider.Offerings, len(t.Offerings))
 	for i, o := range t.Offerings {
-		offerings[i] = &cloudprovider.Offering{Requirements: catalogRequirements(o.Labels), Price: o.Price, Available: o.Available}
+		offerings[i] = &cloudprovider.Offering{
+			Requirements: catalogRequirements(o.Labels), Price: o.Price, Available: o.Available,
+		}
 	}
 	return offerings
 }
@@ -147,7 +160,8 @@ func benchOverlays(c *catalogCloud, n int) []*v1alpha1.NodeOverlay {
 	like := func(key string) string {
 		for _, i := range r.Perm(len(c.file.InstanceTypes)) {
 			t := c.file.InstanceTypes[i]
-			if values := slices.Concat(t.Labels[key], t.Offerings[r.IntN(len(t.Offerings))].Labels[key]); len(values) > 0 {
+			if values := slices.Concat(t.Labels[key],
+				t.Offerings[r.IntN(len(t.Offerings))].Labels[key]); len(values) > 0 {
 				return key + " In " + values[0]
 			}
 		}
@@ -170,11 +184,14 @@ func benchOverlays(c *catalogCloud, n int) []*v1alpha1.NodeOverlay {
 		case 5:
 			overlays[i] = newOverlay(name, 1000, price, spotOnly, like(aws+"category"))
 		case 6:
-			overlays[i] = newOverlay(name, 2000+round, fmt.Sprint("+0.", i), like(corev1.LabelTopologyZone), fmt.Sprint(aws, "cpu Gt ", 16<<(round%3)))
+			overlays[i] = newOverlay(name, 2000+round, fmt.Sprint("+0.", i), like(corev1.LabelTopologyZone),
+				fmt.Sprint(aws, "cpu Gt ", 16<<(round%3)))
 		case 7:
-			overlays[i] = newOverlay(name, 3000, price, fmt.Sprint(karpv1.NodePoolLabelKey, " In pool-", round), like(corev1.LabelArchStable))
+			overlays[i] = newOverlay(name, 3000, price, fmt.Sprint(karpv1.NodePoolLabelKey, " In pool-", round),
+				like(corev1.LabelArchStable))
 		case 8:
-			overlays[i] = newOverlay(name, 4000+round, "example.com/licence"+amount, fmt.Sprint("team In team-", round%4), like(aws+"category"))
+			overlays[i] = newOverlay(name, 4000+round, "example.com/licence"+amount,
+				fmt.Sprint("team In team-", round%4), like(aws+"category"))
 		case 9:
 			overlays[i] = newOverlay(name, 7000+round, "hugepages-2Mi"+amount+"Mi", like(aws+"family"))
 		}
@@ -187,6 +204,15 @@ func broadOverlays(c *catalogCloud) []*v1alpha1.NodeOverlay {
 	return slices.DeleteFunc(benchOverlays(c, 50), func(o *v1alpha1.NodeOverlay) bool {
 		return len(o.Spec.Requirements) > 0
 	})
+}
+
+// broadPrices returns ten price adjustments that match everything.
+func broadPrices() []*v1alpha1.NodeOverlay {
+	overlays := make([]*v1alpha1.NodeOverlay, 10)
+	for i := range overlays {
+		overlays[i] = newOverlay(fmt.Sprint("price-", i), int32(1+i), fmt.Sprintf("-%d%%", 1+i))
+	}
+	return overlays
 }
 
 // narrowOverlays returns three of benchOverlays: a family's discount, one type's price, and another family's resource.

@@ -23,7 +23,11 @@ type reach struct {
 func newCoverage(s *Snapshot, pools []Pool) *coverage {
 	c := &coverage{index: s.index, pools: pools, reaches: make([][]reach, len(s.valid))}
 	for p, pool := range pools {
-		c.members = append(c.members, s.index.members(pool))
+		if repeatsTypes(pools, p) {
+			c.members = append(c.members, c.members[p-1])
+		} else {
+			c.members = append(c.members, s.index.members(pool))
+		}
 		labels := s.rules.poolLabels(pool)
 		for i, o := range s.valid {
 			matched := o.matchAndKeep(s.index, labels)

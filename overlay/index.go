@@ -48,7 +48,10 @@ func newIndex(rules *Rules, pools []Pool, keys []string, previous *index) *index
 
 func (ix *index) holdsExactly(pools []Pool) bool {
 	seen := newBitset(len(ix.types))
-	for _, pool := range pools {
+	for p, pool := range pools {
+		if repeatsTypes(pools, p) {
+			continue
+		}
 		for _, t := range pool.Types {
 			at, ok := ix.position[t]
 			if !ok {
@@ -58,6 +61,11 @@ func (ix *index) holdsExactly(pools []Pool) bool {
 		}
 	}
 	return seen.countIn(seen) == len(ix.types)
+}
+
+// repeatsTypes reports whether a pool has the same types as the one before it, as most have.
+func repeatsTypes(pools []Pool, p int) bool {
+	return p > 0 && slices.Equal(pools[p].Types, pools[p-1].Types)
 }
 
 func (ix *index) number(pools []Pool) {

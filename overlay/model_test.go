@@ -68,7 +68,8 @@ func valueMeets(r overlay.Requirement, value string) bool {
 // keyHolds reports whether one of the values, or their absence, meets every requirement on the key.
 func keyHolds(requirements []overlay.Requirement, key string, values []string) bool {
 	fails := func(meets func(overlay.Requirement) bool) bool {
-		return slices.ContainsFunc(requirements, func(r overlay.Requirement) bool { return stable(r.Key) == key && !meets(r) })
+		return slices.ContainsFunc(requirements,
+			func(r overlay.Requirement) bool { return stable(r.Key) == key && !meets(r) })
 	}
 	if len(values) == 0 {
 		return !fails(func(r overlay.Requirement) bool {
@@ -80,7 +81,9 @@ func keyHolds(requirements []overlay.Requirement, key string, values []string) b
 	})
 }
 
-func modelMatches(requirements []overlay.Requirement, pool overlay.Pool, typ *overlay.Type, offering overlay.Labels) bool {
+func modelMatches(
+	requirements []overlay.Requirement, pool overlay.Pool, typ *overlay.Type, offering overlay.Labels,
+) bool {
 	upper, own, implied := side{karpenterrules.PoolLabel: {pool.Name}}, side{}, side{}
 	for key, value := range pool.Labels {
 		upper.narrow(key, value)

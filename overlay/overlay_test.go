@@ -17,7 +17,8 @@ func where(lines ...string) []overlay.Requirement {
 	var requirements []overlay.Requirement
 	for _, line := range lines {
 		words := strings.Fields(line)
-		requirements = append(requirements, overlay.Requirement{Key: words[0], Operator: overlay.Operator(words[1]), Values: words[2:]})
+		requirements = append(requirements,
+			overlay.Requirement{Key: words[0], Operator: overlay.Operator(words[1]), Values: words[2:]})
 	}
 	return requirements
 }
@@ -27,7 +28,9 @@ func price(text string) []overlay.Setting {
 }
 
 func capacity(name, text string) []overlay.Setting {
-	return []overlay.Setting{{Slot: overlay.Slot{Effect: "capacity", Key: name, Scope: overlay.PerType}, Text: text, Canonical: text}}
+	return []overlay.Setting{
+		{Slot: overlay.Slot{Effect: "capacity", Key: name, Scope: overlay.PerType}, Text: text, Canonical: text},
+	}
 }
 
 func smallPool() overlay.Pool {
@@ -38,7 +41,8 @@ func smallPool() overlay.Pool {
 			{Key: "gpu"},
 			{Key: "disk", Open: where("disk Gt 100")},
 		},
-		Offerings: []overlay.Labels{overlay.LabelsOf(map[string]string{"zone": "a"}), overlay.LabelsOf(map[string]string{"zone": "b", "rack": "r1"})},
+		Offerings: []overlay.Labels{overlay.LabelsOf(map[string]string{"zone": "a"}),
+			overlay.LabelsOf(map[string]string{"zone": "b", "rack": "r1"})},
 	}}}
 }
 
@@ -70,12 +74,15 @@ func TestMessages(t *testing.T) {
 		"n Gt 9223372036854775807":         contradiction + "n",
 		"n Gt 4; n Lt 6; n NotIn 5":        contradiction + "n",
 
-		"karpenter.sh/capacity-type In cheap": "requirement 1: karpenter.sh/capacity-type In [cheap] lists none of the known values: on-demand, reserved, spot",
-		"karpenter.sh/other Exists":           "requirement 1: label karpenter.sh/other is reserved for Karpenter's own use",
-		"zone Exists; zone In":                "requirement 2: zone In needs at least one value",
-		"cpu Gt abc":                          "requirement 1: cpu Gt needs exactly one value, an integer from 0 up",
-		"cpu Gt 1 2":                          "requirement 1: cpu Gt needs exactly one value, an integer from 0 up",
-		"cpu Near 1":                          `requirement 1: operator "Near" is not one of In, NotIn, Exists, DoesNotExist, Gt, Lt, Gte, Lte`,
+		"karpenter.sh/capacity-type In cheap": "requirement 1: karpenter.sh/capacity-type In [cheap] " +
+			"lists none of the known values: on-demand, reserved, spot",
+		"karpenter.sh/other Exists": "requirement 1: label karpenter.sh/other " +
+			"is reserved for Karpenter's own use",
+		"zone Exists; zone In": "requirement 2: zone In needs at least one value",
+		"cpu Gt abc":           "requirement 1: cpu Gt needs exactly one value, an integer from 0 up",
+		"cpu Gt 1 2":           "requirement 1: cpu Gt needs exactly one value, an integer from 0 up",
+		"cpu Near 1": `requirement 1: operator "Near" is not one of ` +
+			`In, NotIn, Exists, DoesNotExist, Gt, Lt, Gte, Lte`,
 	} {
 		r := evaluate(overlay.Overlay{Name: "a", Requirements: where(strings.Split(requirements, ";")...)}).Results()[0]
 		g.Expect(r.Message()).To(gomega.Equal(want), requirements)
@@ -114,7 +121,8 @@ func TestEveryAcceptedOverlayIsACapacityRival(t *testing.T) {
 		overlay.Overlay{Name: "b", Settings: capacity("y", "1")},
 		overlay.Overlay{Name: "a", Settings: capacity("x", "2")},
 	).Results()[2]
-	want := "conflicts with c at the same weight: c sets capacity[x] to 1 and this overlay to 2, for small in pool default"
+	want := "conflicts with c at the same weight: " +
+		"c sets capacity[x] to 1 and this overlay to 2, for small in pool default"
 	g.Expect(r.Message()).To(gomega.Equal(want))
 }
 
@@ -123,7 +131,8 @@ func TestAnEarlierConflictStandsOnlyBesideARival(t *testing.T) {
 	doubtful := overlay.Overlay{Name: "a", Settings: price("1"), WasInConflict: true}
 	rival := overlay.Overlay{Name: "b", Settings: price("2"), Requirements: where("team In elsewhere")}
 	g.Expect(evaluate(doubtful, rival).Results()[1].Message()).To(gomega.Equal("conflicts with b at the same weight: " +
-		"b sets price to 2 and this overlay to 1, and an earlier conflict stands until every pool has listed its types"))
+		"b sets price to 2 and this overlay to 1, " +
+		"and an earlier conflict stands until every pool has listed its types"))
 	rival.Weight = 1
 	g.Expect(evaluate(doubtful, rival).Results()).To(gomega.HaveEach(gomega.HaveField("State", overlay.Accepted)))
 }
@@ -170,7 +179,9 @@ func TestLaunchable(t *testing.T) {
 func TestAPoolWithoutANameLacksThePoolLabel(t *testing.T) {
 	g := gomega.NewWithT(t)
 	snapshot := evaluate(
-		overlay.Overlay{Name: "pooled", Weight: 1, Requirements: where("karpenter.sh/nodepool Exists"), Settings: price("1")},
+		overlay.Overlay{
+			Name: "pooled", Weight: 1, Requirements: where("karpenter.sh/nodepool Exists"), Settings: price("1"),
+		},
 		overlay.Overlay{Name: "alone", Requirements: where("karpenter.sh/nodepool DoesNotExist"), Settings: price("2")},
 	)
 	wins := snapshot.View(overlay.Pool{Types: smallPool().Types}).Offering(0, 0)

@@ -57,27 +57,37 @@ func TestMain(m *testing.M) {
 func deploy(t *testing.T, kustomization string) (kubeconfig string, args []string) {
 	t.Helper()
 	g, ctx := gomega.NewWithT(t), t.Context()
-	rendered, err := krusty.MakeKustomizer(&krusty.Options{Reorder: krusty.ReorderOptionLegacy, PluginConfig: krusty.MakeDefaultOptions().PluginConfig}).
+	rendered, err := krusty.MakeKustomizer(&krusty.Options{Reorder: krusty.ReorderOptionLegacy,
+		PluginConfig: krusty.MakeDefaultOptions().PluginConfig}).
 		Run(filesys.MakeFsOnDisk(), "../../deploy/"+kustomization)
 	g.Expect(err).NotTo(gomega.HaveOccurred())
 	for _, resource := range rendered.Resources() {
 		object, err := resource.Map()
 		g.Expect(err).NotTo(gomega.HaveOccurred())
-		g.Expect(cluster.Client.Apply(ctx, client.ApplyConfigurationFromUnstructured(&unstructured.Unstructured{Object: object}), client.FieldOwner("test"))).To(gomega.Succeed())
+		g.Expect(cluster.Client.Apply(ctx, client.ApplyConfigurationFromUnstructured(
+			&unstructured.Unstructured{Object: object}), client.FieldOwner("test"))).To(gomega.Succeed())
 	}
 	deployment := &appsv1.Deployment{}
-	g.Expect(cluster.Client.Get(ctx, client.ObjectKey{Namespace: namespace, Name: "overlay-controller"}, deployment)).To(gomega.Succeed())
-	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "trial"}, Spec: deployment.Spec.Template.Spec}
-	g.Expect(cluster.Client.Create(ctx, pod, client.DryRunAll)).To(gomega.Succeed(), "the namespace's Pod Security level admits the pod")
+	g.Expect(cluster.Client.Get(ctx, client.ObjectKey{Namespace: namespace, Name: "overlay-controller"}, deployment)).
+		To(gomega.Succeed())
+	pod := &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "trial"}, Spec: deployment.Spec.Template.Spec,
+	}
+	g.Expect(cluster.Client.Create(ctx, pod, client.DryRunAll)).
+		To(gomega.Succeed(), "the namespace's Pod Security level admits the pod")
 
 	token := &authenticationv1.TokenRequest{}
 	sa := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: pod.Spec.ServiceAccountName}}
 	g.Expect(cluster.Client.SubResource("token").Create(ctx, sa, token)).To(gomega.Succeed())
 	kubeconfig = filepath.Join(t.TempDir(), "kubeconfig")
 	g.Expect(clientcmd.WriteToFile(clientcmdapi.Config{
-		Clusters:       map[string]*clientcmdapi.Cluster{"test": {Server: cluster.Config.Host, CertificateAuthorityData: cluster.Config.CAData}},
-		AuthInfos:      map[string]*clientcmdapi.AuthInfo{"test": {Token: token.Status.Token}},
-		Contexts:       map[string]*clientcmdapi.Context{"test": {Cluster: "test", AuthInfo: "test", Namespace: namespace}},
+		Clusters: map[string]*clientcmdapi.Cluster{
+			"test": {Server: cluster.Config.Host, CertificateAuthorityData: cluster.Config.CAData},
+		},
+		AuthInfos: map[string]*clientcmdapi.AuthInfo{"test": {Token: token.Status.Token}},
+		Contexts: map[string]*clientcmdapi.Context{
+			"test": {Cluster: "test", AuthInfo: "test", Namespace: namespace},
+		},
 		CurrentContext: "test",
 	}, kubeconfig)).To(gomega.Succeed())
 	return kubeconfig, pod.Spec.Containers[0].Args

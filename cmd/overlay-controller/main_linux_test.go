@@ -65,7 +65,9 @@ func allowed(t *testing.T, what authorizationv1.ResourceAttributes) func() (bool
 	}
 }
 
-var patchStatus = authorizationv1.ResourceAttributes{Verb: "patch", Group: "karpenter.sh", Resource: "nodeoverlays", Subresource: "status"}
+var patchStatus = authorizationv1.ResourceAttributes{
+	Verb: "patch", Group: "karpenter.sh", Resource: "nodeoverlays", Subresource: "status",
+}
 
 func TestLeavesAnotherControllersStatusAlone(t *testing.T) {
 	g := gomega.NewWithT(t)
@@ -76,7 +78,8 @@ func TestLeavesAnotherControllersStatusAlone(t *testing.T) {
 	g.Eventually(statusOf(t, "arm")).Should(hasReason("Conflict"))
 
 	cluster.PatchStatus(t, loser, `{conditions: [
-  {type: ValidationSucceeded, status: "True", reason: Theirs, message: "", lastTransitionTime: "2024-01-01T00:00:00Z"}]}`)
+  {type: ValidationSucceeded, status: "True", reason: Theirs, message: "",
+   lastTransitionTime: "2024-01-01T00:00:00Z"}]}`)
 	g.Eventually(session.Err).Should(gbytes.Say("writes the status of NodeOverlay arm, so this controller does not"))
 	g.Consistently(statusOf(t, "arm")).Should(hasReason("Theirs"))
 
@@ -125,7 +128,8 @@ func TestRunsAsDeployed(t *testing.T) {
 
 	g.Eventually(get(urls["8081"] + "/readyz")).Should(gomega.Equal("ok"))
 	g.Expect(get(urls["8081"] + "/healthz")()).To(gomega.Equal("ok"))
-	g.Eventually(statusOf(t, "arm")).Should(gomega.And(hasReason("Ready"), gomega.HaveField("MatchedInstanceTypes", gomega.HaveValue(gomega.BeEquivalentTo(1)))))
+	g.Eventually(statusOf(t, "arm")).Should(gomega.And(hasReason("Ready"),
+		gomega.HaveField("MatchedInstanceTypes", gomega.HaveValue(gomega.BeEquivalentTo(1)))))
 	g.Expect(listening(t, session)).To(gomega.Equal(2))
 
 	g.Expect(os.WriteFile(catalog, []byte("instanceTypes: [{title: x}]"), 0o600)).To(gomega.Succeed())
@@ -134,7 +138,8 @@ func TestRunsAsDeployed(t *testing.T) {
 
 	g.Expect(os.WriteFile(catalog, catalogWith("small"), 0o600)).To(gomega.Succeed())
 	g.Eventually(statusOf(t, "arm")).Should(hasReason("Conflict"))
-	g.Eventually(cluster.Events(t, loser)).Should(gomega.ConsistOf(gomega.ContainSubstring("for graviton in pool default")))
+	g.Eventually(cluster.Events(t, loser)).
+		Should(gomega.ConsistOf(gomega.ContainSubstring("for graviton in pool default")))
 	g.Expect(get(urls["8080"] + "/metrics")()).To(gomega.And(
 		gomega.ContainSubstring(`crdsmith_overlay_overlays{kind="NodeOverlay",state="accepted"} 1`),
 		gomega.ContainSubstring(`crdsmith_overlay_overlays{kind="NodeOverlay",state="conflict"} 1`),
@@ -144,7 +149,8 @@ func TestRunsAsDeployed(t *testing.T) {
 
 	terminate(t, session)
 	lease := &coordinationv1.Lease{}
-	g.Expect(cluster.Client.Get(t.Context(), client.ObjectKey{Namespace: namespace, Name: "overlay-controller"}, lease)).To(gomega.Succeed())
+	g.Expect(cluster.Client.Get(t.Context(), client.ObjectKey{Namespace: namespace, Name: "overlay-controller"},
+		lease)).To(gomega.Succeed())
 	g.Expect(lease.Spec.HolderIdentity).To(gomega.HaveValue(gomega.BeEmpty()), "the next replica need not wait")
 }
 
@@ -167,7 +173,8 @@ func TestRunsWithOnlyKubeconfig(t *testing.T) {
 	g.Eventually(allowed(t, patchStatus)).Should(gomega.BeTrue())
 	putRivals(t)
 	session := run(t, kubeconfig)
-	g.Eventually(statusOf(t, "arm")).Should(gomega.And(hasReason("Conflict"), gomega.HaveField("MatchedOfferings", gomega.BeNil())))
+	g.Eventually(statusOf(t, "arm")).
+		Should(gomega.And(hasReason("Conflict"), gomega.HaveField("MatchedOfferings", gomega.BeNil())))
 	g.Expect(listening(t, session)).To(gomega.BeZero())
 	terminate(t, session)
 }
@@ -176,7 +183,8 @@ func TestProviderAddsToTheRules(t *testing.T) {
 	g := gomega.NewWithT(t)
 	kubeconfig, _ := deploy(t, "controller")
 	const manifest = `{apiVersion: karpenter.sh/v1alpha1, kind: NodeOverlay, metadata: {name: %s}, spec: {%s}}`
-	cluster.Put(t, fmt.Sprintf(manifest, "block", `requirements: [{key: karpenter.sh/capacity-type, operator: In, values: [block]}]`))
+	cluster.Put(t, fmt.Sprintf(manifest, "block",
+		`requirements: [{key: karpenter.sh/capacity-type, operator: In, values: [block]}]`))
 	cluster.Put(t, fmt.Sprintf(manifest, "eni", `requirements: [], capacity: {example.com/eni: 1}`))
 	run(t, kubeconfig, "--capacity-types=block", "--refused-resources=example.com/eni")
 	g.Eventually(statusOf(t, "block")).Should(hasReason("Ready"))

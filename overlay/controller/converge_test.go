@@ -32,7 +32,8 @@ func (s *scenario) shuffle() {
 	for i := range s.objects {
 		spec := pick("", where("size", "small"), where("size", "large"), where("zone", "a"), where("zone", "z")) +
 			pick("", "weight: 1, ") +
-			pick(`price: "2"`, `price: "3"`, `priceAdjustment: "-10%"`, `price: "x"`, `capacity: {x: 1}`, `capacity: {x: 2}`)
+			pick(`price: "2"`, `price: "3"`, `priceAdjustment: "-10%"`, `price: "x"`, `capacity: {x: 1}`,
+				`capacity: {x: 2}`)
 		var err error
 		s.objects[i], err = tolerant.Decode[v1alpha1.NodeOverlay](putOverlay(s.t, fmt.Sprint("o", i), spec))
 		gomega.NewWithT(s.t).Expect(err).NotTo(gomega.HaveOccurred())
@@ -42,7 +43,8 @@ func (s *scenario) shuffle() {
 // undisturbed evaluates the overlays with no cluster and no history.
 func (s *scenario) undisturbed() (statuses []string, price string) {
 	pool := overlay.Pool{Name: "one", Types: []*overlay.Type{small, large}}
-	snapshot := nodeoverlay.Evaluate(overlay.Input{Rules: karpenterrules.Default(), Pools: []overlay.Pool{pool}}, s.objects[:])
+	snapshot := nodeoverlay.Evaluate(overlay.Input{Rules: karpenterrules.Default(), Pools: []overlay.Pool{pool}},
+		s.objects[:])
 	statuses = make([]string, len(s.objects))
 	for _, result := range snapshot.Results() {
 		o := s.objects[result.Index].DeepCopy()
@@ -73,13 +75,14 @@ func TestRestartInMidEvaluationConverges(t *testing.T) {
 	for _, survive := range []int32{0, 1, 3, 6} {
 		s.shuffle()
 		var writes atomic.Int32
-		dying := start(t, setup{Options: options, onStatusWrite: func(req *http.Request, next http.RoundTripper) (*http.Response, error) {
-			if writes.Add(1) > survive {
-				<-req.Context().Done()
-				return nil, errDown
-			}
-			return next.RoundTrip(req)
-		}})
+		dying := start(t, setup{Options: options,
+			onStatusWrite: func(req *http.Request, next http.RoundTripper) (*http.Response, error) {
+				if writes.Add(1) > survive {
+					<-req.Context().Done()
+					return nil, errDown
+				}
+				return next.RoundTrip(req)
+			}})
 		g.Eventually(writes.Load).Should(gomega.BeNumerically(">", survive))
 		dying.stop()
 		want, price := s.undisturbed()
@@ -116,7 +119,8 @@ func TestFailingStatusWritesConverge(t *testing.T) {
 	})
 	s.shuffle()
 	want, price := s.undisturbed()
-	g.Eventually(s.stored).Should(gomega.Equal(append([]string{"none"}, want[1:]...)), "one overlay's failing writes stop no other")
+	g.Eventually(s.stored).
+		Should(gomega.Equal(append([]string{"none"}, want[1:]...)), "one overlay's failing writes stop no other")
 	g.Eventually(r.price(t, "one")).Should(gomega.Equal(price))
 
 	healed.Store(true)

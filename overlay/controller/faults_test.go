@@ -20,22 +20,27 @@ func TestUndecodableObjectsStallNothing(t *testing.T) {
 	cluster.PatchStatus(t, putPool(t, "bad-status", ""), `{resources: {cpu: "1e1.5"}}`)
 	hanging := putOverlay(t, "hanging", `capacity: {example.com/x: "1e-999999999"}`)
 	a := putOverlay(t, "a", `price: "2"`)
-	cluster.PatchStatus(t, a, `{matchedOfferings: 2147483648, conditions: [{type: Ready, lastTransitionTime: "2024-01-01t00:00:00z"}]}`)
+	cluster.PatchStatus(t, a,
+		`{matchedOfferings: 2147483648, conditions: [{type: Ready, lastTransitionTime: "2024-01-01t00:00:00z"}]}`)
 	r := start(t, setup{Options: controller.Options{Source: twoTypes}})
 
 	g.Expect(r.price(t, "good")()).To(gomega.Equal("2 by a"))
 	g.Eventually(statusOf(t, "a")).Should(accepted("2/2/8"), "a bad status is repaired, and hides no spec")
-	g.Eventually(statusOf(t, "hanging")).Should(gomega.HavePrefix("False RuntimeValidation : spec.capacity[example.com/x]: cannot decode"))
-	g.Eventually(cluster.Events(t, hanging)).Should(gomega.ConsistOf(gomega.HavePrefix("Undecodable: NodeOverlay hanging is undecodable: spec.capacity")))
+	g.Eventually(statusOf(t, "hanging")).
+		Should(gomega.HavePrefix("False RuntimeValidation : spec.capacity[example.com/x]: cannot decode"))
+	g.Eventually(cluster.Events(t, hanging)).
+		Should(gomega.ConsistOf(gomega.HavePrefix("Undecodable: NodeOverlay hanging is undecodable: spec.capacity")))
 	g.Eventually(cluster.Events(t, poison)).Should(gomega.ConsistOf(
-		gomega.HavePrefix(`Undecodable: NodePool poison is undecodable: spec.disruption.consolidateAfter: cannot decode "1hr"`)))
+		gomega.HavePrefix(
+			`Undecodable: NodePool poison is undecodable: spec.disruption.consolidateAfter: cannot decode "1hr"`)))
 
 	putPool(t, "poison", `disruption: {consolidateAfter: 1h}`)
 	g.Eventually(statusOf(t, "a")).Should(accepted("3/2/12"))
 
 	settled(t, &r.evaluations)
 	cluster.PatchStatus(t, poison, `{resources: {cpu: many}}`)
-	g.Eventually(cluster.Events(t, poison)).Should(gomega.ContainElement(gomega.ContainSubstring("status.resources[cpu]")))
+	g.Eventually(cluster.Events(t, poison)).
+		Should(gomega.ContainElement(gomega.ContainSubstring("status.resources[cpu]")))
 
 	good := putPool(t, "good", `limits: {cpu: "2E6024865272343"}`)
 	putOverlay(t, "hanging", `capacity: {example.com/x: 1}`)
@@ -66,7 +71,8 @@ func TestBrokenPoolAffectsOnlyItself(t *testing.T) {
 	broken.Store(true)
 	r := start(t, setup{Options: controller.Options{Source: source}})
 	g.Eventually(statusOf(t, "a")).Should(accepted("1/2/4"))
-	g.Eventually(cluster.Events(t, fails)).Should(gomega.ConsistOf("ListingFailed: listing the types of NodePool fails: no node class"))
+	g.Eventually(cluster.Events(t, fails)).
+		Should(gomega.ConsistOf("ListingFailed: listing the types of NodePool fails: no node class"))
 	g.Eventually(cluster.Events(t, panics)).Should(gomega.ConsistOf(gomega.HaveSuffix("panic: boom")))
 	g.Eventually(cluster.Events(t, slow)).Should(gomega.ConsistOf(gomega.HaveSuffix("has not answered yet")))
 
@@ -94,7 +100,8 @@ func TestRestartBesideASlowProviderKeepsStatus(t *testing.T) {
 
 	putOverlay(t, "b", `price: "3"`)
 	answer := make(chan struct{})
-	start(t, setup{Options: controller.Options{Source: func(ctx context.Context, pool controller.Pool) ([]*overlay.Type, error) {
+	start(t, setup{Options: controller.Options{Source: func(ctx context.Context, pool controller.Pool) ([]*overlay.Type,
+		error) {
 		<-answer
 		return twoTypes(ctx, pool)
 	}}})
@@ -111,13 +118,15 @@ func TestSyncCarriesOnAndReturnsWhatFailed(t *testing.T) {
 	putPool(t, "good", "")
 	putPool(t, "fails", "")
 	putOverlay(t, "a", `price: "2"`)
-	c := reconciler.New(controller.Options{Source: func(ctx context.Context, pool controller.Pool) ([]*overlay.Type, error) {
-		if pool.Object.GetName() == "fails" {
-			return nil, errors.New("no node class")
-		}
-		return twoTypes(ctx, pool)
-	}})
-	g.Expect(c.Sync(t.Context(), cluster.Client)).To(gomega.MatchError("listing the types of NodePool fails: no node class"))
+	c := reconciler.New(
+		controller.Options{Source: func(ctx context.Context, pool controller.Pool) ([]*overlay.Type, error) {
+			if pool.Object.GetName() == "fails" {
+				return nil, errors.New("no node class")
+			}
+			return twoTypes(ctx, pool)
+		}})
+	g.Expect(c.Sync(t.Context(), cluster.Client)).
+		To(gomega.MatchError("listing the types of NodePool fails: no node class"))
 	g.Expect(statusOf(t, "a")()).To(accepted("1/2/4"))
 }
 
@@ -140,9 +149,11 @@ func TestARefusedOverlayStaysRefusedAcrossARestart(t *testing.T) {
 	}
 	r := start(t, setup{Options: controller.Options{Source: source}})
 	g.Consistently(r.price(t, "quick"), quiet).Should(gomega.Equal("1 by "))
-	g.Eventually(statusOf(t, "a")).Should(gomega.And(inConflictWith("b"), gomega.HaveSuffix("until every pool has listed its types")))
+	g.Eventually(statusOf(t, "a")).
+		Should(gomega.And(inConflictWith("b"), gomega.HaveSuffix("until every pool has listed its types")))
 
 	putOverlay(t, "b", where("size", "huge")+`price: "2"`)
 	mended.Store(true)
-	g.Eventually(r.price(t, "quick")).Should(gomega.Equal("0.001 by a"), "every pool has answered, and they meet in none")
+	g.Eventually(r.price(t, "quick")).
+		Should(gomega.Equal("0.001 by a"), "every pool has answered, and they meet in none")
 }

@@ -41,12 +41,14 @@ const quiet = "700ms"
 
 func putOverlay(t *testing.T, name, spec string) *unstructured.Unstructured {
 	t.Helper()
-	return cluster.Put(t, fmt.Sprintf(`{apiVersion: karpenter.sh/v1alpha1, kind: NodeOverlay, metadata: {name: %s}, spec: {%s}}`, name, spec))
+	return cluster.Put(t, fmt.Sprintf(
+		`{apiVersion: karpenter.sh/v1alpha1, kind: NodeOverlay, metadata: {name: %s}, spec: {%s}}`, name, spec))
 }
 
 func putPool(t *testing.T, name, spec string) *unstructured.Unstructured {
 	t.Helper()
-	return cluster.Put(t, fmt.Sprintf(`{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: %s}, spec: {%s}}`, name, spec))
+	return cluster.Put(t,
+		fmt.Sprintf(`{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: %s}, spec: {%s}}`, name, spec))
 }
 
 // where is the start of a spec that selects one value of one label.
@@ -57,7 +59,8 @@ func where(key, value string) string {
 // machine returns a type with an offering in each of the zones a and b.
 func machine(size string) *overlay.Type {
 	zone := func(z string) overlay.Labels { return overlay.LabelsOf(map[string]string{"zone": z}) }
-	return &overlay.Type{Name: size, Labels: overlay.LabelsOf(map[string]string{"size": size}), Offerings: []overlay.Labels{zone("a"), zone("b")}}
+	return &overlay.Type{Name: size, Labels: overlay.LabelsOf(map[string]string{"size": size}),
+		Offerings: []overlay.Labels{zone("a"), zone("b")}}
 }
 
 var small, large = machine("small"), machine("large")
@@ -102,7 +105,8 @@ func start(t *testing.T, s setup) *replica {
 	})
 	mgr, err := manager.New(cfg, manager.Options{
 		Metrics:        metricsserver.Options{BindAddress: "0"},
-		LeaderElection: s.lease != "", LeaderElectionID: s.lease, LeaderElectionNamespace: "default", LeaderElectionReleaseOnCancel: true,
+		LeaderElection: s.lease != "", LeaderElectionID: s.lease,
+		LeaderElectionNamespace: "default", LeaderElectionReleaseOnCancel: true,
 	})
 	g.Expect(err).NotTo(gomega.HaveOccurred())
 	s.Rules, s.OnEvaluate = karpenterrules.Default(), func(*overlay.Snapshot) { r.evaluations.Add(1) }
@@ -160,7 +164,8 @@ func storedStatus(ctx context.Context, name string) (status v1alpha1.NodeOverlay
 func describe(status v1alpha1.NodeOverlayStatus, generation int64) string {
 	valid := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionTypeValidationSucceeded)
 	ready := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionTypeReady)
-	if valid == nil || ready == nil || valid.Status != ready.Status || valid.ObservedGeneration != generation || ready.ObservedGeneration != generation {
+	if valid == nil || ready == nil || valid.Status != ready.Status || valid.ObservedGeneration != generation ||
+		ready.ObservedGeneration != generation {
 		return "none"
 	}
 	var counts []string

@@ -100,7 +100,8 @@ func TestHooksWorkOnAReplicaThatDoesNotLead(t *testing.T) {
 	leader.stop()
 	putOverlay(t, "b", `price: "1"`)
 	g.Eventually(statusOf(t, "a")).Should(accepted(""))
-	g.Eventually(cluster.Events(t, a)).Should(gomega.ConsistOf(gomega.HavePrefix("Conflict: "), gomega.HavePrefix("ConflictResolved: ")))
+	g.Eventually(cluster.Events(t, a)).
+		Should(gomega.ConsistOf(gomega.HavePrefix("Conflict: "), gomega.HavePrefix("ConflictResolved: ")))
 }
 
 func TestHooksWaitForTheFirstEvaluation(t *testing.T) {
@@ -112,7 +113,8 @@ func TestHooksWaitForTheFirstEvaluation(t *testing.T) {
 	expired, cancel := context.WithTimeout(t.Context(), 0)
 	defer cancel()
 	_, err = c.Current(expired)
-	g.Expect(err).To(gomega.BeIdenticalTo(glue.ErrUnevaluated), "DeadlineExceeded would make a scheduler give up on every pool")
+	g.Expect(err).
+		To(gomega.BeIdenticalTo(glue.ErrUnevaluated), "DeadlineExceeded would make a scheduler give up on every pool")
 
 	waited := make(chan error, 1)
 	go func() {
@@ -138,7 +140,8 @@ func TestReadersSeeWholeSnapshots(t *testing.T) {
 			g.Eventually(func() float64 {
 				price, winner, err := r.hooks.Price(t.Context(), overlay.Pool{Name: "one"}, small, 0, 0)
 				if err != nil || winner != fmt.Sprint("w", price) {
-					t.Errorf("price %v by %q, error %v: the value and its winner must come from one evaluation", price, winner, err)
+					t.Errorf("price %v by %q, error %v: the value and its winner must come from one evaluation", price,
+						winner, err)
 				}
 				return price
 			}).WithPolling(time.Millisecond).Should(gomega.BeEquivalentTo(last))

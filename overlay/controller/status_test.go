@@ -24,7 +24,8 @@ func TestConflictStartsAndEnds(t *testing.T) {
 	g.Eventually(statusOf(t, "a")).Should(accepted("2/1/4"))
 
 	b := putOverlay(t, "b", where("zone", "a")+`priceAdjustment: "-50%"`)
-	g.Eventually(statusOf(t, "a")).Should(gomega.And(inConflictWith("b"), gomega.HaveSuffix("for small (zone=a) in pool one")))
+	g.Eventually(statusOf(t, "a")).
+		Should(gomega.And(inConflictWith("b"), gomega.HaveSuffix("for small (zone=a) in pool one")))
 	g.Eventually(statusOf(t, "b")).Should(accepted("2/2/4"))
 	g.Expect(r.price(t, "one")()).To(gomega.Equal("0.5 by b"))
 
@@ -64,7 +65,8 @@ func TestWithoutCatalogUsesThePools(t *testing.T) {
 	start(t, setup{})
 	g.Eventually(statusOf(t, "a")).Should(accepted(""))
 	putPool(t, "one", `template: {metadata: {labels: {team: data}}}`)
-	g.Eventually(statusOf(t, "a")).Should(gomega.And(inConflictWith("b"), gomega.HaveSuffix("no catalog was consulted")))
+	g.Eventually(statusOf(t, "a")).
+		Should(gomega.And(inConflictWith("b"), gomega.HaveSuffix("no catalog was consulted")))
 }
 
 func TestStacks(t *testing.T) {
@@ -77,7 +79,8 @@ func TestStacks(t *testing.T) {
 	putOverlay(t, "levy", stack+`priceAdjustment: "+1"`)
 	r := start(t, setup{Options: controller.Options{Source: twoTypes}})
 	g.Expect(r.price(t, "one")()).To(gomega.Equal("3 by discount,fee,tax"))
-	g.Eventually(statusOf(t, "levy")).Should(gomega.And(inConflictWith("tax"), gomega.ContainSubstring("so their order matters")))
+	g.Eventually(statusOf(t, "levy")).
+		Should(gomega.And(inConflictWith("tax"), gomega.ContainSubstring("so their order matters")))
 }
 
 // client-go's own filter lets 25 Events of an object through.
@@ -115,7 +118,8 @@ func TestStoredButInvalid(t *testing.T) {
 	}
 	r := start(t, setup{Options: controller.Options{Source: twoTypes}})
 	for name, c := range causes {
-		g.Eventually(statusOf(t, name)).Should(gomega.And(gomega.HavePrefix("False RuntimeValidation :"), gomega.ContainSubstring(c[1])), name)
+		g.Eventually(statusOf(t, name)).
+			Should(gomega.And(gomega.HavePrefix("False RuntimeValidation :"), gomega.ContainSubstring(c[1])), name)
 	}
 	g.Eventually(statusOf(t, "nowhere")).Should(gomega.And(accepted("0/0/0"), gomega.HaveSuffix("matches nothing")))
 	g.Expect(r.price(t, "one")()).To(gomega.Equal("5 by a-good"), "an invalid overlay claims nothing")
@@ -149,7 +153,8 @@ func expectRest(t *testing.T, r *replica, writes int32) {
 func TestRestsWhenTheCRDPrunesCounts(t *testing.T) {
 	g := gomega.NewWithT(t)
 	install := func(crd *apiextv1.CustomResourceDefinition, pruned bool) {
-		_, err := envtest.InstallCRDs(cluster.Config, envtest.CRDInstallOptions{CRDs: []*apiextv1.CustomResourceDefinition{crd}})
+		_, err := envtest.InstallCRDs(cluster.Config,
+			envtest.CRDInstallOptions{CRDs: []*apiextv1.CustomResourceDefinition{crd}})
 		g.Expect(err).NotTo(gomega.HaveOccurred())
 		probe := putOverlay(t, "a", `requirements: [], price: "1"`)
 		g.Eventually(func() bool {
@@ -177,11 +182,13 @@ func TestRestoresStatusAndKeepsOtherConditions(t *testing.T) {
 	a := putOverlay(t, "a", `price: "1"`)
 	start(t, setup{})
 	g.Eventually(statusOf(t, "a")).Should(accepted(""))
-	cluster.PatchStatus(t, a, `{conditions: [{type: Audited, status: "True", reason: Seen, lastTransitionTime: "2024-01-01T00:00:00Z"}]}`)
+	cluster.PatchStatus(t, a,
+		`{conditions: [{type: Audited, status: "True", reason: Seen, lastTransitionTime: "2024-01-01T00:00:00Z"}]}`)
 	g.Eventually(statusOf(t, "a")).Should(accepted(""))
 	status, _, err := storedStatus(t.Context(), "a")
 	g.Expect(err).NotTo(gomega.HaveOccurred())
-	g.Expect(status.Conditions).To(gomega.And(gomega.HaveLen(3), gomega.ContainElement(gomega.HaveField("Type", "Audited"))))
+	g.Expect(status.Conditions).
+		To(gomega.And(gomega.HaveLen(3), gomega.ContainElement(gomega.HaveField("Type", "Audited"))))
 }
 
 func TestObserveWritesOnlyEvents(t *testing.T) {

@@ -84,7 +84,9 @@ type Entry[K ~string, V any] struct {
 }
 
 // Entries yields the winners of a map effect. pick finds that map among an overlay's effects.
-func Entries[E any, K ~string, V any](wins []*overlay.Win, effect string, effects []E, pick func(*E) map[K]V) iter.Seq[Entry[K, V]] {
+func Entries[E any, K ~string, V any](
+	wins []*overlay.Win, effect string, effects []E, pick func(*E) map[K]V,
+) iter.Seq[Entry[K, V]] {
 	return func(yield func(Entry[K, V]) bool) {
 		for _, w := range wins {
 			if w.Slot.Effect != effect {
@@ -100,7 +102,9 @@ func Entries[E any, K ~string, V any](wins []*overlay.Win, effect string, effect
 
 // Merge applies entries to a copy of base, and names the overlay behind each
 // key that it set. Without entries it returns base itself and nil.
-func Merge[K ~string, V, B any](base map[K]B, entries iter.Seq[Entry[K, V]], apply func(V, B) B) (map[K]B, map[K]string) {
+func Merge[K ~string, V, B any](
+	base map[K]B, entries iter.Seq[Entry[K, V]], apply func(V, B) B,
+) (map[K]B, map[K]string) {
 	merged := base
 	var winners map[K]string
 	for e := range entries {

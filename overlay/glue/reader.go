@@ -63,7 +63,9 @@ func Field[T, V any](r *Reader, slot overlay.Slot, path string, field *T, parse 
 }
 
 // Map reads a map field, with a slot for each key.
-func Map[M ~map[K]T, K ~string, T, V any](r *Reader, slot overlay.Slot, path string, field M, parse func(K, T) (V, error)) map[K]V {
+func Map[M ~map[K]T, K ~string, T, V any](
+	r *Reader, slot overlay.Slot, path string, field M, parse func(K, T) (V, error),
+) map[K]V {
 	values := make(map[K]V, len(field))
 	for _, key := range slices.Sorted(maps.Keys(field)) {
 		parsed, err := parse(key, field[key])

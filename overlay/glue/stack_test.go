@@ -29,7 +29,9 @@ func TestStackedArithmetic(t *testing.T) {
 		var objects []*v1alpha1.NodeOverlay
 		for i, word := range strings.Fields(adjustments) {
 			text, stacks := strings.CutPrefix(word, "&")
-			o := &v1alpha1.NodeOverlay{Spec: v1alpha1.NodeOverlaySpec{PriceAdjustment: &text, Weight: new(int32(10 - i))}}
+			o := &v1alpha1.NodeOverlay{
+				Spec: v1alpha1.NodeOverlaySpec{PriceAdjustment: &text, Weight: new(int32(10 - i))},
+			}
 			o.Name = fmt.Sprint(i)
 			if stacks {
 				o.Spec.ResolutionPolicy = v1alpha1.ResolutionPolicyStack
@@ -37,7 +39,8 @@ func TestStackedArithmetic(t *testing.T) {
 			objects = append(objects, o)
 		}
 		hooks := nodeoverlay.NewHooks(nodeoverlay.Evaluate(overlay.Input{}, objects))
-		price, _, err := hooks.Price(t.Context(), overlay.Pool{}, &overlay.Type{Offerings: []overlay.Labels{nil}}, 0, 0.1)
+		price, _, err := hooks.Price(t.Context(), overlay.Pool{}, &overlay.Type{Offerings: []overlay.Labels{nil}}, 0,
+			0.1)
 		g.Expect(price, err).To(gomega.BeNumerically("~", want, 1e-12), adjustments)
 	}
 }

@@ -62,15 +62,20 @@ controller writes, such as a Karpenter whose NodeOverlay feature gate is on.`,
 		},
 	}
 	f := cmd.Flags()
-	f.StringVar(&o.kubeconfig, "kubeconfig", "", "kubeconfig `file` (default: $KUBECONFIG, ~/.kube/config, or the pod's service account)")
+	f.StringVar(&o.kubeconfig, "kubeconfig", "",
+		"kubeconfig `file` (default: $KUBECONFIG, ~/.kube/config, or the pod's service account)")
 	f.StringVar(&o.catalog, "catalog", "", "catalog `file` of instance types, read again when it changes")
 	f.BoolVar(&o.observe, "observe", false, "report in Events and metrics only, and write no status")
 	f.BoolVar(&o.leaderElect, "leader-elect", false, "let only the holder of the Lease "+name+" write")
-	f.StringVar(&o.leaderNamespace, "leader-election-namespace", "", "`namespace` of the Lease (default: the kubeconfig's, or the pod's)")
+	f.StringVar(&o.leaderNamespace, "leader-election-namespace", "",
+		"`namespace` of the Lease (default: the kubeconfig's, or the pod's)")
 	f.StringVar(&o.metricsAddress, "metrics-bind-address", "", "serve /metrics on this `address` (default: off)")
-	f.StringVar(&o.probeAddress, "health-probe-bind-address", "", "serve /healthz and /readyz on this `address` (default: off)")
-	f.StringSliceVar(&o.capacityTypes, "capacity-types", nil, "`values` of karpenter.sh/capacity-type that the provider adds")
-	f.StringSliceVar(&o.refusedResources, "refused-resources", nil, "further resource `names` that the provider lets no overlay set")
+	f.StringVar(&o.probeAddress, "health-probe-bind-address", "",
+		"serve /healthz and /readyz on this `address` (default: off)")
+	f.StringSliceVar(&o.capacityTypes, "capacity-types", nil,
+		"`values` of karpenter.sh/capacity-type that the provider adds")
+	f.StringSliceVar(&o.refusedResources, "refused-resources", nil,
+		"further resource `names` that the provider lets no overlay set")
 	f.IntVarP(&o.verbosity, "v", "v", 0, "log `level`")
 	return cmd
 }

@@ -86,9 +86,11 @@ func (c *Cluster) Put(t *testing.T, manifest string) *unstructured.Unstructured 
 	g := gomega.NewWithT(t)
 	u := &unstructured.Unstructured{}
 	g.Expect(yaml.Unmarshal([]byte(manifest), u)).To(gomega.Succeed())
-	g.Expect(c.Client.Apply(t.Context(), client.ApplyConfigurationFromUnstructured(u), client.FieldOwner("test"), client.ForceOwnership)).To(gomega.Succeed())
+	g.Expect(c.Client.Apply(t.Context(), client.ApplyConfigurationFromUnstructured(u), client.FieldOwner("test"),
+		client.ForceOwnership)).To(gomega.Succeed())
 	t.Cleanup(func() {
-		g.Expect(client.IgnoreNotFound(c.Client.Delete(context.WithoutCancel(t.Context()), u.DeepCopy()))).To(gomega.Succeed())
+		g.Expect(client.IgnoreNotFound(c.Client.Delete(context.WithoutCancel(t.Context()), u.DeepCopy()))).
+			To(gomega.Succeed())
 	})
 	return u
 }

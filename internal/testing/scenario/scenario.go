@@ -63,7 +63,8 @@ func (s source) some(key string) []string {
 
 // spell now and then writes a key as its alias.
 func (s source) spell(key string) string {
-	if alias, ok := map[string]string{zone: "failure-domain.beta.kubernetes.io/zone", arch: "beta.kubernetes.io/arch"}[key]; ok && s.oneIn(5) {
+	if alias, ok := map[string]string{zone: "failure-domain.beta.kubernetes.io/zone",
+		arch: "beta.kubernetes.io/arch"}[key]; ok && s.oneIn(5) {
 		return alias
 	}
 	return key
@@ -112,7 +113,9 @@ func (s source) stackSome(settings []overlay.Setting) {
 }
 
 func (s source) typ(name string, opts Options) *overlay.Type {
-	t := &overlay.Type{Name: name, Labels: overlay.LabelsOf(map[string]string{s.spell(arch): pick(s, s.values[arch]...)})}
+	t := &overlay.Type{
+		Name: name, Labels: overlay.LabelsOf(map[string]string{s.spell(arch): pick(s, s.values[arch]...)}),
+	}
 	for _, key := range []string{cpu, disk} {
 		switch s.IntN(5) {
 		case 0:
@@ -156,7 +159,8 @@ func (s source) pool(name string, types []*overlay.Type, opts Options) overlay.P
 	}
 	for range s.IntN(3) {
 		key := pick(s, team, disk, arch, rack)
-		p.Requirements = append(p.Requirements, overlay.Requirement{Key: s.spell(key), Operator: pick(s, overlay.In, overlay.In, overlay.NotIn), Values: s.some(key)})
+		p.Requirements = append(p.Requirements, overlay.Requirement{Key: s.spell(key),
+			Operator: pick(s, overlay.In, overlay.In, overlay.NotIn), Values: s.some(key)})
 	}
 	for _, t := range types {
 		switch s.IntN(8) {
@@ -172,10 +176,13 @@ func (s source) pool(name string, types []*overlay.Type, opts Options) overlay.P
 
 func (s source) requirement() overlay.Requirement {
 	key := pick(s, zone, capacityType, arch, cpu, cpu, disk, team, rack, karpenterrules.PoolLabel)
-	r := overlay.Requirement{Key: s.spell(key), Operator: pick(s, overlay.In, overlay.In, overlay.In, overlay.NotIn, overlay.NotIn, overlay.Exists, overlay.DoesNotExist)}
+	r := overlay.Requirement{Key: s.spell(key), Operator: pick(s, overlay.In, overlay.In, overlay.In, overlay.NotIn,
+		overlay.NotIn, overlay.Exists, overlay.DoesNotExist)}
 	switch {
 	case key == cpu && s.oneIn(2):
-		r.Operator, r.Values = pick(s, overlay.Gt, overlay.Lt, overlay.Gte, overlay.Lte), []string{pick(s, "1", "2", "3", "4")}
+		r.Operator, r.Values = pick(s, overlay.Gt, overlay.Lt, overlay.Gte, overlay.Lte), []string{
+			pick(s, "1", "2", "3", "4"),
+		}
 	case r.Operator == overlay.In || r.Operator == overlay.NotIn:
 		r.Values = s.some(key)
 	}
@@ -188,7 +195,8 @@ func (s source) overlay(name string) overlay.Overlay {
 		o.Requirements = append(o.Requirements, s.requirement())
 	}
 	if s.oneIn(40) {
-		o.Requirements = append(o.Requirements, overlay.Requirement{Key: capacityType, Operator: overlay.In, Values: []string{"preemptible"}})
+		o.Requirements = append(o.Requirements,
+			overlay.Requirement{Key: capacityType, Operator: overlay.In, Values: []string{"preemptible"}})
 	}
 	if !s.oneIn(3) {
 		field, text := "priceAdjustment", pick(s, "+10%", "+10.0%", "-100%", "-0.5", "+2")
@@ -199,7 +207,8 @@ func (s source) overlay(name string) overlay.Overlay {
 			field, text = "price", pick(s, "0", "3", "3.0")
 		}
 		o.Settings = append(o.Settings, overlay.Setting{
-			Slot: overlay.Slot{Effect: karpenterrules.PriceEffect}, Field: field, Text: text, Canonical: strings.Replace(text, ".0", "", 1),
+			Slot: overlay.Slot{Effect: karpenterrules.PriceEffect}, Field: field, Text: text,
+			Canonical: strings.Replace(text, ".0", "", 1),
 		})
 	}
 	for _, resource := range resources {

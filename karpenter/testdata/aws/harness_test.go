@@ -146,7 +146,9 @@ func (p *provider) createPool(t *testing.T) {
 
 	p.pool = coretest.NodePool(karpv1.NodePool{ObjectMeta: metav1.ObjectMeta{Name: "default"}})
 	kind := object.GVK(class)
-	p.pool.Spec.Template.Spec.NodeClassRef = &karpv1.NodeClassReference{Group: kind.Group, Kind: kind.Kind, Name: class.Name}
+	p.pool.Spec.Template.Spec.NodeClassRef = &karpv1.NodeClassReference{
+		Group: kind.Group, Kind: kind.Kind, Name: class.Name,
+	}
 	p.pool.Spec.Template.Spec.Requirements = []karpv1.NodeSelectorRequirementWithMinValues{
 		{Key: karpv1.CapacityTypeLabelKey, Operator: corev1.NodeSelectorOpIn, Values: []string{"on-demand"}},
 	}

@@ -99,7 +99,8 @@ func TestOverlays(t *testing.T) {
 		g.Expect(cheapest).To(gomega.Equal("m5.xlarge"))
 		_, fleet = p.launch(g, claim)
 		listed, _ := p.aws.PricingProvider.OnDemandPrice("m5.xlarge")
-		g.Expect(priorities(fleet)).To(gomega.HaveKeyWithValue("m5.xlarge", gomega.BeNumerically("~", listed/100, 1e-9)))
+		g.Expect(priorities(fleet)).
+			To(gomega.HaveKeyWithValue("m5.xlarge", gomega.BeNumerically("~", listed/100, 1e-9)))
 		g.Expect(fleet.OnDemandOptions.AllocationStrategy).To(gomega.BeEquivalentTo("prioritized"))
 	})
 
@@ -120,7 +121,8 @@ func TestOverlays(t *testing.T) {
 		id := launched.Status.ProviderID
 		var listed *karpv1.NodeClaim
 		g.Expect(p.List(p.ctx)).To(gomega.ContainElement(gomega.HaveField("Status.ProviderID", id), &listed))
-		for call, got := range map[string]*karpv1.NodeClaim{"Create": launched, "Get": must(p.Get(p.ctx, id)), "List": listed} {
+		for call, got := range map[string]*karpv1.NodeClaim{"Create": launched, "Get": must(p.Get(p.ctx, id)),
+			"List": listed} {
 			g.Expect(new(got.Status.Allocatable[fuse]).String()).To(gomega.Equal("2"), call)
 		}
 	})
@@ -131,7 +133,8 @@ func TestOverlays(t *testing.T) {
 		claim, _ := p.schedule(g, pod)
 		g.Expect(claim).To(gomega.BeNil())
 
-		g.Expect(p.apply(g, "preview", corev1.LabelInstanceTypeStable, unpriced, `price: "0.25"`)).To(gomega.Equal(accepted))
+		g.Expect(p.apply(g, "preview", corev1.LabelInstanceTypeStable, unpriced, `price: "0.25"`)).
+			To(gomega.Equal(accepted))
 		// In place of waiting for the provider's caches of prices and offerings to expire.
 		p.aws.InstanceTypesProvider.Reset()
 		p.aws.OfferingCache.Flush()

@@ -12,7 +12,8 @@ import (
 // adaptFile leads from the API's types to the engine, and from its verdict to status.
 func (p *plan) adaptFile(pkg string) *jen.File {
 	f := p.newFile(pkg)
-	f.PackageComment(fmt.Sprintf("// Package %s connects %s to the overlay engine, and has its typed hooks.", p.name, p.kind.Name))
+	f.PackageComment(fmt.Sprintf("// Package %s connects %s to the overlay engine, and has its typed hooks.", p.name,
+		p.kind.Name))
 	f.PackageComment("// It needs no Kubernetes client.")
 	guard(f)
 
@@ -114,7 +115,8 @@ func (e *effect) read(source effectField) jen.Code {
 	if e.perType {
 		scope = "PerType"
 	}
-	slot := engine("Slot").Values(jen.Id("Effect").Op(":").Add(e.constant()), jen.Id("Scope").Op(":").Add(engine(scope)))
+	slot := engine("Slot").
+		Values(jen.Id("Effect").Op(":").Add(e.constant()), jen.Id("Scope").Op(":").Add(engine(scope)))
 	reader, path := jen.Op("&").Id("r"), jen.Lit(source.node.Path.String())
 	target := jen.Id("effects").Dot(e.name())
 
@@ -156,16 +158,19 @@ func (p *plan) adaptPool(f *jen.File) {
 func (p *plan) evaluate(f *jen.File) {
 	doc(f, "Evaluate judges objects without a controller. They come first in the order that\n"+
 		"results and winners are indexed by. in.Overlays follow, and must all have Err set.")
-	f.Func().Id("Evaluate").Params(jen.Id("in").Add(engine("Input")), jen.Id("objects").Index().Op("*").Add(kindCode(p.kind))).
+	f.Func().Id("Evaluate").
+		Params(jen.Id("in").Add(engine("Input")), jen.Id("objects").Index().Op("*").Add(kindCode(p.kind))).
 		Op("*").Id("Snapshot").
 		Block(jen.Return(glue("Evaluate").Call(jen.Id("in"), jen.Id("objects"), jen.Id("Adapt"))))
 }
 
 func (p *plan) setStatus(f *jen.File) {
 	doc(f, "SetStatus gives object the status that the controller writes for a verdict.")
-	f.Func().Id("SetStatus").Params(jen.Id("object").Op("*").Add(kindCode(p.kind)), jen.Id("result").Add(engine("Result"))).
+	f.Func().Id("SetStatus").
+		Params(jen.Id("object").Op("*").Add(kindCode(p.kind)), jen.Id("result").Add(engine("Result"))).
 		BlockFunc(func(g *jen.Group) {
-			g.Add(glue("SetConditions")).Call(jen.Op("&").Add(field(p.conditions)), jen.Id("object").Dot("GetGeneration").Call(), jen.Id("result"))
+			g.Add(glue("SetConditions")).Call(jen.Op("&").Add(field(p.conditions)),
+				jen.Id("object").Dot("GetGeneration").Call(), jen.Id("result"))
 			if len(p.counts) > 0 {
 				g.Id("counts").Op(":=").Add(glue("CountsOf")).Call(jen.Id("result"))
 			}

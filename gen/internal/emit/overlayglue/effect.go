@@ -73,7 +73,8 @@ func (p *planner) readEffect(n *model.Node, args marker.OverlayEffect, m model.M
 			e.value = field.parse.Signature().Results().At(0).Type()
 		}
 		if isUnloaded(e.value) {
-			return fmt.Errorf("%s returns a type from a package that no field uses; wrap it in a type of this package", args.Parse)
+			return fmt.Errorf("%s returns a type from a package that no field uses; wrap it in a type of this package",
+				args.Parse)
 		}
 	}
 	e.base, e.applies = transformedBy(e.value, "Apply")
@@ -97,7 +98,8 @@ func (p *planner) readEffect(n *model.Node, args marker.OverlayEffect, m model.M
 	case group.perType != e.perType:
 		return fmt.Errorf("%s shares the slot %s, so both need the same per=", other, e.slot)
 	case !types.Identical(group.value, e.value):
-		return fmt.Errorf("%s shares the slot %s but gives %s, not %s; use parse= to give both one type", other, e.slot, group.value, e.value)
+		return fmt.Errorf("%s shares the slot %s but gives %s, not %s; use parse= to give both one type", other, e.slot,
+			group.value, e.value)
 	}
 	group.fields = append(group.fields, field)
 	return nil
@@ -111,7 +113,8 @@ func findParser(n *model.Node, pkgPath, name string, inputs []types.Type) (*type
 	}
 	fn, ok := pkg.Scope().Lookup(name).(*types.Func)
 	if !ok {
-		return nil, fmt.Errorf("package %s has no function %s%s", pkg.Name(), name, text.DidYouMean(name, pkg.Scope().Names()))
+		return nil, fmt.Errorf("package %s has no function %s%s", pkg.Name(), name,
+			text.DidYouMean(name, pkg.Scope().Names()))
 	}
 	params, results := fn.Signature().Params(), fn.Signature().Results()
 	fits := params.Len() == len(inputs) && (results.Len() == 1 || results.Len() == 2) &&
@@ -122,7 +125,8 @@ func findParser(n *model.Node, pkgPath, name string, inputs []types.Type) (*type
 		want = append(want, types.TypeString(t, (*types.Package).Name))
 	}
 	if !fits {
-		return nil, fmt.Errorf("%s must take (%s), and return (V, error) or just an error", name, strings.Join(want, ", "))
+		return nil, fmt.Errorf("%s must take (%s), and return (V, error) or just an error", name,
+			strings.Join(want, ", "))
 	}
 	return fn, nil
 }
@@ -174,7 +178,8 @@ func (p *planner) checkNames() {
 			names = append(names, e.name()+"Stack")
 		}
 		if i := slices.IndexFunc(names, func(name string) bool { return slices.Contains(taken, name) }); i >= 0 {
-			p.problems.Errorf(e.pos, "the slot %s needs the Go name %s, which is taken; name another with slot=", e.slot, names[i])
+			p.problems.Errorf(e.pos, "the slot %s needs the Go name %s, which is taken; name another with slot=",
+				e.slot, names[i])
 		}
 		taken = append(taken, names...)
 	}

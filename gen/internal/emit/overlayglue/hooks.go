@@ -103,7 +103,8 @@ func (p *plan) applyHook(f *jen.File) {
 	hook(f, "Apply", jen.Id("types").Index().Id("Type")).Params(jen.Index().Id("Type"), jen.Error()).Block(
 		jen.Id("pool").Dot("Types").Op("=").Make(jen.Index().Op("*").Add(engine("Type")), jen.Len(jen.Id("types"))),
 		eachType().Block(
-			jen.If(jen.Err().Op(":=").Add(glue("CheckOfferings")).Call(spec, jen.Len(offerings)), jen.Err().Op("!=").Nil()).
+			jen.If(jen.Err().Op(":=").Add(glue("CheckOfferings")).Call(spec, jen.Len(offerings)),
+				jen.Err().Op("!=").Nil()).
 				Block(jen.Return(jen.Nil(), jen.Err())),
 			jen.Id("pool").Dot("Types").Index(jen.Id("t")).Op("=").Add(spec),
 		),
@@ -113,10 +114,11 @@ func (p *plan) applyHook(f *jen.File) {
 		eachType().BlockFunc(func(g *jen.Group) {
 			update(g, "typ", true)
 			g.Add(offerings).Op("=").Qual("slices", "Clone").Call(offerings)
-			g.For(jen.List(jen.Id("o"), jen.Id("offering")).Op(":=").Range().Add(offerings)).BlockFunc(func(g *jen.Group) {
-				update(g, "offering", false)
-				g.Add(offerings).Index(jen.Id("o")).Op("=").Id("offering")
-			})
+			g.For(jen.List(jen.Id("o"), jen.Id("offering")).Op(":=").Range().Add(offerings)).
+				BlockFunc(func(g *jen.Group) {
+					update(g, "offering", false)
+					g.Add(offerings).Index(jen.Id("o")).Op("=").Id("offering")
+				})
 			g.Id("applied").Index(jen.Id("t")).Op("=").Id("typ")
 		}),
 		jen.Return(jen.Id("applied"), jen.Nil()),

@@ -71,7 +71,8 @@ var versionName = regexp.MustCompile(`^v\d+((alpha|beta)\d+)?$`)
 
 func (p *plan) newFile(pkg string) *jen.File {
 	f := jen.NewFilePathName(pkg, path.Base(pkg))
-	f.ImportNames(map[string]string{enginePkg: "overlay", gluePkg: "glue", controllerPkg: "controller", schemaPkg: "schema"})
+	f.ImportNames(map[string]string{enginePkg: "overlay", gluePkg: "glue", controllerPkg: "controller",
+		schemaPkg: "schema"})
 	// API packages get their customary names, such as corev1, where jennifer would count: v1, v11.
 	imports := []string{p.kind.Package.Path, p.pool.Package.Path}
 	for _, e := range p.effects {

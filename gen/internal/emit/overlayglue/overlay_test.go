@@ -36,17 +36,21 @@ func TestAnotherAPIGetsAWorkingController(t *testing.T) {
 	for name, content := range files {
 		fixture.Write(t, dir, name, string(content))
 	}
-	g.Expect(fixture.Go(t, dir, "test", "-v", "-count=1", "-vet=off", ".")).To(gomega.ContainSubstring("--- PASS: TestFleet"))
-	g.Expect(fixture.Go(t, dir, "list", "-deps", "./generated/overlay/tariff")).NotTo(gomega.MatchRegexp("controller-runtime|client-go"))
+	g.Expect(fixture.Go(t, dir, "test", "-v", "-count=1", "-vet=off", ".")).
+		To(gomega.ContainSubstring("--- PASS: TestFleet"))
+	g.Expect(fixture.Go(t, dir, "list", "-deps", "./generated/overlay/tariff")).
+		NotTo(gomega.MatchRegexp("controller-runtime|client-go"))
 
 	for versions, remedy := range map[string]string{
 		"MinVersion = 0\n\tMaxVersion = 0": "MaxVersion",
 		"MinVersion = 3\n\tMaxVersion = 3": "MinVersion",
 	} {
 		const file = "overlay/glue/glue.go"
-		skewed := strings.Replace(fixture.Read(t, fixture.Root(), file), "MinVersion = 1\n\tMaxVersion = 2", versions, 1)
+		skewed := strings.Replace(fixture.Read(t, fixture.Root(), file), "MinVersion = 1\n\tMaxVersion = 2", versions,
+			1)
 		fixture.Write(t, dir, "glue.txt", skewed)
-		fixture.Write(t, dir, "skew.json", `{"Replace": {"`+filepath.ToSlash(filepath.Join(fixture.Root(), file))+`": "glue.txt"}}`)
+		fixture.Write(t, dir, "skew.json",
+			`{"Replace": {"`+filepath.ToSlash(filepath.Join(fixture.Root(), file))+`": "glue.txt"}}`)
 		build := exec.CommandContext(t.Context(), "go", "build", "-overlay", "skew.json", "./generated/overlay/tariff")
 		build.Dir = dir
 		out, err := build.CombinedOutput()
@@ -63,7 +67,8 @@ func TestMistakesInMarkers(t *testing.T) {
 	for name, mistakes := range map[string][]mistake{
 		"fields": {
 			{"parse=ParseFee", "parse=ParseFees", "slot=fees", `no function ParseFees; did you mean "ParseFee"?`},
-			{"parse=Times", "parse=Exactly ", "parse=Exactly ", "Exactly must take (int32), and return (V, error) or just an error"},
+			{"parse=Times", "parse=Exactly ", "parse=Exactly ",
+				"Exactly must take (int32), and return (V, error) or just an error"},
 			{"values=choices", "values=options", "values=options", "the list of strings options"},
 			{"Priority int64", "Priority string", "overlay:weight", "belongs on an integer"},
 			{"Models *int32", "Models int32", "overlay:count", "belongs on a *int32 directly under status"},
@@ -77,13 +82,16 @@ func TestMistakesInMarkers(t *testing.T) {
 			{"when=extra", "when=extar", "when=extar", `the field's enum lacks "extar"; did you mean "extra"?`},
 			{"\tPriority ", "\t// " + stack + "slot=carbon,when=a\n\tPriority ", "when=a", "must be a string"},
 			{"\tLicence ", "\t// " + stack + "slot=licence,when=b\n\tLicence ", "when=b", "needs the methods"},
-			{"\tEmissions *", "\t// " + stack + "slot=fees,when=c\n\tC string `json:\"c\"`\n\tEmissions *", "when=c", "is a map"},
-			{"\tEmissions *", "\t// " + stack + "slot=fee,when=d\n\tD string `json:\"d\"`\n\tEmissions *", "when=d", `"fees"?`},
+			{"\tEmissions *", "\t// " + stack + "slot=fees,when=c\n\tC string `json:\"c\"`\n\tEmissions *", "when=c",
+				"is a map"},
+			{"\tEmissions *", "\t// " + stack + "slot=fee,when=d\n\tD string `json:\"d\"`\n\tEmissions *", "when=d",
+				`"fees"?`},
 		},
 		"groups": {
 			{",parse=Exactly", " ", "slot=carbon ", "shares the slot carbon but gives"},
 			{"slot=fees", `slot="extra-fees"`, "extra-fees", "lowerCamelCase"},
-			{"\tEmissions *Emissions", "\t// +crdsmith:overlay:effect:slot=whole\n\tEmissions Emissions", "slot=whole", "so that it can be left unset"},
+			{"\tEmissions *Emissions", "\t// +crdsmith:overlay:effect:slot=whole\n\tEmissions Emissions", "slot=whole",
+				"so that it can be left unset"},
 			{"overlay:count=types", "overlay:weight ", "overlay:weight ", "must not be under status"},
 		},
 		"kind": {
@@ -113,7 +121,8 @@ func TestMistakesInMarkers(t *testing.T) {
 			for _, m := range mistakes {
 				before, _, _ := strings.Cut(source, m.at)
 				g.Expect(problems).To(gomega.ContainElement(gomega.And(
-					gomega.HaveField("Pos.Line", strings.Count(before, "\n")+1), gomega.HaveField("Message", gomega.ContainSubstring(m.message)),
+					gomega.HaveField("Pos.Line", strings.Count(before, "\n")+1), gomega.HaveField("Message",
+						gomega.ContainSubstring(m.message)),
 				)), "%v", err)
 			}
 		})

@@ -54,7 +54,8 @@ func planAll(api *model.API) ([]*plan, report.List) {
 			continue
 		}
 		if i := slices.IndexFunc(plans, func(other *plan) bool { return other.name == p.name }); i >= 0 {
-			problems.Errorf(kind.Pos(), "%s %s has overlay markers too, and both would generate package %s; mark only one",
+			problems.Errorf(kind.Pos(),
+				"%s %s has overlay markers too, and both would generate package %s; mark only one",
 				plans[i].kind.APIVersion(), plans[i].kind.Name, p.name)
 		}
 		plans = append(plans, &p.plan)
@@ -86,7 +87,8 @@ func (p *planner) read(api *model.API) bool {
 			case at.IsValid():
 				p.readMarker(n, m)
 			case !sharedWithOverlay(api, m):
-				p.problems.Errorf(m.Pos, "+%s has no effect: the kind %s lacks +%spool", m.Name, p.kind.Name, markerPrefix)
+				p.problems.Errorf(m.Pos, "+%s has no effect: the kind %s lacks +%spool", m.Name, p.kind.Name,
+					markerPrefix)
 			}
 		}
 	}

@@ -23,7 +23,8 @@ func (p *planner) readPool(api *model.API, pool marker.OverlayPool, at token.Pos
 		}
 	}
 	if p.pool == nil {
-		p.problems.Errorf(at, "no other kind %q in group %q among the packages of crdsmith.yaml%s", pool.Kind, group, text.DidYouMean(pool.Kind, names))
+		p.problems.Errorf(at, "no other kind %q in group %q among the packages of crdsmith.yaml%s", pool.Kind, group,
+			text.DidYouMean(pool.Kind, names))
 		return
 	}
 	if p.pool.Namespaced {
@@ -57,6 +58,7 @@ func (p *planner) poolField(path string, at token.Position) *model.Node {
 			paths = append(paths, n.Path.String())
 		}
 	}
-	p.problems.Errorf(at, "%s has no field %q outside lists and maps%s", p.pool.Name, path, text.DidYouMean(path, paths))
+	p.problems.Errorf(at, "%s has no field %q outside lists and maps%s", p.pool.Name, path,
+		text.DidYouMean(path, paths))
 	return nil
 }

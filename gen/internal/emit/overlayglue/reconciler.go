@@ -29,10 +29,12 @@ func (p *plan) reconcilerFile(pkg string) *jen.File {
 
 	f.Line()
 	for _, r := range p.rules() {
-		f.Commentf("+kubebuilder:rbac:groups=%q,resources=%s,verbs=%s", r.APIGroups[0], r.Resources[0], strings.Join(r.Verbs, ";"))
+		f.Commentf("+kubebuilder:rbac:groups=%q,resources=%s,verbs=%s", r.APIGroups[0], r.Resources[0],
+			strings.Join(r.Verbs, ";"))
 	}
 	effects := jen.Qual(pkg, "Effects")
-	doc(f, "Controller watches each %s and %s, writes the overlays' status,\nand is the source for [%s.NewHooks].", p.kind.Name, p.pool.Name, p.name)
+	doc(f, "Controller watches each %s and %s, writes the overlays' status,\nand is the source for [%s.NewHooks].",
+		p.kind.Name, p.pool.Name, p.name)
 	f.Type().Id("Controller").Op("=").Qual(controllerPkg, "Controller").Types(effects)
 
 	counts := jen.Dict{}
@@ -61,7 +63,8 @@ func (p *plan) reconcilerFile(pkg string) *jen.File {
 
 func gvk(k *model.Kind) jen.Code {
 	return jen.Qual(schemaPkg, "GroupVersionKind").Values(
-		jen.Id("Group").Op(":").Lit(k.Group), jen.Id("Version").Op(":").Lit(k.Version), jen.Id("Kind").Op(":").Lit(k.Name),
+		jen.Id("Group").Op(":").Lit(k.Group), jen.Id("Version").Op(":").Lit(k.Version), jen.Id("Kind").Op(":").
+			Lit(k.Name),
 	)
 }
 
@@ -91,5 +94,6 @@ func (p *plan) role() ([]byte, error) {
 		Kind       string            `json:"kind"`
 		Metadata   map[string]string `json:"metadata"`
 		Rules      []rule            `json:"rules"`
-	}{"rbac.authorization.k8s.io/v1", "ClusterRole", map[string]string{"name": strings.ToLower(p.kind.Name) + "-controller"}, p.rules()})
+	}{"rbac.authorization.k8s.io/v1", "ClusterRole", map[string]string{"name": strings.ToLower(
+		p.kind.Name) + "-controller"}, p.rules()})
 }

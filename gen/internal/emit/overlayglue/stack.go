@@ -60,7 +60,8 @@ func (p *planner) attachPolicy(s *stackPolicy) error {
 	case e.key != nil:
 		return fmt.Errorf("%s is a map, whose entries cannot stack", e.slot)
 	case !e.canStack():
-		return fmt.Errorf("to stack, %s needs the methods Apply(B) B, ApplyUnclamped(B) B and StackForm() (string, error)",
+		return fmt.Errorf(
+			"to stack, %s needs the methods Apply(B) B, ApplyUnclamped(B) B and StackForm() (string, error)",
 			types.TypeString(e.value, (*types.Package).Name))
 	}
 	e.policy = s
@@ -95,7 +96,8 @@ func (e *effect) readPolicy() jen.Code {
 		})
 	}
 	form := jen.Id("effects").Dot(e.name()).Dot("StackForm")
-	return ifSet(s.node, glue("StackIf").Call(jen.Op("&").Id("r"), glue("Policy").Values(policy), optional(s.node), form))
+	return ifSet(s.node,
+		glue("StackIf").Call(jen.Op("&").Id("r"), glue("Policy").Values(policy), optional(s.node), form))
 }
 
 // stackMethods is groupMethod for an effect that can stack.

@@ -14,8 +14,10 @@ func (p *plan) viewFile(pkg string) *jen.File {
 		jen.Id("effects").Index().Id("Effects"),
 	)
 	doc(f, "NewView resolves the overlays for a pool, whose types need not have been evaluated.")
-	f.Func().Id("NewView").Params(jen.Id("snapshot").Op("*").Id("Snapshot"), jen.Id("pool").Add(engine("Pool"))).Id("View").Block(
-		jen.Return(jen.Id("View").Values(jen.Id("snapshot").Dot("View").Call(jen.Id("pool")), jen.Id("snapshot").Dot("Effects"))),
+	f.Func().Id("NewView").Params(jen.Id("snapshot").Op("*").Id("Snapshot"), jen.Id("pool").Add(engine("Pool"))).
+		Id("View").Block(
+		jen.Return(jen.Id("View").
+			Values(jen.Id("snapshot").Dot("View").Call(jen.Id("pool")), jen.Id("snapshot").Dot("Effects"))),
 	)
 	for _, e := range p.effects {
 		switch {
@@ -89,8 +91,10 @@ func (e *effect) mapMethods(f *jen.File) {
 	if e.applies {
 		apply = jen.Parens(typeCode(e.value)).Dot("Apply")
 	}
-	doc(f, "%s returns the %s of %s, and the overlay that won each key that one set.\nIt never changes base.", e.name(), e.slot, e.owner())
+	doc(f, "%s returns the %s of %s, and the overlay that won each key that one set.\nIt never changes base.", e.name(),
+		e.slot, e.owner())
 	viewMethod(f, e.name()).Params(e.position(jen.Id("t")).Int(), jen.Id("base").Add(e.baseCode())).
 		Params(e.baseCode(), e.holding(jen.String())).
-		Block(jen.Return(glue("Merge").Call(jen.Id("base"), jen.Id("v").Dot(entries).Call(e.position(jen.Id("t"))), apply)))
+		Block(jen.Return(glue("Merge").
+			Call(jen.Id("base"), jen.Id("v").Dot(entries).Call(e.position(jen.Id("t"))), apply)))
 }
