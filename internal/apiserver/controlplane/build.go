@@ -17,7 +17,9 @@ import (
 )
 
 // The module that pins Kubernetes and etcd. A nested module would be absent
-// from a download of this one, so its two files travel in the binary.
+// from a download of this one, so its two files travel in the binary. It has
+// crdsmith's own versions of the libraries that both use, so that the go
+// command compiles those once.
 var (
 	//go:embed go.mod.txt
 	goMod []byte
@@ -31,6 +33,10 @@ var programs = []program{
 	{"kube-apiserver", "k8s.io/kubernetes/cmd/kube-apiserver", "-s -w " + versionStamp()},
 	{"etcd", "go.etcd.io/etcd/server/v3", "-s -w"},
 }
+
+// quickCompile leaves out inlining and debug data for Kubernetes' built-in APIs, which are most of
+// the build and serve no custom resource. Other packages keep their flags, and so the build cache.
+const quickCompile = "-gcflags=k8s.io/kubernetes/...=-l -dwarf=false"
 
 // versionStamp makes the apiserver report its release, which picks its feature
 // gates and CEL libraries.
@@ -68,7 +74,8 @@ func Build(ctx context.Context, progress io.Writer) (dir string, err error) {
 		}
 	}
 
-	fmt.Fprintf(progress, "Building the Kubernetes %s control plane from source. This happens once, and takes up to 10 minutes on 2 cores.\n", Version)
+	fmt.Fprintf(progress, "Building the Kubernetes %s control plane from source.\n", Version)
+	fmt.Fprintln(progress, "This happens once, and takes up to 10 minutes on 2 cores.")
 	fmt.Fprintf(progress, "To download it instead, run setup-envtest and set %s.\n", assetsVariable)
 	for _, p := range programs {
 		start := time.Now()
@@ -87,7 +94,8 @@ func (p program) compile(ctx context.Context, work, dir string, progress io.Writ
 		name += ".exe"
 	}
 	// The flags and variables undo what the user's own project may have set.
-	cmd := exec.CommandContext(ctx, "go", "build", "-mod=readonly", "-buildvcs=false", "-ldflags", p.ldflags, "-o", name, p.pkg)
+	cmd := exec.CommandContext(ctx, "go", "build", "-mod=readonly", "-buildvcs=false", quickCompile,
+		"-ldflags", p.ldflags, "-o", name, p.pkg)
 	cmd.Dir = work
 	cmd.Env = append(cmd.Environ(), "GOWORK=off", "GOOS="+runtime.GOOS, "GOARCH="+runtime.GOARCH)
 	cmd.Stdout, cmd.Stderr = progress, progress

@@ -1,13 +1,12 @@
 package controlplane
 
 import (
-	"errors"
 	"io"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
+	"github.com/onsi/gomega"
 	"golang.org/x/mod/modfile"
 )
 
@@ -28,12 +27,16 @@ func emptyMachine(t *testing.T) (project, cache, envtest string) {
 
 func write(t *testing.T, name, text string) {
 	t.Helper()
-	if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o755), os.WriteFile(name, []byte(text), 0o755)); err != nil {
+	if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile(name, []byte(text), 0o755); err != nil {
 		t.Fatal(err)
 	}
 }
 
-func putRelease(t *testing.T, store, version string) string {
+// install puts a control plane in store, and returns its folder.
+func install(t *testing.T, store, version string) string {
 	t.Helper()
 	dir := filepath.Join(store, version+platformSuffix)
 	write(t, filepath.Join(dir, "kube-apiserver"), "")
@@ -41,61 +44,82 @@ func putRelease(t *testing.T, store, version string) string {
 	return dir
 }
 
-func wantFound(t *testing.T, want string) {
-	t.Helper()
-	if got, err := Find(); got != want || err != nil {
-		t.Fatalf("Find() = %q, %v; want %q", got, err, want)
-	}
-}
-
 func TestFindPrefersTheMostSpecificPlace(t *testing.T) {
+	g := gomega.NewWithT(t)
 	project, cache, envtest := emptyMachine(t)
-	putRelease(t, envtest, "1.29.5")
-	write(t, filepath.Join(cache, "1.40.0"+platformSuffix, "etcd"), "")
-	if _, err := Find(); !errors.Is(err, ErrNotFound) || !strings.Contains(err.Error(), "`crdsmith controlplane`") {
-		t.Fatalf("with only an old and an incomplete release: %v", err)
+	expectFound := func(want string) {
+		t.Helper()
+		g.Expect(Find()).To(gomega.Equal(want))
 	}
 
-	putRelease(t, envtest, "1.31.9")
-	wantFound(t, putRelease(t, envtest, "1.31.10"))
-	wantFound(t, putRelease(t, cache, Version))
-	wantFound(t, putRelease(t, project, "1.30.0"))
+	// One release is too old, and the other lacks a program.
+	install(t, envtest, "1.29.5")
+	write(t, filepath.Join(cache, "1.40.0"+platformSuffix, "etcd"), "")
+	_, err := Find()
+	g.Expect(err).To(gomega.MatchError(ErrNotFound))
+	g.Expect(err).To(gomega.MatchError(gomega.ContainSubstring("`crdsmith controlplane`")))
 
-	assets := putRelease(t, t.TempDir(), "any")
+	install(t, envtest, "1.31.9")
+	expectFound(install(t, envtest, "1.31.10"))
+	expectFound(install(t, cache, Version))
+	expectFound(install(t, project, "1.30.0"))
+
+	assets := install(t, t.TempDir(), "any")
 	t.Setenv(assetsVariable, assets)
-	wantFound(t, assets)
+	expectFound(assets)
 
 	t.Setenv(assetsVariable, t.TempDir())
-	if _, err := Find(); err == nil || errors.Is(err, ErrNotFound) {
-		t.Fatalf("a wrong %s must be an error of its own, got %v", assetsVariable, err)
-	}
+	_, err = Find()
+	g.Expect(err).To(gomega.MatchError(gomega.ContainSubstring(assetsVariable)))
+	g.Expect(err).NotTo(gomega.MatchError(ErrNotFound), "building would not help")
 }
 
 func TestFailedBuildLeavesNothingToFind(t *testing.T) {
+	g := gomega.NewWithT(t)
 	_, cache, _ := emptyMachine(t)
 	// No sources on disk, and none to be had.
 	t.Setenv("GOMODCACHE", t.TempDir())
 	t.Setenv("GOPROXY", "off")
-	if _, err := Build(t.Context(), io.Discard); err == nil || !strings.Contains(err.Error(), "building kube-apiserver") {
-		t.Fatalf("Build() = %v", err)
-	}
-	if _, err := Find(); !errors.Is(err, ErrNotFound) {
-		t.Errorf("Find() = %v", err)
-	}
-	if left, _ := filepath.Glob(filepath.Join(cache, ".build-*")); len(left) > 0 {
-		t.Errorf("left behind: %v", left)
-	}
+
+	_, err := Build(t.Context(), io.Discard)
+	g.Expect(err).To(gomega.MatchError(gomega.ContainSubstring("building kube-apiserver")))
+	_, err = Find()
+	g.Expect(err).To(gomega.MatchError(ErrNotFound))
+	g.Expect(filepath.Glob(filepath.Join(cache, ".build-*"))).To(gomega.BeEmpty())
 }
 
 func TestEmbeddedModulePinsVersion(t *testing.T) {
-	file, err := modfile.Parse("go.mod.txt", goMod, nil)
+	gomega.NewWithT(t).Expect(versions(t, goMod)).To(gomega.HaveKeyWithValue("k8s.io/kubernetes", "v"+Version))
+}
+
+// One library at another version, such as golang.org/x/net, has all of client-go compiled twice.
+func TestEmbeddedModuleHasOurLibraryVersions(t *testing.T) {
+	g := gomega.NewWithT(t)
+	rootMod, err := os.ReadFile("../../../go.mod")
+	g.Expect(err).To(gomega.Succeed())
+
+	ours, theirs := versions(t, rootMod), versions(t, goMod)
+	g.Expect(theirs).To(gomega.HaveKey("k8s.io/client-go"))
+	for path, version := range theirs {
+		if want, shared := ours[path]; shared {
+			g.Expect(version).To(gomega.Equal(want), "go.mod.txt and go.mod differ on %s", path)
+		}
+	}
+}
+
+// versions returns the version of each module that a go.mod requires, after replacements.
+func versions(t *testing.T, content []byte) map[string]string {
+	t.Helper()
+	file, err := modfile.Parse("go.mod", content, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
+	byPath := map[string]string{}
 	for _, r := range file.Require {
-		if r.Mod.Path == "k8s.io/kubernetes" && r.Mod.Version == "v"+Version {
-			return
-		}
+		byPath[r.Mod.Path] = r.Mod.Version
 	}
-	t.Errorf("go.mod.txt does not require k8s.io/kubernetes v%s", Version)
+	for _, r := range file.Replace {
+		byPath[r.Old.Path] = r.New.Version
+	}
+	return byPath
 }
