@@ -5,7 +5,8 @@ MODULES := $(patsubst %/,%,$(dir $(wildcard go.mod */go.mod examples/*/go.mod)))
 each_module = for m in $(MODULES); do (cd $$m && $(1)) || exit 1; done
 
 .DEFAULT_GOAL := help
-.PHONY: bench-check help generate verify mutate controlplane test e2e build lint bench-generate bench-overlay dist bin/crdsmith
+.PHONY: help bin/crdsmith generate verify controlplane test race e2e mutate build lint
+.PHONY: bench-generate bench-check bench-overlay dist
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -25,13 +26,15 @@ verify: bin/crdsmith ## Fail if a generated file is missing, stale or left over
 controlplane: bin/crdsmith ## Find kube-apiserver and etcd, or build them once
 	bin/crdsmith controlplane
 
+# make lint has vet's checks, so the tests need not analyse every dependency for them.
 test: controlplane ## Run the tests of every module, on a real apiserver
-	$(call each_module,$(GO) test -timeout 30m ./...)
-	@if [ "$$($(GO) env CGO_ENABLED)" = 1 ]; then $(GO) test -race -run Concurrent ./overlay; \
-	else echo "The race detector needs a C compiler, so the concurrency tests ran without it." >&2; fi
+	$(call each_module,$(GO) test -vet=off -timeout 30m ./...)
+
+race: controlplane ## Run all concurrent code under the race detector, which needs a C compiler
+	hack/race.sh
 
 e2e: controlplane ## Run the slow tests, which download public APIs and install releases
-	$(call each_module,$(GO) test -timeout 45m -tags e2e -run '^TestE2E' ./...)
+	$(call each_module,$(GO) test -vet=off -timeout 45m -tags e2e -run '^TestE2E' ./...)
 
 mutate: bin/crdsmith ## Check that the validation suite notices each small change to a schema
 	bin/crdsmith mutate

@@ -11,7 +11,7 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/rules/unparsable"
 )
 
-//go:generate go test -run ^TestDocsTable$ . -update
+//go:generate go test -vet=off -run ^TestDocsTable$ . -update
 
 // Rules are run and reported in this order, the gravest first. The names that a waiver may use,
 // SARIF's rules, the command's help and the table in docs/check.md all come from this list.
