@@ -3,8 +3,11 @@ run:
   build-tags: [e2e]
 linters:
   default: standard
-  enable: [copyloopvar, errorlint, misspell, nolintlint, revive, unconvert, usetesting]
+  enable: [copyloopvar, errorlint, lll, misspell, nolintlint, revive, unconvert, usetesting]
   settings:
+    lll:
+      line-length: 120
+      tab-width: 4
     misspell:
       ignore-rules: [spelt, misspelt]
     revive:
@@ -19,6 +22,10 @@ linters:
         - name: var-naming
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # A marker is one line.
+      - linters: [lll]
+        source: '^\s*// \+'
 formatters:
   enable: [gofmt, goimports]
   settings:
