@@ -146,10 +146,11 @@ func BenchmarkBesideKarpenter(b *testing.B) {
 	row(b, "read-50", func(b *testing.B) map[string]float64 { return readsBeside(b, theirs()) })
 	row(b, "evaluate-50", func(b *testing.B) map[string]float64 {
 		karpenter, ours := theirs(), standard().crdsmith().evaluated(b)
-		cost := costs(ours.edits(b))
+		// The edit is the user's work, and Karpenter's figure lacks it too.
+		cost := costs(ours.edits(b), func() { ours.revise(b, 1) })
 		ours.revise(b, 0)
 		expectSameAnswer(b, karpenter, ours.evaluated(b))
-		return beside("ms", milliseconds, cost[0])
+		return beside("ms", milliseconds, cost[0]-cost[1])
 	})
 	row(b, "heap-50", func(b *testing.B) map[string]float64 {
 		theirs()

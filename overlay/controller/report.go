@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -42,6 +43,10 @@ type history struct {
 	state          overlay.State
 	fault, listing string
 	otherWriter    string
+
+	// conditions are those of the object at the resource version decodedAt.
+	conditions []metav1.Condition
+	decodedAt  string
 
 	// written is the content of the last status write, which took the object
 	// from one resource version to the other.
@@ -88,13 +93,13 @@ func (r *reporter) report(
 		return nil // the object has moved on, so another evaluation is on its way
 	}
 	writes := v.result != nil && !r.observe
-	var conditions []metav1.Condition
-	if writes {
-		conditions = storedConditions(stored)
-	}
 	past := r.historyOf(t, stored.GetUID())
 	past.mu.Lock()
 	defer past.mu.Unlock()
+	var conditions []metav1.Condition
+	if writes {
+		conditions = past.conditionsOf(stored)
+	}
 	var other string
 	if r.yield {
 		other = past.findOtherWriter(stored, conditions)
@@ -136,6 +141,15 @@ func (r *reporter) historyOf(t target, uid types.UID) *history {
 		r.histories[t] = &history{uid: uid}
 	}
 	return r.histories[t]
+}
+
+// conditionsOf decodes each version of a status once, since every evaluation reports on every overlay.
+func (h *history) conditionsOf(stored *unstructured.Unstructured) []metav1.Condition {
+	if h.decodedAt != stored.GetResourceVersion() {
+		h.conditions = storedConditions(stored)
+		h.decodedAt = stored.GetResourceVersion()
+	}
+	return slices.Clone(h.conditions)
 }
 
 // storedConditions returns nil for conditions that do not decode, so that the next write repairs them.
