@@ -70,7 +70,8 @@ func TestImportBoundaries(t *testing.T) {
 		{
 			name: "importing the API is cheap",
 			from: []string{
-				"./apis/...", "./crds", "./generated/clientset/...", "./generated/listers/...", "./generated/informers/...",
+				"./apis/...", "./crds", "./generated/clientset/...", "./generated/listers/...",
+				"./generated/informers/...",
 			},
 			banned: slices.Concat(generators, []string{"github.com/google/cel-go", "sigs.k8s.io/controller-runtime"}),
 		},
@@ -105,7 +106,8 @@ func TestImportBoundaries(t *testing.T) {
 				inFolder := func(pkg *packages.Package) bool { return within(pkg.PkgPath, folder) }
 				// After a rename, a ban on the old name would pass and check nothing.
 				g.Expect(slices.ContainsFunc(everything, inFolder)).To(gomega.BeTrue(), "%s names no package", folder)
-				g.Expect(slices.ContainsFunc(reached, inFolder)).To(gomega.BeFalse(), "%s import %s", boundary.from, folder)
+				g.Expect(slices.ContainsFunc(reached, inFolder)).
+					To(gomega.BeFalse(), "%s import %s", boundary.from, folder)
 			}
 		})
 	}

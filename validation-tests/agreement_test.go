@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega"
 	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"sigs.k8s.io/yaml"
 
@@ -26,44 +26,44 @@ func TestOfflineValidatorAgreesWithTheAPIServer(t *testing.T) {
 	for _, suite := range suites {
 		t.Run(suite.Kind, func(t *testing.T) {
 			t.Parallel()
-			g := NewWithT(t)
+			g := gomega.NewWithT(t)
 			validator := offlineValidator(g, suite)
 			client, err := live.For(t.Context(), crdtest.Shared(t).Config, suite)
-			g.Expect(err).NotTo(HaveOccurred())
+			g.Expect(err).NotTo(gomega.HaveOccurred())
 			verdicts := map[bool]int{}
 			for _, field := range suite.Fields {
 				for _, c := range field.Cases {
 					name := field.Path + ": " + c.Name
 					write, _, err := cases.Build(suite, &field, &c)
-					g.Expect(err).NotTo(HaveOccurred(), name)
+					g.Expect(err).NotTo(gomega.HaveOccurred(), name)
 					predicted, err := validator.Strict().Send(write)
-					g.Expect(err).NotTo(HaveOccurred(), name)
+					g.Expect(err).NotTo(gomega.HaveOccurred(), name)
 					actual, err := client.Send(t.Context(), write)
-					g.Expect(client.Clean(t.Context())).To(Succeed(), name)
-					g.Expect(err).NotTo(HaveOccurred(), name)
+					g.Expect(client.Clean(t.Context())).To(gomega.Succeed(), name)
+					g.Expect(err).NotTo(gomega.HaveOccurred(), name)
 
-					g.Expect(predicted.Admitted()).To(Equal(actual.Admitted()), name)
-					g.Expect(refusedFields(predicted)).To(Equal(refusedFields(actual)), name)
+					g.Expect(predicted.Admitted()).To(gomega.Equal(actual.Admitted()), name)
+					g.Expect(refusedFields(predicted)).To(gomega.Equal(refusedFields(actual)), name)
 					delete(predicted.Stored, "metadata")
 					delete(actual.Stored, "metadata")
-					g.Expect(predicted.Stored).To(BeComparableTo(actual.Stored), name)
+					g.Expect(predicted.Stored).To(gomega.BeComparableTo(actual.Stored), name)
 					verdicts[actual.Admitted()]++
 				}
 			}
-			g.Expect(verdicts).To(HaveLen(2), "want both admitted and refused cases")
+			g.Expect(verdicts).To(gomega.HaveLen(2), "want both admitted and refused cases")
 			t.Logf("agreed on %d admitted and %d refused cases", verdicts[true], verdicts[false])
 		})
 	}
 }
 
-func offlineValidator(g *WithT, suite *table.Suite) *admit.Validator {
+func offlineValidator(g *gomega.WithT, suite *table.Suite) *admit.Validator {
 	group, version, _ := strings.Cut(suite.APIVersion, "/")
 	manifest, err := crds.FS.ReadFile(group + "_" + suite.Plural + ".yaml")
-	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(err).NotTo(gomega.HaveOccurred())
 	crd := &apiextv1.CustomResourceDefinition{}
-	g.Expect(yaml.Unmarshal(manifest, crd)).To(Succeed())
+	g.Expect(yaml.Unmarshal(manifest, crd)).To(gomega.Succeed())
 	validator, err := admit.New(crd, version, release.Newest)
-	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(err).NotTo(gomega.HaveOccurred())
 	return validator
 }
 

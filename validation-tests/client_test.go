@@ -45,17 +45,22 @@ func exerciseClient(t *testing.T, client versioned.Interface) {
 
 	overlay, err := overlays.Create(ctx, &v1alpha1.NodeOverlay{
 		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{"test": "client"}},
-		Spec:       v1alpha1.NodeOverlaySpec{Requirements: []v1alpha1.NodeSelectorRequirement{}, PriceAdjustment: new("-10%")},
+		Spec: v1alpha1.NodeOverlaySpec{
+			Requirements:    []v1alpha1.NodeSelectorRequirement{},
+			PriceAdjustment: new("-10%"),
+		},
 	}, metav1.CreateOptions{})
 	g.Expect(err).NotTo(gomega.HaveOccurred())
 	sees(watch.Added)
 	g.Expect(overlays.Get(ctx, name, metav1.GetOptions{})).To(gomega.HaveField("Spec", overlay.Spec))
 	g.Expect(overlays.List(ctx, mine)).To(gomega.HaveField("Items", gomega.HaveLen(1)))
 
-	meta.SetStatusCondition(&overlay.Status.Conditions, metav1.Condition{Type: v1alpha1.ConditionTypeReady, Status: metav1.ConditionTrue, Reason: "Tested"})
+	meta.SetStatusCondition(&overlay.Status.Conditions,
+		metav1.Condition{Type: v1alpha1.ConditionTypeReady, Status: metav1.ConditionTrue, Reason: "Tested"})
 	g.Expect(overlays.UpdateStatus(ctx, overlay, metav1.UpdateOptions{})).Error().NotTo(gomega.HaveOccurred())
 	sees(watch.Modified)
-	g.Eventually(cached).Should(gomega.HaveField("Status.Conditions", gomega.ConsistOf(gomega.HaveField("Reason", "Tested"))))
+	g.Eventually(cached).
+		Should(gomega.HaveField("Status.Conditions", gomega.ConsistOf(gomega.HaveField("Reason", "Tested"))))
 
 	weigh := applyv1alpha1.NodeOverlay(name).WithSpec(applyv1alpha1.NodeOverlaySpec().WithWeight(7))
 	applied, err := overlays.Apply(ctx, weigh, metav1.ApplyOptions{FieldManager: "weigher"})

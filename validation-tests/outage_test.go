@@ -42,11 +42,16 @@ func TestLooserCRDs(t *testing.T) {
 	t.Cleanup(func() { _ = server.Stop() })
 	run := func(name string, test func(upgradeCluster)) {
 		t.Run(name, func(t *testing.T) {
-			test(upgradeCluster{gomega.NewWithT(t), t, versioned.NewForConfigOrDie(server.Config), apiextclient.NewForConfigOrDie(server.Config)})
+			test(upgradeCluster{gomega.NewWithT(t), t, versioned.NewForConfigOrDie(server.Config),
+				apiextclient.NewForConfigOrDie(server.Config)})
 		})
 	}
-	run("outage/1hr", func(c upgradeCluster) { c.outage(outagePattern, "1hr", `unknown unit "hr"`, "must be a duration") })
-	run("outage/2562048h", func(c upgradeCluster) { c.outage(correctedPattern, "2562048h", "invalid duration", "is too large") })
+	run("outage/1hr", func(c upgradeCluster) {
+		c.outage(outagePattern, "1hr", `unknown unit "hr"`, "must be a duration")
+	})
+	run("outage/2562048h", func(c upgradeCluster) {
+		c.outage(correctedPattern, "2562048h", "invalid duration", "is too large")
+	})
 	run("ratcheting", upgradeCluster.ratcheting)
 }
 
@@ -60,8 +65,10 @@ func (c upgradeCluster) outage(pattern, value, decodeError, refusal string) {
 
 	c.Expect(pools.Delete(ctx, "poison", metav1.DeleteOptions{})).To(gomega.Succeed())
 	c.install("", value)
-	c.Expect(c.create("poison", value)).To(gomega.MatchError(gomega.MatchRegexp(`spec\.disruption\.consolidateAfter: .*` + refusal)))
-	c.Expect(pools.List(ctx, metav1.ListOptions{})).To(gomega.HaveField("Items", gomega.ConsistOf(gomega.HaveField("Name", "healthy"))))
+	c.Expect(c.create("poison", value)).
+		To(gomega.MatchError(gomega.MatchRegexp(`spec\.disruption\.consolidateAfter: .*` + refusal)))
+	c.Expect(pools.List(ctx, metav1.ListOptions{})).
+		To(gomega.HaveField("Items", gomega.ConsistOf(gomega.HaveField("Name", "healthy"))))
 	c.Expect(pools.Delete(ctx, "healthy", metav1.DeleteOptions{})).To(gomega.Succeed())
 }
 
@@ -118,14 +125,17 @@ func (c upgradeCluster) install(pattern, value string) {
 		}
 		return err
 	})).To(gomega.Succeed())
-	c.Eventually(func() bool { return c.create("probe", value, metav1.DryRunAll) == nil }, time.Minute).Should(gomega.Equal(pattern != ""))
+	c.Eventually(func() bool {
+		return c.create("probe", value, metav1.DryRunAll) == nil
+	}, time.Minute).Should(gomega.Equal(pattern != ""))
 }
 
 // create posts raw JSON, since the Go types cannot express these values.
 func (c upgradeCluster) create(name, consolidateAfter string, dryRun ...string) error {
 	body := fmt.Appendf(nil, `{"apiVersion": "karpenter.sh/v1", "kind": "NodePool", "metadata": {"name": %q}, "spec": {
 		"disruption": {"consolidateAfter": %q},
-		"template": {"spec": {"requirements": [], "nodeClassRef": {"group": "example.com", "kind": "NodeClass", "name": "default"}}}}}`,
+		"template": {"spec": {"requirements": [],
+			"nodeClassRef": {"group": "example.com", "kind": "NodeClass", "name": "default"}}}}}`,
 		name, consolidateAfter)
 	request := c.client.KarpenterV1().RESTClient().Post().Resource("nodepools").Body(body)
 	for _, mode := range dryRun {

@@ -25,7 +25,8 @@ func main() {
 }
 
 func run(ctx context.Context, out io.Writer) error {
-	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(clientcmd.NewDefaultClientConfigLoadingRules(), nil).ClientConfig()
+	kubeconfig := clientcmd.NewDefaultClientConfigLoadingRules()
+	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(kubeconfig, nil).ClientConfig()
 	if err != nil {
 		return err
 	}

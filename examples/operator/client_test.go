@@ -24,11 +24,13 @@ func TestEachManagerExtractsWhatItApplied(t *testing.T) {
 	backups := versioned.NewForConfigOrDie(server.Config).StorageV1().Backups("default")
 
 	backup := func(manager string) *apply.BackupApplyConfiguration {
-		return apply.Backup("db", "default").WithLabels(map[string]string{manager: "yes"}).WithFinalizers("example.com/" + manager)
+		return apply.Backup("db", "default").WithLabels(map[string]string{manager: "yes"}).
+			WithFinalizers("example.com/" + manager)
 	}
 	status := func(condition string) *apply.BackupApplyConfiguration {
 		return apply.Backup("db", "default").WithStatus(apply.BackupStatus().WithConditions(metav1apply.Condition().
-			WithType(condition).WithStatus(metav1.ConditionTrue).WithReason("Done").WithMessage("").WithLastTransitionTime(metav1.Unix(1e9, 0))))
+			WithType(condition).WithStatus(metav1.ConditionTrue).WithReason("Done").WithMessage("").
+			WithLastTransitionTime(metav1.Unix(1e9, 0))))
 	}
 	owner := func() *metav1apply.OwnerReferenceApplyConfiguration {
 		return metav1apply.OwnerReference().WithAPIVersion("v1").WithKind("ConfigMap").WithName("owner")

@@ -64,7 +64,8 @@ func run(ctx context.Context) (err error) {
 
 	generate := func(dir string, flags ...string) func() error {
 		return func() error {
-			return stockgen.Run(ctx, dir, filepath.Join(string(tools), "crdsmith"), append([]string{"generate"}, flags...)...)
+			return stockgen.Run(ctx, dir, filepath.Join(string(tools), "crdsmith"),
+				append([]string{"generate"}, flags...)...)
 		}
 	}
 	project := stockgen.Project{Dir: same, Module: module, CRDs: "crds", Clients: "generated"}
@@ -72,7 +73,9 @@ func run(ctx context.Context) (err error) {
 		project.Packages = append(project.Packages, module+"/"+pkg)
 	}
 	s, err := medians([]trial{
-		{"stock", same, func() error { return errors.Join(tools.CRDsAndDeepCopy(ctx, project), tools.Clients(ctx, project)) }},
+		{"stock", same, func() error {
+			return errors.Join(tools.CRDsAndDeepCopy(ctx, project), tools.Clients(ctx, project))
+		}},
 		{"full", same, generate(same, "--no-cache")},
 		{"whole", "", generate(whole, "--no-cache")},
 		{"unchanged", "", generate(whole)},
@@ -82,8 +85,8 @@ func run(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	fmt.Printf("kinds3=%.3f kinds30=%.3f ratio=%.1f (target: at most 10)\n", s["kinds3"], s["kinds30"], s["kinds30"]/s["kinds3"])
-	fmt.Printf("stock/full=%.1f (target: 8) stock/unchanged=%.0f (target: 100)\n", s["stock"]/s["full"], s["stock"]/s["unchanged"])
+	fmt.Printf("kinds3=%.3f kinds30=%.3f ratio=%.1f\n", s["kinds3"], s["kinds30"], s["kinds30"]/s["kinds3"])
+	fmt.Printf("stock/full=%.1f stock/unchanged=%.0f\n", s["stock"]/s["full"], s["stock"]/s["unchanged"])
 	fmt.Printf("whole=%.3f\n", s["whole"])
 	fmt.Printf("stock=%.3f full=%.3f unchanged=%.3f\n", s["stock"], s["full"], s["unchanged"])
 	return nil
@@ -129,7 +132,9 @@ func keepStockOutputsOnly(dir string) error {
 		return err
 	}
 	config["check"] = "off"
-	config["output"] = map[string]bool{"kustomization": false, "embed": false, "overlay": false, "tests": false, "docs": false}
+	config["output"] = map[string]bool{
+		"kustomization": false, "embed": false, "overlay": false, "tests": false, "docs": false,
+	}
 	if data, err = yaml.Marshal(config); err != nil {
 		return err
 	}
@@ -146,7 +151,8 @@ func clean(dir string) error {
 
 // copyRepository copies the files that Git does not ignore.
 func copyRepository(ctx context.Context, dir string) error {
-	list, err := exec.CommandContext(ctx, "git", "ls-files", "-z", "--cached", "--others", "--exclude-standard").Output()
+	git := exec.CommandContext(ctx, "git", "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+	list, err := git.Output()
 	if err != nil {
 		return fmt.Errorf("listing the repository's files: %w", err)
 	}

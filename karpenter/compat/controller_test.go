@@ -25,7 +25,8 @@ func TestWhatControllersWriteIsAdmitted(t *testing.T) {
 		amounts += fmt.Sprintf(", example.com/device%d: 1", i)
 	}
 	amounts += "}"
-	taints := "[" + strings.Repeat("{key: "+long+", value: "+strings.Repeat(long, 4)+", effect: NoSchedule},", 300) + "]"
+	taint := "{key: " + long + ", value: " + strings.Repeat(long, 4) + ", effect: NoSchedule},"
+	taints := "[" + strings.Repeat(taint, 300) + "]"
 	requires := func(requirement string) string { return "spec: {" + class + ", requirements: [" + requirement + "]}" }
 
 	for _, test := range []struct{ kind, fields string }{
@@ -40,7 +41,8 @@ func TestWhatControllersWriteIsAdmitted(t *testing.T) {
 	} {
 		g, k := gomega.NewWithT(t), kinds[test.kind]
 		var object request.Object
-		manifest := "apiVersion: karpenter.sh/v1\nkind: " + test.kind + "\nmetadata: {name: a}\n<<: {" + test.fields + "}"
+		manifest := "apiVersion: karpenter.sh/v1\nkind: " + test.kind + "\nmetadata: {name: a}\n" +
+			"<<: {" + test.fields + "}"
 		g.Expect(yaml.Unmarshal([]byte(manifest), &object)).To(gomega.Succeed())
 		g.Expect(server(k.theirs)(object).Causes).To(gomega.BeEmpty())
 		ours := server(k.ours)(object)

@@ -43,9 +43,10 @@ func as115(pool definition) definition {
 }
 
 var kinds = map[string]struct{ theirs, ours definition }{
-	"NodeOverlay": {define(apis.NodeOverlayCRD, &karpv1alpha1.NodeOverlay{}), define(crds.NodeOverlay, &v1alpha1.NodeOverlay{})},
-	"NodePool":    {as115(define(apis.NodePoolCRD, &karpv1.NodePool{})), define(crds.NodePool, &v1.NodePool{})},
-	"NodeClaim":   {define(apis.NodeClaimCRD, &karpv1.NodeClaim{}), define(crds.NodeClaim, &v1.NodeClaim{})},
+	"NodeOverlay": {define(apis.NodeOverlayCRD, &karpv1alpha1.NodeOverlay{}),
+		define(crds.NodeOverlay, &v1alpha1.NodeOverlay{})},
+	"NodePool":  {as115(define(apis.NodePoolCRD, &karpv1.NodePool{})), define(crds.NodePool, &v1.NodePool{})},
+	"NodeClaim": {define(apis.NodeClaimCRD, &karpv1.NodeClaim{}), define(crds.NodeClaim, &v1.NodeClaim{})},
 }
 
 func must[T any](value T, err error) T {

@@ -20,18 +20,25 @@ var samples = []struct {
 	usual, odd []string
 }{
 	{".price", []string{"0", "0.109", "12"}, []string{"-1", "+1", ".5", "1e3", ""}},
-	{".priceAdjustment", []string{"+0.5", "-.5", "+150%", "-99.9%", "-100%"}, []string{"10%", "-101%", "-.5%", "+", "+1.", ""}},
-	{".expireAfter .consolidateAfter", []string{"Never", "0s", "720h", "30m1h", "876000h"}, []string{"1hr", "1d", "1.5h", "-1s", "1ms", "never", ""}},
+	{".priceAdjustment", []string{"+0.5", "-.5", "+150%", "-99.9%", "-100%"},
+		[]string{"10%", "-101%", "-.5%", "+", "+1.", ""}},
+	{".expireAfter .consolidateAfter", []string{"Never", "0s", "720h", "30m1h", "876000h"},
+		[]string{"1hr", "1d", "1.5h", "-1s", "1ms", "never", ""}},
 	{".terminationGracePeriod", []string{"30s", "24h0m0s"}, []string{"Never", "1hr", "1.5h", ""}},
 	{".duration", []string{"23h55m0s", "10m0s"}, []string{"30s", "30m1h", "1h0m1s", "Never"}},
-	{".schedule", []string{"@daily", "0 9 * * mon-fri", "*/15 0-6 1,15 jan *"}, []string{"@every 1h", "* * * *", "@Daily", ""}},
+	{".schedule", []string{"@daily", "0 9 * * mon-fri", "*/15 0-6 1,15 jan *"},
+		[]string{"@every 1h", "* * * *", "@Daily", ""}},
 	{".budgets[*].nodes", []string{"0", "10%", "100%", "5000"}, []string{"101%", "-1", "1.5", ""}},
-	{".requirements[*].key", []string{"team", "kubernetes.io/arch", "karpenter.sh/capacity-type", "karpenter.k8s.aws/instance-cpu"}, oddKeys},
+	{".requirements[*].key", []string{"team", "kubernetes.io/arch", "karpenter.sh/capacity-type",
+		"karpenter.k8s.aws/instance-cpu"}, oddKeys},
 	{".labels{key}", []string{"team", "example.com/tier", "karpenter.sh/capacity-type"}, oddKeys},
 	{".key .annotations{key}", []string{"dedicated", "example.com/gpu"}, oddKeys},
-	{"{key}", []string{"nodes", "nvidia.com/gpu", "hugepages-2Mi", "memory"}, []string{"cpu", "pods", "ephemeral-storage"}},
-	{".values[*] .labels[*] .value", []string{"4", "16", "m5.large"}, []string{"", "-1", "not valid", "9223372036854775808", strings.Repeat("x", 64)}},
-	{".capacity[*] .allocatable[*] .requests[*] .limits[*] .resources[*]", []string{"0", "1", "500m", "1536Mi", "1e3"}, []string{"1GB", "1K", "one", ""}},
+	{"{key}", []string{"nodes", "nvidia.com/gpu", "hugepages-2Mi", "memory"},
+		[]string{"cpu", "pods", "ephemeral-storage"}},
+	{".values[*] .labels[*] .value", []string{"4", "16", "m5.large"},
+		[]string{"", "-1", "not valid", "9223372036854775808", strings.Repeat("x", 64)}},
+	{".capacity[*] .allocatable[*] .requests[*] .limits[*] .resources[*]", []string{"0", "1", "500m", "1536Mi", "1e3"},
+		[]string{"1GB", "1K", "one", ""}},
 	{"Time .timeAdded", []string{"2026-01-02T03:04:05Z"}, []string{"2026-01-02", "2026-13-02T03:04:05Z"}},
 	{".conditions[*].type", []string{"Ready", "Launched", "example.com/Custom"}, []string{"not ready", ""}},
 	{".reason", []string{"Ready", "Some_Reason"}, []string{"", "two words", "1st"}},
@@ -104,7 +111,8 @@ func (g generator) value(path string, s *apiextv1.JSONSchemaProps) any {
 
 func (g generator) text(path string) string {
 	for _, s := range samples {
-		if !slices.ContainsFunc(strings.Split(s.endings, " "), func(ending string) bool { return strings.HasSuffix(path, ending) }) {
+		endsPath := func(ending string) bool { return strings.HasSuffix(path, ending) }
+		if !slices.ContainsFunc(strings.Split(s.endings, " "), endsPath) {
 			continue
 		}
 		if g.odd() {

@@ -32,25 +32,41 @@ func TestKarpentersTypesWorkUnderOurCRDs(t *testing.T) {
 	}
 	meta := metav1.ObjectMeta{Name: "a"}
 	class := &karpv1.NodeClassReference{Group: "example.com", Kind: "NodeClass", Name: "default"}
-	requirements := []karpv1.NodeSelectorRequirementWithMinValues{{Key: corev1.LabelInstanceTypeStable, Operator: corev1.NodeSelectorOpIn, Values: types, MinValues: new(50)}}
-	amounts := corev1.ResourceList{"cpu": resource.MustParse("1930m"), "memory": resource.MustParse("1.5Gi"), "nvidia.com/gpu": resource.MustParse("0")}
+	requirements := []karpv1.NodeSelectorRequirementWithMinValues{
+		{Key: corev1.LabelInstanceTypeStable, Operator: corev1.NodeSelectorOpIn, Values: types, MinValues: new(50)},
+	}
+	amounts := corev1.ResourceList{
+		"cpu":            resource.MustParse("1930m"),
+		"memory":         resource.MustParse("1.5Gi"),
+		"nvidia.com/gpu": resource.MustParse("0"),
+	}
 
 	claim := &karpv1.NodeClaim{ObjectMeta: meta, Spec: karpv1.NodeClaimSpec{
 		NodeClassRef: class, Requirements: requirements, Resources: karpv1.ResourceRequirements{Requests: amounts},
-		Taints: []corev1.Taint{{Key: "dedicated", Effect: corev1.TaintEffectNoExecute, TimeAdded: new(metav1.Now())}}, ExpireAfter: karpv1.MustParseNillableDuration("720h"),
+		Taints: []corev1.Taint{
+			{Key: "dedicated", Effect: corev1.TaintEffectNoExecute, TimeAdded: new(metav1.Now())},
+		},
+		ExpireAfter: karpv1.MustParseNillableDuration("720h"),
 	}}
 	pool := &karpv1.NodePool{ObjectMeta: meta}
 	pool.Spec.Template.Spec = karpv1.NodeClaimTemplateSpec{NodeClassRef: class, Requirements: requirements}
 	overlay := &karpv1alpha1.NodeOverlay{ObjectMeta: meta, Spec: karpv1alpha1.NodeOverlaySpec{
-		Requirements: []karpv1alpha1.NodeSelectorRequirement{{Key: corev1.LabelInstanceTypeStable, Operator: corev1.NodeSelectorOpIn, Values: types}},
+		Requirements: []karpv1alpha1.NodeSelectorRequirement{
+			{Key: corev1.LabelInstanceTypeStable, Operator: corev1.NodeSelectorOpIn, Values: types},
+		},
 	}}
 
 	for object, fill := range map[status.Object]func(){
 		claim: func() {
-			claim.Status = karpv1.NodeClaimStatus{NodeName: "n", ProviderID: "example:///n", ImageID: "i", Capacity: amounts, Allocatable: amounts, LastPodEventTime: metav1.Now()}
+			claim.Status = karpv1.NodeClaimStatus{
+				NodeName: "n", ProviderID: "example:///n", ImageID: "i",
+				Capacity: amounts, Allocatable: amounts, LastPodEventTime: metav1.Now(),
+			}
 		},
 		pool: func() {
-			pool.Status = karpv1.NodePoolStatus{Resources: amounts, Nodes: new(int64(3)), NodeClassObservedGeneration: 2}
+			pool.Status = karpv1.NodePoolStatus{
+				Resources: amounts, Nodes: new(int64(3)), NodeClassObservedGeneration: 2,
+			}
 		},
 		overlay: func() {},
 	} {

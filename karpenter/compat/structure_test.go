@@ -136,7 +136,8 @@ func TestSchemasDifferOnlyForAReason(t *testing.T) {
 	for kind, k := range kinds {
 		compareSchemas(kind, k.theirs.schema(), k.ours.schema(), func(path, keyword string) {
 			at := slices.IndexFunc(differences, func(d struct{ path, keywords, reason string }) bool {
-				return slices.Contains(strings.Fields(d.keywords), keyword) && regexp.MustCompile("("+d.path+")$").MatchString(path)
+				return slices.Contains(strings.Fields(d.keywords), keyword) &&
+					regexp.MustCompile("("+d.path+")$").MatchString(path)
 			})
 			if at < 0 {
 				t.Errorf("%s: %s has no reason in the table of differences", path, keyword)

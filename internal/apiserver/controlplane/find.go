@@ -36,8 +36,8 @@ func Find() (dir string, err error) {
 	if dir := os.Getenv(assetsVariable); dir != "" {
 		// Falling through would test on another version than was asked for.
 		if name := missing(dir); name != "" {
-			return "", fmt.Errorf("%s is %q, which has no executable %s: correct it, or unset it and run `crdsmith controlplane`",
-				assetsVariable, dir, name)
+			return "", fmt.Errorf("%s is %q, which has no executable %s: "+
+				"correct it, or unset it and run `crdsmith controlplane`", assetsVariable, dir, name)
 		}
 		return filepath.Abs(dir)
 	}
@@ -47,7 +47,8 @@ func Find() (dir string, err error) {
 			return dir, nil
 		}
 	}
-	return "", fmt.Errorf("%w of Kubernetes %s or later in %s: run `crdsmith controlplane` to build them with Go, or set %s",
+	return "", fmt.Errorf("%w of Kubernetes %s or later in %s: "+
+		"run `crdsmith controlplane` to build them with Go, or set %s",
 		ErrNotFound, release.Oldest, strings.Join(stores, ", "), assetsVariable)
 }
 

@@ -13,14 +13,14 @@ import (
 	"strings"
 	"testing"
 
-	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega"
 )
 
 const module = "github.com/crdsmith/crdsmith"
 
 // user works in a folder of their own, far from the checkout.
 type user struct {
-	*WithT
+	*gomega.WithT
 	t             *testing.T
 	dir, checkout string
 	env           []string
@@ -28,10 +28,10 @@ type user struct {
 
 func newUser(t *testing.T) *user {
 	t.Helper()
-	u := &user{WithT: NewWithT(t), t: t, dir: t.TempDir(), env: []string{"GOWORK=off"}}
+	u := &user{WithT: gomega.NewWithT(t), t: t, dir: t.TempDir(), env: []string{"GOWORK=off"}}
 	var err error
 	u.checkout, err = filepath.Abs("../../..")
-	u.Expect(err).To(Succeed())
+	u.Expect(err).To(gomega.Succeed())
 	return u
 }
 
@@ -66,48 +66,53 @@ func (u *user) run(name string, args ...string) string {
 func (u *user) read(name string) string {
 	u.t.Helper()
 	data, err := os.ReadFile(filepath.Join(u.dir, name))
-	u.Expect(err).To(Succeed())
+	u.Expect(err).To(gomega.Succeed())
 	return string(data)
 }
 
 func (u *user) copy(from, to string) {
 	data, err := os.ReadFile(filepath.Join(u.checkout, from))
-	u.Expect(err).To(Succeed())
-	u.Expect(os.MkdirAll(filepath.Dir(filepath.Join(u.dir, to)), 0o755)).To(Succeed())
-	u.Expect(os.WriteFile(filepath.Join(u.dir, to), data, 0o644)).To(Succeed())
+	u.Expect(err).To(gomega.Succeed())
+	u.Expect(os.MkdirAll(filepath.Dir(filepath.Join(u.dir, to)), 0o755)).To(gomega.Succeed())
+	u.Expect(os.WriteFile(filepath.Join(u.dir, to), data, 0o644)).To(gomega.Succeed())
 }
 
 // writeOperator makes a kubebuilder project on older Kubernetes libraries, with
 // no deepcopy code and no client-go.
 func (u *user) writeOperator() {
-	for _, name := range []string{"PROJECT", "hack/boilerplate.go.txt", "api/v1/backup_types.go", "api/v1/groupversion_info.go"} {
+	files := []string{"PROJECT", "hack/boilerplate.go.txt", "api/v1/backup_types.go", "api/v1/groupversion_info.go"}
+	for _, name := range files {
 		u.copy("examples/operator/"+name, name)
 	}
 	u.run("go", "mod", "init", "example.com/backup-operator")
 	u.run("go", "mod", "edit", "-require=k8s.io/apimachinery@v0.35.0")
 	u.run("go", "mod", "tidy")
-	u.Expect(u.read("go.mod")).NotTo(ContainSubstring("client-go"))
+	u.Expect(u.read("go.mod")).NotTo(gomega.ContainSubstring("client-go"))
 }
 
 // useBinaries gives both commands their main job, and expects go.mod to stay as it is.
 func (u *user) useBinaries(bin, version string) {
 	crdsmith, plugin := filepath.Join(bin, "crdsmith"), filepath.Join(bin, "kubectl-overlay")
-	u.Expect(u.run(crdsmith, "--version")).To(ContainSubstring(version))
-	u.Expect(u.run(plugin, "--version")).To(ContainSubstring(version))
+	u.Expect(u.run(crdsmith, "--version")).To(gomega.ContainSubstring(version))
+	u.Expect(u.run(plugin, "--version")).To(gomega.ContainSubstring(version))
 
 	u.copy("examples/catalog.yaml", "catalog.yaml")
-	u.Expect(os.CopyFS(filepath.Join(u.dir, "overlays"), os.DirFS(filepath.Join(u.checkout, "examples/overlays")))).To(Succeed())
-	u.Expect(u.run(plugin, "preview", "-f", "overlays", "--catalog", "catalog.yaml")).To(ContainSubstring("Ready"))
+	u.Expect(os.CopyFS(filepath.Join(u.dir, "overlays"), os.DirFS(filepath.Join(u.checkout, "examples/overlays")))).
+		To(gomega.Succeed())
+	u.Expect(u.run(plugin, "preview", "-f", "overlays", "--catalog", "catalog.yaml")).
+		To(gomega.ContainSubstring("Ready"))
 
 	u.writeOperator()
 	goMod := u.read("go.mod")
 	u.run(crdsmith, "init")
-	u.Expect(u.run(crdsmith, "generate")).To(And(ContainSubstring("go mod tidy"), ContainSubstring("has Kubernetes libraries v0.35.0")))
-	u.Expect(u.run(crdsmith, "generate")).To(ContainSubstring("(cached)"))
-	u.Expect(u.read("config/crd/bases/storage.example.com_backups.yaml")).To(ContainSubstring("claim cannot be changed"))
-	u.Expect(u.read("go.mod")).To(Equal(goMod))
+	u.Expect(u.run(crdsmith, "generate")).To(gomega.And(gomega.ContainSubstring("go mod tidy"),
+		gomega.ContainSubstring("has Kubernetes libraries v0.35.0")))
+	u.Expect(u.run(crdsmith, "generate")).To(gomega.ContainSubstring("(cached)"))
+	u.Expect(u.read("config/crd/bases/storage.example.com_backups.yaml")).
+		To(gomega.ContainSubstring("claim cannot be changed"))
+	u.Expect(u.read("go.mod")).To(gomega.Equal(goMod))
 	u.run("go", "build", "./api/...")
-	u.Expect(filepath.Join(strings.TrimSpace(u.run(crdsmith, "controlplane")), "etcd")).To(BeARegularFile())
+	u.Expect(filepath.Join(strings.TrimSpace(u.run(crdsmith, "controlplane")), "etcd")).To(gomega.BeARegularFile())
 }
 
 func TestE2EAdoptAsATool(t *testing.T) {
@@ -117,16 +122,17 @@ func TestE2EAdoptAsATool(t *testing.T) {
 
 	u.run("go", "get", "-tool", module+"/cmd/crdsmith@"+commit)
 	u.run("go", "tool", "crdsmith", "init")
-	u.Expect(u.run("go", "tool", "crdsmith", "generate")).To(ContainSubstring("go mod tidy"))
+	u.Expect(u.run("go", "tool", "crdsmith", "generate")).To(gomega.ContainSubstring("go mod tidy"))
 	u.run("go", "mod", "tidy")
-	u.Expect(u.run("go", "test", "./...")).To(MatchRegexp(`ok\s+example.com/backup-operator/validation-tests`))
-	u.Expect(u.run("go", "tool", "crdsmith", "generate")).To(And(ContainSubstring("0 written"), Not(ContainSubstring("tidy"))))
+	u.Expect(u.run("go", "test", "./...")).To(gomega.MatchRegexp(`ok\s+example.com/backup-operator/validation-tests`))
+	u.Expect(u.run("go", "tool", "crdsmith", "generate")).
+		To(gomega.And(gomega.ContainSubstring("0 written"), gomega.Not(gomega.ContainSubstring("tidy"))))
 	u.run("go", "tool", "crdsmith", "generate", "--verify")
-	u.Expect(u.run("go", "tool", "crdsmith", "--version")).To(ContainSubstring(commit))
+	u.Expect(u.run("go", "tool", "crdsmith", "--version")).To(gomega.ContainSubstring(commit))
 	for _, name := range []string{"api/v1/zz_generated.deepcopy.go", "generated/clientset/versioned/clientset.go"} {
-		u.Expect(u.read(name)).To(ContainSubstring("Copyright The Backup Operator Authors."))
+		u.Expect(u.read(name)).To(gomega.ContainSubstring("Copyright The Backup Operator Authors."))
 	}
-	u.Expect(filepath.Glob(filepath.Join(u.dir, "docs/api/*.md"))).NotTo(BeEmpty())
+	u.Expect(filepath.Glob(filepath.Join(u.dir, "docs/api/*.md"))).NotTo(gomega.BeEmpty())
 
 	// On a machine with no control plane, the suite says how to get one.
 	suite, home := filepath.Join(u.dir, "suite.test"), t.TempDir()
@@ -134,8 +140,8 @@ func TestE2EAdoptAsATool(t *testing.T) {
 	u.dir = filepath.Join(u.dir, "validation-tests")
 	u.env = append(u.env, "KUBEBUILDER_ASSETS=", "HOME="+home, "XDG_CACHE_HOME="+home, "XDG_DATA_HOME="+home)
 	out, err := u.try(suite)
-	u.Expect(err).To(HaveOccurred())
-	u.Expect(out).To(ContainSubstring("crdsmith controlplane"))
+	u.Expect(err).To(gomega.HaveOccurred())
+	u.Expect(out).To(gomega.ContainSubstring("crdsmith controlplane"))
 }
 
 func TestE2EInstallFromGit(t *testing.T) {
@@ -145,10 +151,11 @@ func TestE2EInstallFromGit(t *testing.T) {
 	u.run("go", "install", module+"/cmd/crdsmith@"+commit, module+"/cmd/kubectl-overlay@"+commit)
 	u.useBinaries(bin, commit)
 
-	advice := regexp.MustCompile("Run `(go get .*)`").FindStringSubmatch(u.run(filepath.Join(bin, "crdsmith"), "generate"))
-	u.Expect(advice).NotTo(BeNil())
+	advice := regexp.MustCompile("Run `(go get .*)`").
+		FindStringSubmatch(u.run(filepath.Join(bin, "crdsmith"), "generate"))
+	u.Expect(advice).NotTo(gomega.BeNil())
 	u.run("sh", "-c", advice[1])
-	u.Expect(u.run("go", "test", "./...")).To(MatchRegexp(`ok\s+example.com/backup-operator/validation-tests`))
+	u.Expect(u.run("go", "test", "./...")).To(gomega.MatchRegexp(`ok\s+example.com/backup-operator/validation-tests`))
 }
 
 func TestE2EInstallFromArchive(t *testing.T) {
@@ -156,9 +163,10 @@ func TestE2EInstallFromArchive(t *testing.T) {
 	u, bin := newUser(t), t.TempDir()
 	u.run("make", "-C", u.checkout, "dist", "VERSION="+version, "DIST="+filepath.Join(u.dir, "dist"))
 	archive := fmt.Sprintf("crdsmith_%s_%s_%s.tar.gz", version, runtime.GOOS, runtime.GOARCH)
-	u.Expect(u.read("dist/SHA256SUMS")).To(Equal(fmt.Sprintf("%x  %s\n", sha256.Sum256([]byte(u.read("dist/"+archive))), archive)))
+	u.Expect(u.read("dist/SHA256SUMS")).
+		To(gomega.Equal(fmt.Sprintf("%x  %s\n", sha256.Sum256([]byte(u.read("dist/"+archive))), archive)))
 	u.run("tar", "-xzf", "dist/"+archive, "-C", bin)
-	u.Expect(filepath.Join(bin, "LICENSE")).To(BeARegularFile())
+	u.Expect(filepath.Join(bin, "LICENSE")).To(gomega.BeARegularFile())
 	u.useBinaries(bin, version)
 }
 
@@ -171,5 +179,5 @@ func TestE2EBuildAProvider(t *testing.T) {
 	u.run("go", "mod", "init", "example.com/provider")
 	u.run("go", "get", module+"/karpenter@"+commit)
 	u.run("go", "mod", "tidy")
-	u.Expect(u.run("go", "run", ".")).To(ContainSubstring("waits for the controller: true"))
+	u.Expect(u.run("go", "run", ".")).To(gomega.ContainSubstring("waits for the controller: true"))
 }

@@ -76,8 +76,13 @@ func (t Tools) Clients(ctx context.Context, p Project) error {
 			"--versioned-clientset-package=" + pkg("clientset/versioned"), "--listers-package=" + pkg("listers"),
 		}, p.Packages},
 	} {
-		common := []string{"--go-header-file=" + p.Header, "--output-dir=" + path.Join(p.Clients, step.folder), "--output-pkg=" + pkg(step.folder)}
-		if err := Run(ctx, p.Dir, filepath.Join(string(t), step.tool), slices.Concat(common, step.flags, step.inputs)...); err != nil {
+		common := []string{
+			"--go-header-file=" + p.Header,
+			"--output-dir=" + path.Join(p.Clients, step.folder),
+			"--output-pkg=" + pkg(step.folder),
+		}
+		args := slices.Concat(common, step.flags, step.inputs)
+		if err := Run(ctx, p.Dir, filepath.Join(string(t), step.tool), args...); err != nil {
 			return err
 		}
 	}
