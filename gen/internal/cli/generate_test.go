@@ -2,7 +2,6 @@ package cli
 
 import (
 	"bytes"
-	"io/fs"
 	"os"
 	"regexp"
 	"strings"
@@ -19,20 +18,6 @@ func generateIn(t *testing.T, dir string, flags ...string) (int, string) {
 	t.Chdir(dir)
 	var out bytes.Buffer
 	return Run(t.Context(), append([]string{"generate"}, flags...), &out, &out), out.String()
-}
-
-func snapshot(t *testing.T, dir string) map[string]string {
-	files := map[string]string{}
-	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, d fs.DirEntry, err error) error {
-		if err == nil && !d.IsDir() {
-			files[name] = fixture.Read(t, dir, name)
-		}
-		return err
-	})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return files
 }
 
 // A line "// want TEXT" expects a diagnostic with that text at the marker on the next line.
@@ -103,7 +88,7 @@ func TestGenerateReportsEveryProblemAtItsMarker(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			g := gomega.NewWithT(t)
 			dir := fixture.Module(t, fixture.Widget(fields, `type Ref struct { Namespace string ´json:"namespace"´ }`))
-			before := snapshot(t, dir)
+			before := fixture.Tree(t, dir)
 			code, out := generateIn(t, dir)
 
 			var want []gomega.OmegaMatcher
@@ -116,7 +101,7 @@ func TestGenerateReportsEveryProblemAtItsMarker(t *testing.T) {
 			unfolded := strings.ReplaceAll(strings.TrimSpace(out), "\n\t", " ")
 			g.Expect(strings.Split(unfolded, "\n")).To(gomega.ConsistOf(want))
 			g.Expect(code).To(gomega.Equal(exitFindings))
-			g.Expect(snapshot(t, dir)).To(gomega.Equal(before))
+			g.Expect(fixture.Tree(t, dir)).To(gomega.Equal(before))
 		})
 	}
 }
@@ -136,7 +121,7 @@ func TestGenerateOwnsItsFilesAndNoOthers(t *testing.T) {
 	expect(exitFindings, crd+":1:1: generated file is missing", "--verify")
 	expect(exitClean, "0 removed")
 	expect(exitClean, "", "--verify")
-	clean := snapshot(t, dir)
+	clean := fixture.Tree(t, dir)
 	g.Expect(clean).To(gomega.And(gomega.HaveKey("crds/notes.md"), gomega.HaveKey("crds/theirs.yaml")))
 
 	fixture.Write(t, dir, crd, clean[crd]+"# edited\n")
@@ -145,13 +130,13 @@ func TestGenerateOwnsItsFilesAndNoOthers(t *testing.T) {
 	expect(exitFindings, crd+":1:1: generated file is out of date", "--verify")
 	expect(exitFindings, leftover+":1:1: generated file is left over", "--verify")
 	expect(exitClean, "removed "+leftover+"\ngenerated files: 2 written, 1 removed")
-	g.Expect(snapshot(t, dir)).To(gomega.Equal(clean))
+	g.Expect(fixture.Tree(t, dir)).To(gomega.Equal(clean))
 	g.Expect("old").NotTo(gomega.BeADirectory())
 
 	fixture.Write(t, dir, "api/v1/broken.go", "package v1\n\ntype {")
 	expect(exitFindings, "api/v1/broken.go:3:6: ")
 	g.Expect(os.Remove("api/v1/broken.go")).To(gomega.Succeed())
-	g.Expect(snapshot(t, dir)).To(gomega.Equal(clean))
+	g.Expect(fixture.Tree(t, dir)).To(gomega.Equal(clean))
 
 	fixture.Write(t, dir, crd, "# written by hand\n")
 	expect(exitFindings, crd+":1:1: crdsmith did not write this file")

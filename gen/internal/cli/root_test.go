@@ -19,11 +19,11 @@ func TestCancelledCommandsPrintAndWriteNothing(t *testing.T) {
 	cancel()
 	expectStopped := func(args ...string) {
 		t.Helper()
-		before := snapshot(t, dir)
+		before := fixture.Tree(t, dir)
 		var out bytes.Buffer
 		g.Expect(Run(cancelled, args, &out, &out)).To(gomega.Equal(ExitStopped))
 		g.Expect(out.String()).To(gomega.BeEmpty())
-		g.Expect(snapshot(t, dir)).To(gomega.Equal(before))
+		g.Expect(fixture.Tree(t, dir)).To(gomega.Equal(before))
 	}
 
 	// With the check off, nothing before the write looks at the context. Nothing in diff does.

@@ -1,8 +1,6 @@
 package check
 
 import (
-	"io/fs"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -20,10 +18,10 @@ import (
 // TestRules runs every rule on the fixtures of all rules. See the type fixtures for how to write one.
 func TestRules(t *testing.T) {
 	fx := newFixtures(t)
-	before := readTree(t, fx.dir)
+	before := fixture.Tree(t, fx.dir)
 	p, r := loadAndCheck(t, project.Request{Dir: fx.dir})
 	r = fx.judged(r)
-	gomega.NewWithT(t).Expect(readTree(t, fx.dir)).To(gomega.Equal(before), "the check changed the module")
+	gomega.NewWithT(t).Expect(fixture.Tree(t, fx.dir)).To(gomega.Equal(before), "the check changed the module")
 
 	t.Run("findings", func(t *testing.T) {
 		g := gomega.NewWithT(t)
@@ -91,20 +89,4 @@ func expectSame(g gomega.Gomega, got, want []string) {
 func kindOf(p *project.Project, place report.Place) *model.Kind {
 	isNamed := func(k *model.Kind) bool { return k.Name == place.Kind && k.Version == place.Version }
 	return p.Kinds[slices.IndexFunc(p.Kinds, isNamed)]
-}
-
-func readTree(t *testing.T, dir string) map[string]string {
-	t.Helper()
-	files := map[string]string{}
-	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, d fs.DirEntry, err error) error {
-		files[name] = ""
-		if err == nil && !d.IsDir() {
-			files[name] = fixture.Read(t, dir, name)
-		}
-		return err
-	})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return files
 }
