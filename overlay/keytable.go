@@ -16,6 +16,8 @@ type keyTables struct {
 	// of a slot have a number of their own.
 	slots     [][]int
 	slotCount int
+	// slotsIn counts those numbers by Scope.
+	slotsIn [2]int
 }
 
 // keyTable tells which overlays a label of one key lets pass. An overlay that
@@ -57,6 +59,7 @@ func newKeyTables(accepted []*compiled) *keyTables {
 			l := layer{w.Slot, w.Stacks}
 			if _, ok := numbers[l]; !ok {
 				numbers[l] = len(numbers)
+				t.slotsIn[w.Slot.Scope]++
 			}
 			slots = append(slots, numbers[l])
 		}

@@ -158,7 +158,8 @@ func (m *Matcher) Offering(labels LiveLabels) []*Win {
 func (m *Matcher) Type() []*Win { return m.resolve(PerType, m.inSomeOffering) }
 
 // Contested reports whether two overlays of one weight have disagreed on a slot.
-// The evaluation would have refused one of them, so the labels have changed since.
+// The evaluation would have refused one of them, so the labels have changed
+// since. It may miss two that a higher weight hides.
 func (m *Matcher) Contested() bool { return m.contested }
 
 func (m *Matcher) resolve(scope Scope, matching bitset) []*Win {
@@ -175,8 +176,12 @@ func (m *Matcher) appendWins(wins []*Win, scope Scope, matching bitset) []*Win {
 	copy(m.scratch, matching)
 	m.scratch.keep(m.tables.setters[scope])
 	winners := 0
+	var lowestWinning int64
 	for i := range m.scratch.members() {
 		o := m.tables.overlays[i]
+		if winners == m.tables.slotsIn[scope] && o.Weight < lowestWinning {
+			break // every slot is won and none stacks, so the rest are hidden
+		}
 		for j, w := range o.wins {
 			if w.Slot.Scope != scope {
 				continue
@@ -190,6 +195,7 @@ func (m *Matcher) appendWins(wins []*Win, scope Scope, matching bitset) []*Win {
 			} else if earlier.win == nil {
 				wins = slices.Insert(wins, winners, w)
 				winners++
+				lowestWinning = o.Weight
 			}
 			*earlier = claimant{w, o.Weight}
 		}
