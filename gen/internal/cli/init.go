@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"os"
 	"strings"
 
@@ -11,6 +12,9 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
 	"github.com/crdsmith/crdsmith/internal/text"
 )
+
+var errNoBaseline = errors.New("the check could not run, so " + config.FileName + " was written with no waivers; " +
+	"mend the above, and `crdsmith init --print-waivers` then prints them")
 
 func initCommand() *cobra.Command {
 	var onlyWaivers bool
@@ -51,12 +55,12 @@ func runInit(cmd *cobra.Command) error {
 		return err
 	}
 	warnings.Print(cmd.OutOrStdout())
-	next := "Look it over, then run `crdsmith generate`."
 	if checkErr != nil {
 		cmd.PrintErrln(text.Block(checkErr.Error()))
-		next = "The check could not run, so it has no waivers. Mend the above; " +
-			"`crdsmith init --print-waivers` then prints them."
-	} else if len(cfg.Waivers) > 0 {
+		return errNoBaseline
+	}
+	next := "Look it over, then run `crdsmith generate`."
+	if len(cfg.Waivers) > 0 {
 		next = "It waives " + text.Count(len(cfg.Waivers), "error") + " that the API has today. " + next
 	}
 	cmd.PrintErrf("Wrote %s for %s. %s\n", config.FileName, text.Line(strings.Join(cfg.Packages, " ")), next)

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -37,17 +38,22 @@ func (l *Level) UnmarshalJSON(b []byte) error {
 	return nil
 }`
 
+// commandOf returns a function that runs crdsmith, expects an exit code, and returns all output.
+func commandOf(t *testing.T) func(wantCode int, args ...string) string {
+	return func(wantCode int, args ...string) string {
+		t.Helper()
+		var out bytes.Buffer
+		code := Run(t.Context(), args, &out, &out)
+		gomega.NewWithT(t).Expect(code).To(gomega.Equal(wantCode), out.String())
+		return out.String()
+	}
+}
+
 func TestInitWaivesPresentFaultsAndNoNewOnes(t *testing.T) {
 	g := gomega.NewWithT(t)
 	dir := fixture.Module(t, fixture.Widget(faultyFields, pickyDecoder))
 	t.Chdir(dir)
-	crdsmith := func(wantCode int, args ...string) string {
-		t.Helper()
-		var out bytes.Buffer
-		code := Run(t.Context(), args, &out, &out)
-		g.Expect(code).To(gomega.Equal(wantCode), out.String())
-		return out.String()
-	}
+	crdsmith := commandOf(t)
 	printed := crdsmith(exitClean, "init", "--print-waivers")
 	g.Expect(os.Remove(config.FileName)).To(gomega.Succeed())
 	g.Expect(crdsmith(exitClean, "init")).To(gomega.ContainSubstring("It waives 5 errors"), printed)
@@ -74,11 +80,47 @@ func TestInitWaivesPresentFaultsAndNoNewOnes(t *testing.T) {
 		"// +kubebuilder:default=soon\nAfter *metav1.Duration `json:\"after,omitempty\"`", 1))
 	g.Expect(crdsmith(exitClean, "init", "--print-waivers")).NotTo(gomega.ContainSubstring("rule: install"))
 	g.Expect(crdsmith(exitFindings, "generate", "--no-cache")).To(gomega.ContainSubstring("spec.after: default"))
+}
+
+func TestInitWaivesGuardsPastTheCostBudget(t *testing.T) {
+	g := gomega.NewWithT(t)
+	// The bytes keep one rule from covering the list, and a rule on each integer takes 3% of the budget.
+	item := "type Item struct {\nData []byte ´json:\"data,omitempty\"´\n"
+	for i := range 33 {
+		item += fmt.Sprintf("N%d int64 ´json:\"n%d,omitempty\"´\n", i, i)
+	}
+	dir := fixture.Module(t, fixture.Widget("// bound\nEntries []Item ´json:\"entries,omitempty\"´", item+"}"))
+	t.Chdir(dir)
+	crdsmith := commandOf(t)
+	g.Expect(crdsmith(exitFindings, "generate", "--no-cache")).To(gomega.And(
+		gomega.ContainSubstring("[poison] Widget v1 spec.entries[*].n8"),
+		gomega.Not(gomega.ContainSubstring("times the cost budget"))))
+
+	g.Expect(os.Remove(config.FileName)).To(gomega.Succeed())
+	g.Expect(crdsmith(exitClean, "init")).To(gomega.ContainSubstring("It waives 2 errors"))
+	crdsmith(exitClean, "generate", "--no-cache")
+	guards := func() int {
+		return strings.Count(fixture.Read(t, dir, "crds/example.com_widgets.yaml"), "self == self")
+	}
+	g.Expect(guards()).To(gomega.Equal(31))
+
+	source := fixture.Read(t, dir, "api/v1/types.go")
+	bounded := strings.Replace(source, "// bound", "// +kubebuilder:validation:MaxItems=64", 1)
+	fixture.Write(t, dir, "api/v1/types.go", bounded)
+	crdsmith(exitClean, "generate", "--no-cache")
+	g.Expect(guards()).To(gomega.Equal(33))
+}
+
+func TestInitFailsIfTheCheckCannotRun(t *testing.T) {
+	g := gomega.NewWithT(t)
+	dir := fixture.Module(t, fixture.Widget(faultyFields, pickyDecoder))
+	t.Chdir(dir)
+	crdsmith := commandOf(t)
 
 	// A project that does not compile gets a file that lets nothing pass.
 	fixture.Write(t, dir, "api/v1/broken.go", "package v1\n\nfunc broken() { undefined() }\n")
 	g.Expect(os.Remove(config.FileName)).To(gomega.Succeed())
-	g.Expect(crdsmith(exitClean, "init")).To(gomega.ContainSubstring("The check could not run"))
+	g.Expect(crdsmith(exitCannotRun, "init")).To(gomega.ContainSubstring("the check could not run"))
 	g.Expect(config.Find(dir)).To(gomega.And(
 		gomega.HaveField("Check", config.CheckError), gomega.HaveField("Waivers", gomega.BeEmpty())))
 }

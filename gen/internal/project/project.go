@@ -56,6 +56,11 @@ func Load(cfg *config.Config) (*Project, error) {
 		return nil, err
 	}
 	api, findings := build.API(prog, cfg)
+	if cfg.Harden {
+		for _, kind := range api.Kinds {
+			install.FitGuards(kind, cfg.MinVersion())
+		}
+	}
 	p := newProject(cfg, prog, api, findings)
 	p.generated = true
 	return p, nil

@@ -35,6 +35,9 @@ func run(pass *rules.Pass) {
 		if n.InMeta() {
 			continue
 		}
+		if n.Guards.NoRoom {
+			reportUnguarded(v, n)
+		}
 		if n.Go != nil {
 			own := decoding.OwnType(v, n)
 			own.Check()

@@ -27,6 +27,8 @@ type Guards struct {
 	NoString bool
 	// Integers refuses a number such as 30.000000000000004 for any integer at or below the node.
 	Integers *apiextv1.ValidationRule
+	// NoRoom is set if Integers was left out, because the CRD would not have installed with it.
+	NoRoom bool
 }
 
 // HoldsInteger reports whether n's own value is an integer or an int-or-string.

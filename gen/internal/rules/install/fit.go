@@ -1,0 +1,46 @@
+package install
+
+import (
+	"cmp"
+	"slices"
+
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/validation"
+
+	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
+	"github.com/crdsmith/crdsmith/internal/apiserver/release"
+)
+
+// FitGuards takes the costliest integer guards out of a hardened kind until it is within the cost budget
+// of release r, so that they never keep a CRD from installing. The rule poison reports each.
+func FitGuards(kind *model.Kind, r release.Release) {
+	var guards []compiled
+	room := float64(validation.StaticEstimatedCRDCostLimit)
+	for n := range kind.Root.All() {
+		for _, c := range compile(n, r, nil) {
+			// A node's guard comes after its other rules.
+			if c.index == len(n.Schema.XValidations) {
+				guards = append(guards, c)
+			} else {
+				room -= c.cost
+			}
+		}
+	}
+	if room < 0 {
+		return // The author's own rules are over the budget, and that is the fault to report.
+	}
+
+	slices.SortStableFunc(guards, func(a, b compiled) int { return cmp.Compare(a.cost, b.cost) })
+	allFit := true
+	for _, c := range guards {
+		if c.cost <= min(room, validation.StaticEstimatedCostLimit) {
+			room -= c.cost
+			continue
+		}
+		c.node.Guards.Integers = nil
+		c.node.Guards.NoRoom = true
+		allFit = false
+	}
+	if !allFit {
+		kind.Entry.Schema.OpenAPIV3Schema = kind.Root.GuardedSchema()
+	}
+}
