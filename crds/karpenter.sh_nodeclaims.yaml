@@ -90,9 +90,9 @@ spec:
                 - message: must be a duration in whole hours, minutes and seconds,
                     such as 30m or 1h30m, or Never
                   rule: self.matches(r'^(\d+[hms])+$|^Never$')
-                - message: 'is too large or has too many parts: stay below 2000000h,
+                - message: 'is too large or has too many parts: stay within 2562047h,
                     and write it like 1h30m'
-                  rule: '!self.matches(r''^(\d+[hms])+$'') || self.matches(r''^((\d{1,5}h|\d{1,6}m|\d{1,8}s){1,16}|(\d{1,5}h|\d{1,6}m|\d{1,8}s){0,2}(1?\d{1,6}h|\d{1,8}m|[1-6]?\d{1,9}s)(\d{1,5}h|\d{1,6}m|\d{1,8}s){0,2})$'')'
+                  rule: '!self.matches(r''^(\d+[hms])+$'') || self.matches(r''^((\d{1,5}h|\d{1,6}m|\d{1,8}s){1,16}|(\d{1,5}h|\d{1,6}m|\d{1,8}s){0,2}(1?\d{1,6}h|\d{1,8}m|[1-6]?\d{1,9}s)(\d{1,5}h|\d{1,6}m|\d{1,8}s){0,2}|(\d{1,6}|[0-1]\d{6}|2[0-4]\d{5}|25[0-5]\d{4}|256[0-1]\d{3}|25620[0-3]\d{1}|256204[0-5]|2562046)h([0-5]?\dm)?([0-5]?\ds)?|2562047h((\d{1,1}|[0-3]\d{1}|4[0-5]|46)m)?([0-5]?\ds)?|2562047h47m((\d{1,1}|[0-0]\d{1}|1[0-5]|16)s)?|(\d{1,8}|[0-0]\d{8}|1[0-4]\d{7}|15[0-2]\d{6}|153[0-6]\d{5}|1537[0-1]\d{4}|15372[0-1]\d{3}|153722[0-7]\d{2}|1537228[0-5]\d{1}|15372286[0-6]|153722867)m|(\d{1,9}|[0-8]\d{9}|9[0-1]\d{8}|92[0-1]\d{7}|922[0-2]\d{6}|9223[0-2]\d{5}|92233[0-6]\d{4}|922337[0-1]\d{3}|92233720[0-2]\d{1}|922337203[0-5]|9223372036)s)$'')'
               nodeClassRef:
                 description: NodeClassRef names the provider's settings for the node.
                 properties:
@@ -195,12 +195,12 @@ spec:
                   requests:
                     additionalProperties:
                       allOf:
-                      - pattern: ^[+-]?(\d{0,2}([^-+\d]|$)|\d{0,29}(\d|\.\d*)(n|[eE]-(0?9|[1-9]\d))$|\d{0,26}(\d|\.\d*)(u|[eE]-0?[6-8])$|\d{0,23}(\d|\.\d*)(m|[eE]-0?[3-5])$|\d{0,20}(\d|\.\d*)(|[KMGTPE]i|[eE](-0?[0-2]|\+?00?))$|\d{0,17}(\d|\.\d*)(k|[eE]\+?0?[1-3])$|\d{0,14}(\d|\.\d*)(M|[eE]\+?0?[4-6])$|\d{0,11}(\d|\.\d*)(G|[eE]\+?0?[7-9])$|\d{0,8}(\d|\.\d*)(T|[eE]\+?1[0-2])$|\d{0,5}(\d|\.\d*)(P|[eE]\+?1[3-5])$|\d{0,2}(\d|\.\d*)(E|([eE])\+?1[6-8])$)
+                      - pattern: ^[+-]?(\d{0,2}([^-+\d]|$)|\d{0,29}(\d|\.\d*)(n|[eE]-(0?9|[1-9]\d))$|\d{0,26}(\d|\.\d*)(u|[eE]-0?[6-8])$|\d{0,23}(\d|\.\d*)(m|[eE]-0?[3-5])$|\d{0,20}(\d|\.\d*)(|[KMGTPE]i|[eE](-0?[0-2]|\+?00?))$|\d{0,17}(\d|\.\d*)(k|[eE]\+?0?[1-3])$|\d{0,14}(\d|\.\d*)(M|[eE]\+?0?[4-6])$|\d{0,11}(\d|\.\d*)(G|[eE]\+?0?[7-9])$|\d{0,8}(\d|\.\d*)(T|[eE]\+?1[0-2])$|\d{0,5}(\d|\.\d*)(P|[eE]\+?1[3-5])$|\d{0,2}(\d|\.\d*)(E|([eE])\+?1[6-8])$)|^-?\d{0,999}[1-9]0{0,2}([numkMGTPE]|(e)(-[369]|\d{1,4}))?$|^[+-]?(\d{1,30}(\.\d{0,30})?|\.\d{1,30})[eE][+-]?\d{1,3}$
                       anyOf:
                       - type: integer
                       - type: string
-                      maxLength: 64
-                      pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE](-\d\d?|\+?(0?\d|1[0-8])))?$
+                      maxLength: 1024
+                      pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE](-\d\d?|\+?(0?\d|1[0-8])))?$|^-?\d{0,999}[1-9]0{0,2}([numkMGTPE]|(e)(-[369]|\d{1,4}))?$|^[+-]?(\d{1,30}(\.\d{0,30})?|\.\d{1,30})[eE][+-]?\d{1,3}$
                       x-kubernetes-int-or-string: true
                     description: Requests is the least allocatable amount of each
                       resource.
@@ -234,7 +234,7 @@ spec:
                       type: string
                     timeAdded:
                       allOf:
-                      - pattern: ^((0999|[1-9]\d{3})-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z|[1-8]\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?[+-]([01]\d|2[0-3]):[0-5]\d)$
+                      - pattern: ^((000[2-9]|00[1-9]\d|0[1-9]\d\d|[1-8]\d{3}|9[0-8]\d\d|99[0-8]\d|999[0-8])-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)|((0000|9999)-\d\d-\d\dT\d\d:\d\d:\d\d|0001-((0[2-9]|1\d)-\d\d|01-(0[2-9]|[1-3]\d))T\d\d:\d\d:\d\d|0001-01-01T((0[1-9]|[1-5]\d):\d\d:\d\d|00:(0[1-9]|[1-5]\d):\d\d|00:00:(0[1-9]|[1-5]\d)))(\.\d+)?Z)$
                       description: TimeAdded represents the time at which the taint
                         was added.
                       format: date-time
@@ -275,7 +275,7 @@ spec:
                       type: string
                     timeAdded:
                       allOf:
-                      - pattern: ^((0999|[1-9]\d{3})-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z|[1-8]\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?[+-]([01]\d|2[0-3]):[0-5]\d)$
+                      - pattern: ^((000[2-9]|00[1-9]\d|0[1-9]\d\d|[1-8]\d{3}|9[0-8]\d\d|99[0-8]\d|999[0-8])-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)|((0000|9999)-\d\d-\d\dT\d\d:\d\d:\d\d|0001-((0[2-9]|1\d)-\d\d|01-(0[2-9]|[1-3]\d))T\d\d:\d\d:\d\d|0001-01-01T((0[1-9]|[1-5]\d):\d\d:\d\d|00:(0[1-9]|[1-5]\d):\d\d|00:00:(0[1-9]|[1-5]\d)))(\.\d+)?Z)$
                       description: TimeAdded represents the time at which the taint
                         was added.
                       format: date-time
@@ -303,9 +303,9 @@ spec:
                 - message: must be a duration in whole hours, minutes and seconds,
                     such as 30m or 1h30m
                   rule: self.matches(r'^(\d+[hms])+$')
-                - message: 'is too large or has too many parts: stay below 2000000h,
+                - message: 'is too large or has too many parts: stay within 2562047h,
                     and write it like 1h30m'
-                  rule: '!self.matches(r''^(\d+[hms])+$'') || self.matches(r''^((\d{1,5}h|\d{1,6}m|\d{1,8}s){1,16}|(\d{1,5}h|\d{1,6}m|\d{1,8}s){0,2}(1?\d{1,6}h|\d{1,8}m|[1-6]?\d{1,9}s)(\d{1,5}h|\d{1,6}m|\d{1,8}s){0,2})$'')'
+                  rule: '!self.matches(r''^(\d+[hms])+$'') || self.matches(r''^((\d{1,5}h|\d{1,6}m|\d{1,8}s){1,16}|(\d{1,5}h|\d{1,6}m|\d{1,8}s){0,2}(1?\d{1,6}h|\d{1,8}m|[1-6]?\d{1,9}s)(\d{1,5}h|\d{1,6}m|\d{1,8}s){0,2}|(\d{1,6}|[0-1]\d{6}|2[0-4]\d{5}|25[0-5]\d{4}|256[0-1]\d{3}|25620[0-3]\d{1}|256204[0-5]|2562046)h([0-5]?\dm)?([0-5]?\ds)?|2562047h((\d{1,1}|[0-3]\d{1}|4[0-5]|46)m)?([0-5]?\ds)?|2562047h47m((\d{1,1}|[0-0]\d{1}|1[0-5]|16)s)?|(\d{1,8}|[0-0]\d{8}|1[0-4]\d{7}|15[0-2]\d{6}|153[0-6]\d{5}|1537[0-1]\d{4}|15372[0-1]\d{3}|153722[0-7]\d{2}|1537228[0-5]\d{1}|15372286[0-6]|153722867)m|(\d{1,9}|[0-8]\d{9}|9[0-1]\d{8}|92[0-1]\d{7}|922[0-2]\d{6}|9223[0-2]\d{5}|92233[0-6]\d{4}|922337[0-1]\d{3}|92233720[0-2]\d{1}|922337203[0-5]|9223372036)s)$'')'
             required:
             - nodeClassRef
             - requirements
@@ -319,12 +319,12 @@ spec:
               allocatable:
                 additionalProperties:
                   allOf:
-                  - pattern: ^[+-]?(\d{0,2}([^-+\d]|$)|\d{0,29}(\d|\.\d*)(n|[eE]-(0?9|[1-9]\d))$|\d{0,26}(\d|\.\d*)(u|[eE]-0?[6-8])$|\d{0,23}(\d|\.\d*)(m|[eE]-0?[3-5])$|\d{0,20}(\d|\.\d*)(|[KMGTPE]i|[eE](-0?[0-2]|\+?00?))$|\d{0,17}(\d|\.\d*)(k|[eE]\+?0?[1-3])$|\d{0,14}(\d|\.\d*)(M|[eE]\+?0?[4-6])$|\d{0,11}(\d|\.\d*)(G|[eE]\+?0?[7-9])$|\d{0,8}(\d|\.\d*)(T|[eE]\+?1[0-2])$|\d{0,5}(\d|\.\d*)(P|[eE]\+?1[3-5])$|\d{0,2}(\d|\.\d*)(E|([eE])\+?1[6-8])$)
+                  - pattern: ^[+-]?(\d{0,2}([^-+\d]|$)|\d{0,29}(\d|\.\d*)(n|[eE]-(0?9|[1-9]\d))$|\d{0,26}(\d|\.\d*)(u|[eE]-0?[6-8])$|\d{0,23}(\d|\.\d*)(m|[eE]-0?[3-5])$|\d{0,20}(\d|\.\d*)(|[KMGTPE]i|[eE](-0?[0-2]|\+?00?))$|\d{0,17}(\d|\.\d*)(k|[eE]\+?0?[1-3])$|\d{0,14}(\d|\.\d*)(M|[eE]\+?0?[4-6])$|\d{0,11}(\d|\.\d*)(G|[eE]\+?0?[7-9])$|\d{0,8}(\d|\.\d*)(T|[eE]\+?1[0-2])$|\d{0,5}(\d|\.\d*)(P|[eE]\+?1[3-5])$|\d{0,2}(\d|\.\d*)(E|([eE])\+?1[6-8])$)|^-?\d{0,999}[1-9]0{0,2}([numkMGTPE]|(e)(-[369]|\d{1,4}))?$|^[+-]?(\d{1,30}(\.\d{0,30})?|\.\d{1,30})[eE][+-]?\d{1,3}$
                   anyOf:
                   - type: integer
                   - type: string
-                  maxLength: 64
-                  pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE](-\d\d?|\+?(0?\d|1[0-8])))?$
+                  maxLength: 1024
+                  pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE](-\d\d?|\+?(0?\d|1[0-8])))?$|^-?\d{0,999}[1-9]0{0,2}([numkMGTPE]|(e)(-[369]|\d{1,4}))?$|^[+-]?(\d{1,30}(\.\d{0,30})?|\.\d{1,30})[eE][+-]?\d{1,3}$
                   x-kubernetes-int-or-string: true
                 description: Allocatable is the part of the capacity that is expected
                   to be left for pods.
@@ -336,12 +336,12 @@ spec:
               capacity:
                 additionalProperties:
                   allOf:
-                  - pattern: ^[+-]?(\d{0,2}([^-+\d]|$)|\d{0,29}(\d|\.\d*)(n|[eE]-(0?9|[1-9]\d))$|\d{0,26}(\d|\.\d*)(u|[eE]-0?[6-8])$|\d{0,23}(\d|\.\d*)(m|[eE]-0?[3-5])$|\d{0,20}(\d|\.\d*)(|[KMGTPE]i|[eE](-0?[0-2]|\+?00?))$|\d{0,17}(\d|\.\d*)(k|[eE]\+?0?[1-3])$|\d{0,14}(\d|\.\d*)(M|[eE]\+?0?[4-6])$|\d{0,11}(\d|\.\d*)(G|[eE]\+?0?[7-9])$|\d{0,8}(\d|\.\d*)(T|[eE]\+?1[0-2])$|\d{0,5}(\d|\.\d*)(P|[eE]\+?1[3-5])$|\d{0,2}(\d|\.\d*)(E|([eE])\+?1[6-8])$)
+                  - pattern: ^[+-]?(\d{0,2}([^-+\d]|$)|\d{0,29}(\d|\.\d*)(n|[eE]-(0?9|[1-9]\d))$|\d{0,26}(\d|\.\d*)(u|[eE]-0?[6-8])$|\d{0,23}(\d|\.\d*)(m|[eE]-0?[3-5])$|\d{0,20}(\d|\.\d*)(|[KMGTPE]i|[eE](-0?[0-2]|\+?00?))$|\d{0,17}(\d|\.\d*)(k|[eE]\+?0?[1-3])$|\d{0,14}(\d|\.\d*)(M|[eE]\+?0?[4-6])$|\d{0,11}(\d|\.\d*)(G|[eE]\+?0?[7-9])$|\d{0,8}(\d|\.\d*)(T|[eE]\+?1[0-2])$|\d{0,5}(\d|\.\d*)(P|[eE]\+?1[3-5])$|\d{0,2}(\d|\.\d*)(E|([eE])\+?1[6-8])$)|^-?\d{0,999}[1-9]0{0,2}([numkMGTPE]|(e)(-[369]|\d{1,4}))?$|^[+-]?(\d{1,30}(\.\d{0,30})?|\.\d{1,30})[eE][+-]?\d{1,3}$
                   anyOf:
                   - type: integer
                   - type: string
-                  maxLength: 64
-                  pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE](-\d\d?|\+?(0?\d|1[0-8])))?$
+                  maxLength: 1024
+                  pattern: ^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE](-\d\d?|\+?(0?\d|1[0-8])))?$|^-?\d{0,999}[1-9]0{0,2}([numkMGTPE]|(e)(-[369]|\d{1,4}))?$|^[+-]?(\d{1,30}(\.\d{0,30})?|\.\d{1,30})[eE][+-]?\d{1,3}$
                   x-kubernetes-int-or-string: true
                 description: Capacity is the expected amount of each resource on the
                   node.
@@ -364,7 +364,7 @@ spec:
                       format: date-time
                       maxItems: 0
                       minItems: 1
-                      pattern: ^((0999|[1-9]\d{3})-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z|[1-8]\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?[+-]([01]\d|2[0-3]):[0-5]\d)$
+                      pattern: ^((000[2-9]|00[1-9]\d|0[1-9]\d\d|[1-8]\d{3}|9[0-8]\d\d|99[0-8]\d|999[0-8])-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)|((0000|9999)-\d\d-\d\dT\d\d:\d\d:\d\d|0001-((0[2-9]|1\d)-\d\d|01-(0[2-9]|[1-3]\d))T\d\d:\d\d:\d\d|0001-01-01T((0[1-9]|[1-5]\d):\d\d:\d\d|00:(0[1-9]|[1-5]\d):\d\d|00:00:(0[1-9]|[1-5]\d)))(\.\d+)?Z)$
                       type: string
                     message:
                       description: |-
@@ -425,7 +425,7 @@ spec:
                 format: date-time
                 maxItems: 0
                 minItems: 1
-                pattern: ^((0999|[1-9]\d{3})-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z|[1-8]\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?[+-]([01]\d|2[0-3]):[0-5]\d)$
+                pattern: ^((000[2-9]|00[1-9]\d|0[1-9]\d\d|[1-8]\d{3}|9[0-8]\d\d|99[0-8]\d|999[0-8])-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)|((0000|9999)-\d\d-\d\dT\d\d:\d\d:\d\d|0001-((0[2-9]|1\d)-\d\d|01-(0[2-9]|[1-3]\d))T\d\d:\d\d:\d\d|0001-01-01T((0[1-9]|[1-5]\d):\d\d:\d\d|00:(0[1-9]|[1-5]\d):\d\d|00:00:(0[1-9]|[1-5]\d)))(\.\d+)?Z)$
                 type: string
               nodeName:
                 description: NodeName is the name of the Node, once it has registered.

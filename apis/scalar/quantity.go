@@ -12,7 +12,7 @@ import (
 // as "1" and 1.5Gi as 1536Mi, which the rule self == oldSelf counts as a change.
 //
 // +kubebuilder:validation:Type=string
-// +crdsmith:format=quantity
+// +crdsmith:format=wideQuantity
 type Quantity struct {
 	// Quantity is not embedded, since its encoders would be promoted past ours.
 	Quantity resource.Quantity

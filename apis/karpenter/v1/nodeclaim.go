@@ -57,6 +57,7 @@ type NodeClaimSpec struct {
 	// +crdsmith:at=[*].key +crdsmith:format=qualifiedNameSyntax
 	// +crdsmith:at=[*].value +crdsmith:format=qualifiedNameSyntax
 	// +crdsmith:at=[*].timeAdded +kubebuilder:validation:Pattern=`^[^.]*$`
+	// +crdsmith:at=[*].timeAdded +crdsmith:format=wideTime
 	Taints Taints `json:"taints,omitzero"`
 
 	// StartupTaints go on the node until something on it, such as a network agent, removes them.
@@ -64,6 +65,7 @@ type NodeClaimSpec struct {
 	// +crdsmith:at=[*].key +crdsmith:format=qualifiedNameSyntax
 	// +crdsmith:at=[*].value +crdsmith:format=qualifiedNameSyntax
 	// +crdsmith:at=[*].timeAdded +kubebuilder:validation:Pattern=`^[^.]*$`
+	// +crdsmith:at=[*].timeAdded +crdsmith:format=wideTime
 	StartupTaints Taints `json:"startupTaints,omitzero"`
 
 	// Requirements limit the labels of the node, and so its instance type, zone and capacity type.
@@ -86,16 +88,18 @@ type NodeClaimSpec struct {
 	// TerminationGracePeriod is how long the node may drain before its pods are deleted, whatever
 	// their disruption budgets say. Left out, draining has no deadline.
 	//
-	// +crdsmith:format=wholeDuration
+	// +crdsmith:format=wideDuration
 	// +crdsmith:admit:value="4h"
+	// +crdsmith:admit:value="2562047h47m16s"
 	// +crdsmith:refuse:value="2562048h",message="is too large"
 	TerminationGracePeriod *scalar.Duration `json:"terminationGracePeriod,omitempty"`
 
 	// ExpireAfter is the age at which the node is drained and removed, or Never.
 	//
 	// +kubebuilder:default="720h"
-	// +crdsmith:format=wholeDuration,or=Never
+	// +crdsmith:format=wideDuration,or=Never
 	// +crdsmith:admit:value="Never"
+	// +crdsmith:admit:value="2562047h"
 	// +crdsmith:refuse:value="2562048h",message="is too large"
 	ExpireAfter *scalar.Duration `json:"expireAfter,omitempty"`
 }
@@ -105,6 +109,7 @@ type ResourceRequirements struct {
 	// Requests is the least allocatable amount of each resource.
 	//
 	// +crdsmith:admit:value=`{cpu: 2, memory: 1.5Gi}`
+	// +crdsmith:admit:name=vast,value=`{cpu: "1e30", memory: "1e9999"}`
 	// +crdsmith:at=[*] +crdsmith:refuse:value=`"1e99999999999999999999"`,message="should match"
 	Requests map[corev1.ResourceName]scalar.Quantity `json:"requests,omitzero"`
 }
@@ -121,10 +126,14 @@ type NodeClaimStatus struct {
 	ImageID string `json:"imageID,omitempty"`
 
 	// Capacity is the expected amount of each resource on the node.
+	//
+	// +crdsmith:at=[*] +crdsmith:format=wideQuantity
+	// +crdsmith:admit:name=vast,value=`{cpu: "1e30"}`
 	Capacity corev1.ResourceList `json:"capacity,omitzero"`
 
 	// Allocatable is the part of the capacity that is expected to be left for pods.
 	//
+	// +crdsmith:at=[*] +crdsmith:format=wideQuantity
 	// +crdsmith:admit:name="less than nothing",value=`{cpu: 1930m, memory: -100Mi}`
 	Allocatable corev1.ResourceList `json:"allocatable,omitzero"`
 
@@ -132,6 +141,7 @@ type NodeClaimStatus struct {
 	//
 	// +listType=map
 	// +listMapKey=type
+	// +crdsmith:at=[*].lastTransitionTime +crdsmith:format=wideTime
 	// +crdsmith:at=[*].message +optional
 	// +crdsmith:at=[*].reason +optional
 	// +crdsmith:at=[*].reason +kubebuilder:validation:MinLength=0
@@ -141,6 +151,8 @@ type NodeClaimStatus struct {
 
 	// LastPodEventTime is when a pod last arrived on the node or left it. A pool's consolidateAfter counts from here.
 	//
+	// +crdsmith:format=wideTime
+	// +crdsmith:admit:value="0001-01-01T00:00:01Z"
 	// +crdsmith:refuse:value="2024-01-01t00:00:00z",message="should match"
 	LastPodEventTime metav1.Time `json:"lastPodEventTime,omitzero"`
 }

@@ -162,6 +162,8 @@ type NodeClaimTemplateSpec struct {
 type NodePoolStatus struct {
 	// Resources is the total of each resource over the pool's nodes.
 	//
+	// +crdsmith:at=[*] +crdsmith:format=wideQuantity
+	// +crdsmith:admit:name=vast,value=`{cpu: "1000000000000000000000000000001"}`
 	// +crdsmith:admit:value=`{cpu: "96", memory: 395136Mi, nodes: "3"}`
 	// +crdsmith:at=[*] +crdsmith:refuse:value=`"1e-999999999"`,message="should match"
 	Resources corev1.ResourceList `json:"resources,omitzero"`
@@ -178,6 +180,7 @@ type NodePoolStatus struct {
 	//
 	// +listType=map
 	// +listMapKey=type
+	// +crdsmith:at=[*].lastTransitionTime +crdsmith:format=wideTime
 	Conditions []metav1.Condition `json:"conditions,omitzero"`
 }
 

@@ -153,6 +153,7 @@ type NodeOverlayStatus struct {
 	//
 	// +listType=map
 	// +listMapKey=type
+	// +crdsmith:at=[*].lastTransitionTime +crdsmith:format=wideTime
 	// +crdsmith:admit:name=ready,value=`[{type: Ready, status: "True", reason: Ready, message: "", lastTransitionTime: "2024-01-01T00:00:00Z"}]`
 	// +crdsmith:at=[*].lastTransitionTime +crdsmith:refuse:value="0001-01-01T00:00:00Z",message="should match"
 	Conditions []metav1.Condition `json:"conditions,omitzero"`

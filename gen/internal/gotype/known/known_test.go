@@ -170,7 +170,7 @@ func expectProved(t *testing.T, d *Decoder, schema *apiextv1.JSONSchemaProps) {
 func TestFormatsAreProved(t *testing.T) {
 	for name, record := range map[string]*Type{
 		"duration": durationType, "wholeDuration": durationType, "quantity": quantityType, "cron": scheduleParser,
-		"time": timeType, "microTime": microTimeType,
+		"time": timeType, "microTime": microTimeType, "wideTime": timeType, "wideQuantity": quantityType,
 	} {
 		schema := &apiextv1.JSONSchemaProps{Type: "string"}
 		gomega.NewWithT(t).Expect(format.Apply(schema, name, "")).To(gomega.Succeed())

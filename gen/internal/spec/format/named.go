@@ -21,12 +21,15 @@ var stringFormats = map[string]func() Format{
 	"labelValue":          LabelValue,
 	"time":                Time,
 	"microTime":           MicroTime,
+	"wideDuration":        WideDuration,
+	"wideTime":            WideTime,
 }
 
 // otherFormats are more than a constraint on a string.
 var otherFormats = map[string]func(*apiextv1.JSONSchemaProps) error{
 	"quantity":     Quantity,
 	"resourceList": resourceList,
+	"wideQuantity": wideQuantity,
 }
 
 // Named returns the string format called name.

@@ -27,6 +27,18 @@ func QuantityString() Format {
 }
 
 func quantity(s *apiextv1.JSONSchemaProps, syntax string) error {
+	if err := prepareQuantity(s); err != nil {
+		return err
+	}
+	if s.Pattern == nonNegativeSyntax {
+		syntax = nonNegativeSyntax
+	}
+	Format{MaxLength: maxQuantityLength, Patterns: []string{syntax, quantityMagnitude()}}.constrain(s)
+	return nil
+}
+
+// prepareQuantity makes s an int-or-string, and takes away a pattern that any quantity gets.
+func prepareQuantity(s *apiextv1.JSONSchemaProps) error {
 	if s.Type != "string" && !s.XIntOrString {
 		return fmt.Errorf("applies to a quantity or a string, not to %s", describe(s))
 	}
@@ -35,10 +47,6 @@ func quantity(s *apiextv1.JSONSchemaProps, syntax string) error {
 	if s.Pattern == signedSyntax || isStockQuantityPattern(s.Pattern) {
 		s.Pattern = ""
 	}
-	if s.Pattern == nonNegativeSyntax {
-		syntax = nonNegativeSyntax
-	}
-	Format{MaxLength: maxQuantityLength, Patterns: []string{syntax, quantityMagnitude()}}.constrain(s)
 	return nil
 }
 

@@ -12,15 +12,18 @@ const (
 )
 
 // WholeDuration is a sum of whole hours, minutes and seconds that time.ParseDuration accepts.
-func WholeDuration() Format {
+func WholeDuration() Format { return wholeDuration(durationTooLarge) }
+
+// wholeDuration admits the values that match one of the patterns in more as well.
+func wholeDuration(tooLarge string, more ...string) Format {
 	const (
 		syntax = `^(\d+[hms])+$`
 		small  = `(\d{1,5}h|\d{1,6}m|\d{1,8}s)` // below 100000h
 	)
-	bounded := anyOf(small+"{1,16}", small+"{0,2}"+anyOf(largePart)+small+"{0,2}")
+	bounded := []string{small + "{1,16}", small + "{0,2}" + anyOf(largePart) + small + "{0,2}"}
 	return Format{MaxLength: maxDurationLength, Rules: []Rule{
 		{Pattern: syntax, Message: "must be a duration in whole hours, minutes and seconds, such as 30m or 1h30m"},
-		{When: syntax, Pattern: whole(bounded), Message: durationTooLarge},
+		{When: syntax, Pattern: whole(anyOf(append(bounded, more...)...)), Message: tooLarge},
 	}}
 }
 
@@ -46,6 +49,8 @@ func boundedDuration() string {
 	return whole(`[+-]?` + anyOf("0", small+"{1,8}", largePart, `\d{1,12}[muµμn]s`, canonical))
 }
 
+const offset = `[+-]([01]\d|2[0-3]):[0-5]\d`
+
 // Time is an RFC 3339 time that metav1.Time reads, and writes back as one that is admitted.
 func Time() Format { return timestamp(`(\.\d+)?`) }
 
@@ -58,6 +63,6 @@ func timestamp(fraction string) Format {
 	rest := `-\d\d-\d\dT\d\d:\d\d:\d\d` + fraction
 	return Format{Patterns: []string{whole(anyOf(
 		`(0999|[1-9]\d{3})`+rest+"Z",
-		`[1-8]\d{3}`+rest+`[+-]([01]\d|2[0-3]):[0-5]\d`,
+		`[1-8]\d{3}`+rest+offset,
 	))}}
 }
