@@ -248,10 +248,10 @@ var suiteNodeOverlayV1alpha1 = &table.Suite{
 			{Name: "pattern refuses -", Value: `"-"`, Refusal: "should match", Marker: "-2"},
 			{Name: "pattern refuses a-", Value: `"a-"`, Refusal: "should match", Marker: "-2"},
 		}},
-		// enum has no admitted case for "Stack": another constraint refuses it in each object that was tried.
 		{Path: "spec.resolutionPolicy", Source: "apis/karpenter/v1alpha1/nodeoverlay.go#NodeOverlaySpec.ResolutionPolicy", Cases: []table.Case{
 			{Name: "enum admits Override", Value: `"Override"`, Marker: "#ResolutionPolicy-1"},
 			{Name: "type refuses a boolean", Value: "true", Refusal: "must be of type"},
+			{Name: "enum admits Stack", Value: `"Stack"`, With: `{"spec":{"priceAdjustment":"-1"}}`, Marker: "#ResolutionPolicy-1"},
 			{Name: "enum refuses Stranger", Value: `"Stranger"`, Refusal: "supported values: \"Override\", \"Stack\"\n", Marker: "#ResolutionPolicy-1"},
 		}},
 		{Path: "spec.weight", Source: "apis/karpenter/v1alpha1/nodeoverlay.go#NodeOverlaySpec.Weight", Cases: []table.Case{

@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/cel-go/common/operators"
 
+	"github.com/crdsmith/crdsmith/gen/internal/schema/admitted"
 	"github.com/crdsmith/crdsmith/gen/internal/schema/automata"
 	"github.com/crdsmith/crdsmith/gen/internal/schema/celexpr"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
@@ -114,7 +115,9 @@ func (b *Builder) scalarChoices(u *celexpr.Use) []any {
 		candidates = firstDistinct(candidates, 3, fits)
 		candidates = append(candidates, numbersNear(n, u.Numbers)...)
 		if n.IsString() {
-			for _, text := range stringsNear(u, stringsByKeywords(n)) {
+			// The second set also suits the rules of n itself, which a repair must not break.
+			valid := Likely(admitted.StringsOf(n.Schema))
+			for _, text := range slices.Concat(stringsNear(u, stringsByKeywords(n)), stringsNear(u, valid)) {
 				candidates = append(candidates, text)
 			}
 		}
