@@ -72,7 +72,8 @@ spec:
                     rule: self != false
                 description: |-
                   Capacity gives the matching instance types extended resources, and replaces a provider's amount of the same name.
-                  It does not change the node: a NodeClaim that requests a resource stays uninitialized until its node advertises it.
+                  It does not change the node: a NodeClaim that requests a resource stays uninitialized until its node
+                  advertises it.
                 maxProperties: 256
                 type: object
                 x-kubernetes-validations:

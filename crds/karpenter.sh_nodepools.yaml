@@ -64,8 +64,9 @@ spec:
           metadata:
             type: object
           spec:
-            description: NodePoolSpec says which nodes the pool holds. A pool with
-              replicas is static; any other grows and shrinks with demand.
+            description: |-
+              NodePoolSpec says which nodes the pool holds. A pool with replicas is static; any other grows and shrinks
+              with demand.
             properties:
               disruption:
                 default:

@@ -40,7 +40,8 @@ type NodePoolList struct {
 	Items []NodePool `json:"items"`
 }
 
-// NodePoolSpec says which nodes the pool holds. A pool with replicas is static; any other grows and shrinks with demand.
+// NodePoolSpec says which nodes the pool holds. A pool with replicas is static; any other grows and shrinks
+// with demand.
 //
 // +kubebuilder:validation:XValidation:rule="has(self.replicas) == has(oldSelf.replicas)",message="cannot be added or removed: a pool stays static or dynamic for life",fieldPath=".replicas"
 // +kubebuilder:validation:XValidation:rule="!has(self.replicas) || !has(self.limits) || self.limits.all(k, k == 'nodes')",message="a static pool, one with replicas, can limit only 'nodes'",fieldPath=".limits"

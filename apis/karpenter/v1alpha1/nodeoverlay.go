@@ -85,7 +85,8 @@ type NodeOverlaySpec struct {
 	ResolutionPolicy ResolutionPolicy `json:"resolutionPolicy,omitempty"`
 
 	// Capacity gives the matching instance types extended resources, and replaces a provider's amount of the same name.
-	// It does not change the node: a NodeClaim that requests a resource stays uninitialized until its node advertises it.
+	// It does not change the node: a NodeClaim that requests a resource stays uninitialized until its node
+	// advertises it.
 	//
 	// +crdsmith:format=resourceList
 	// +kubebuilder:validation:XValidation:rule="self.all(k, !(k in ['cpu', 'memory', 'ephemeral-storage', 'pods']))",message="cpu, memory, ephemeral-storage and pods are restricted; only extended resources can be set"

@@ -9,7 +9,8 @@ import (
 // NodePoolSpecApplyConfiguration represents a declarative configuration of the NodePoolSpec type for use
 // with apply.
 //
-// NodePoolSpec says which nodes the pool holds. A pool with replicas is static; any other grows and shrinks with demand.
+// NodePoolSpec says which nodes the pool holds. A pool with replicas is static; any other grows and shrinks
+// with demand.
 type NodePoolSpecApplyConfiguration struct {
 	// Template is what each of the pool's NodeClaims starts from.
 	Template   *NodeClaimTemplateApplyConfiguration `json:"template,omitempty"`

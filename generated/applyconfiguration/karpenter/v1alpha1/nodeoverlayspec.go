@@ -26,7 +26,8 @@ type NodeOverlaySpecApplyConfiguration struct {
 	// top of that one, whatever their weights. It has no effect on capacity.
 	ResolutionPolicy *karpenterv1alpha1.ResolutionPolicy `json:"resolutionPolicy,omitempty"`
 	// Capacity gives the matching instance types extended resources, and replaces a provider's amount of the same name.
-	// It does not change the node: a NodeClaim that requests a resource stays uninitialized until its node advertises it.
+	// It does not change the node: a NodeClaim that requests a resource stays uninitialized until its node
+	// advertises it.
 	Capacity *v1.ResourceList `json:"capacity,omitempty"`
 	// Weight decides between overlays that set the same thing: the highest wins. Left out, it counts as 0.
 	// Two overlays of one weight that disagree are in conflict.
