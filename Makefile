@@ -5,7 +5,7 @@ MODULES := $(patsubst %/,%,$(dir $(wildcard go.mod */go.mod examples/*/go.mod)))
 each_module = for m in $(MODULES); do (cd $$m && $(1)) || exit 1; done
 
 .DEFAULT_GOAL := help
-.PHONY: help bin/crdsmith generate verify controlplane test race e2e mutate build lint
+.PHONY: help bin/crdsmith generate verify controlplane test race e2e fuzz mutate build lint
 .PHONY: bench-generate bench-check bench-overlay dist
 
 help: ## List the targets
@@ -35,6 +35,9 @@ race: controlplane ## Run all concurrent code under the race detector, which nee
 
 e2e: controlplane ## Run the slow tests, which download public APIs and install releases
 	$(call each_module,$(GO) test -vet=off -timeout 45m -tags e2e -run '^TestE2E' ./...)
+
+fuzz: bin/crdsmith ## Run each blind tester for FUZZTIME (1m) on each Kubernetes release in RELEASES
+	hack/fuzz.sh
 
 mutate: bin/crdsmith ## Check that the validation suite notices each small change to a schema
 	bin/crdsmith mutate
