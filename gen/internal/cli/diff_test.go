@@ -28,7 +28,7 @@ spec:
 `
 
 func TestDiffReadsFilesAndFolders(t *testing.T) {
-	page := fixture.Read(t, fixture.Root(), "docs/upgrade.md")
+	page := fixture.Read(t, fixture.Root(), "docs/diff.md")
 	_, shown, _ := strings.Cut(page, "$ crdsmith diff old.yaml new.yaml\n")
 	shown, _, _ = strings.Cut(shown, "```")
 	gomega.NewWithT(t).Expect(shown).NotTo(gomega.BeEmpty())
