@@ -3,6 +3,7 @@ package build
 import (
 	"go/types"
 	"slices"
+	"strings"
 
 	"sigs.k8s.io/controller-tools/pkg/crd"
 
@@ -23,53 +24,63 @@ func (b *builder) bind(n *model.Node, goSide *model.Go, fieldMarkers []model.Mar
 	}
 	switch t := goSide.Base().Underlying().(type) {
 	case *types.Struct:
-		b.bindFields(n, t, nil)
-	case interface{ Elem() types.Type }:
-		if n.Elem != nil {
-			b.bind(n.Elem, &model.Go{Type: t.Elem()}, nil)
+		b.inheritMarkers(n, t, nil)
+		b.bindFields(n, t)
+	case *types.Map:
+		b.bindElem(n, t.Elem())
+		// A CRD that was written by hand may list the keys of a Go map as properties.
+		for _, field := range n.Fields {
+			b.bind(field, &model.Go{Type: t.Elem()}, nil)
 		}
+	case *types.Slice:
+		b.bindElem(n, t.Elem())
+	case *types.Array:
+		b.bindElem(n, t.Elem())
 	}
 }
 
-// bindFields binds a struct's own fields before its inlined ones, which they shadow.
-// selector is the chain of inlined fields that leads from n's type to st.
-func (b *builder) bindFields(n *model.Node, st *types.Struct, selector []string) {
-	var inlined []*types.Var
-	for i := range st.NumFields() {
-		field, tag := st.Field(i), model.ParseTag(st.Tag(i))
-		if tag.Name == "" && !tag.Skipped && field.Embedded() {
-			inlined = append(inlined, field)
+func (b *builder) bindElem(n *model.Node, elem types.Type) {
+	if n.Elem != nil {
+		b.bind(n.Elem, &model.Go{Type: elem}, nil)
+	}
+}
+
+// bindFields binds each property of n to the field of st that the decoder fills from it.
+func (b *builder) bindFields(n *model.Node, st *types.Struct) {
+	for _, field := range model.StructFields(st) {
+		if field.Blocker != nil {
+			b.problems.Errorf(b.prog.Fset.Position(field.Blocker.Pos()), "Go cannot decode into an embedded pointer "+
+				"to an unexported struct; export %s, or embed it by value", field.Blocker.Name())
 		}
-		child := n.Child(tag.Name)
-		if tag.Skipped || !field.Exported() || child == nil || child.Go != nil {
+		child := n.Child(field.Name)
+		if child == nil || child == n.Elem {
 			continue
 		}
-		child.Pos = b.prog.Fset.Position(field.Pos())
-		b.bind(child, &model.Go{
-			Selector:  append(slices.Clip(selector), field.Name()),
-			Type:      field.Type(),
-			OmitEmpty: slices.Contains(tag.Options, "omitempty"),
-			OmitZero:  slices.Contains(tag.Options, "omitzero"),
-		}, b.markersOn(field))
-	}
-	for _, field := range inlined {
-		b.bindInlined(n, field, selector)
+		child.Pos = b.prog.Fset.Position(field.Var.Pos())
+		switch {
+		case len(field.Rivals) > 0:
+			b.problems.Errorf(child.Pos, "%s and %s both have the JSON name %q, so Go reads and writes neither; "+
+				"rename one", strings.Join(field.Go.Selector, "."), strings.Join(field.Rivals[0].Go.Selector, "."),
+				field.Name)
+		case field.Blocker == nil:
+			b.bind(child, field.Go, b.markersOn(field.Var))
+		}
 	}
 }
 
-func (b *builder) bindInlined(n *model.Node, field *types.Var, selector []string) {
-	inner, isStruct := (&model.Go{Type: field.Type()}).Base().Underlying().(*types.Struct)
-	inlinesItself := slices.Contains(selector, field.Name())
-	if !isStruct || inlinesItself {
-		return
+// inheritMarkers gives n the markers of the structs that st inlines, and of the fields that inline them.
+// above has the structs on the way from n's type to st.
+func (b *builder) inheritMarkers(n *model.Node, st *types.Struct, above []*types.Struct) {
+	above = append(slices.Clip(above), st)
+	for i := range st.NumFields() {
+		field, tag := st.Field(i), model.ParseTag(st.Tag(i))
+		inner, isStruct := (&model.Go{Type: field.Type()}).Base().Underlying().(*types.Struct)
+		isInlined := isStruct && field.Embedded() && tag.Name == "" && !tag.Skipped
+		if isInlined && !slices.Contains(above, inner) {
+			n.Markers = slices.Concat(b.typeMarkers(field.Type()), b.markersOn(field), n.Markers)
+			b.inheritMarkers(n, inner, above)
+		}
 	}
-	_, isPointer := types.Unalias(field.Type()).(*types.Pointer)
-	if isPointer && !field.Exported() {
-		b.problems.Errorf(b.prog.Fset.Position(field.Pos()), "Go cannot decode into an embedded pointer to an "+
-			"unexported struct; export %s, or embed it by value", field.Name())
-	}
-	n.Markers = slices.Concat(b.typeMarkers(field.Type()), b.markersOn(field), n.Markers)
-	b.bindFields(n, inner, append(slices.Clip(selector), field.Name()))
 }
 
 // typeMarkers returns the markers on t and on the types that it is defined as, innermost first.

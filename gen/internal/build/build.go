@@ -83,6 +83,9 @@ func (b *builder) stockCRDs() []*apiextv1.CustomResourceDefinition {
 	}
 	var crds []*apiextv1.CustomResourceDefinition
 	for _, groupKind := range crd.FindKubeKinds(b.parser, metav1) {
+		if !b.fitsInMemory(groupKind) {
+			continue
+		}
 		b.parser.NeedCRDFor(groupKind, b.opts.MaxDescLen)
 		// A kind whose every version is skipped has no CRD.
 		if def, ok := b.parser.CustomResourceDefinitions[groupKind]; ok {

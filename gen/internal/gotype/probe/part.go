@@ -16,7 +16,7 @@ func KindSymbol(kind *model.Kind) Symbol { return Symbol{Package: kind.Package.P
 func PartOf(kind *model.Kind, n *model.Node) (part Part, id string) {
 	part.Kind = KindSymbol(kind)
 	for at := n; at.Parent != nil; at = at.Parent {
-		if at.Name == model.Each {
+		if len(at.Go.Selector) == 0 {
 			part.Steps = slices.Insert(part.Steps, 0, Elem)
 		} else {
 			part.Steps = slices.Concat(at.Go.Selector, part.Steps)

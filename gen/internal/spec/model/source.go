@@ -10,7 +10,7 @@ import (
 // Go is the Go side of a node.
 type Go struct {
 	// Selector is the chain of Go field names from the parent's struct. It is
-	// longer than one below an inlined struct, and empty for items, values and the root.
+	// longer than one below an inlined struct, and empty for items, a Go map's values and the root.
 	Selector []string
 	// Type is the declared type, with any pointer.
 	Type                types.Type
