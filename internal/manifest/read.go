@@ -81,14 +81,19 @@ func sizeText(size int64) string {
 	return fmt.Sprintf("%d MiB", size/MiB)
 }
 
-// ReadFile returns the objects in a file of at most MaxSize bytes.
-func ReadFile(path string) ([]Object, error) {
+// ReadTextFile is ReadText for the file at path.
+func ReadTextFile(path string, limit int64) ([]byte, error) {
 	f, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = f.Close() }()
-	data, err := ReadText(path, f, MaxSize)
+	return ReadText(path, f, limit)
+}
+
+// ReadFile returns the objects in a file of at most MaxSize bytes.
+func ReadFile(path string) ([]Object, error) {
+	data, err := ReadTextFile(path, MaxSize)
 	if err != nil {
 		return nil, err
 	}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"go/scanner"
 	"go/token"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -21,12 +20,7 @@ func readHeader(cfg *config.Config) (string, error) {
 		return "", nil
 	}
 	name := filepath.Join(cfg.Dir, cfg.Header)
-	f, err := os.Open(name)
-	if err != nil {
-		return "", fmt.Errorf("%s: header: %w", config.FileName, err)
-	}
-	defer func() { _ = f.Close() }()
-	data, err := manifest.ReadText(name, f, maxHeaderSize)
+	data, err := manifest.ReadTextFile(name, maxHeaderSize)
 	if err != nil {
 		return "", fmt.Errorf("%s: header: %w", config.FileName, err)
 	}

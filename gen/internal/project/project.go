@@ -68,8 +68,7 @@ func Load(cfg *config.Config) (*Project, error) {
 
 // OfCRDs returns the project of bare CRDs, whose kinds have no Go type. It cannot be checked.
 func OfCRDs(set *crdfile.Set) *Project {
-	api := model.FromCRDs(set.CRDs...)
-	return &Project{API: api, Kinds: api.Kinds, Progress: func(string) {}}
+	return newProject(nil, nil, model.FromCRDs(set.CRDs...), nil)
 }
 
 func newProject(cfg *config.Config, prog *load.Program, api *model.API, findings report.List) *Project {

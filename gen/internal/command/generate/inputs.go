@@ -8,8 +8,8 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/command/generate/cache"
 	"github.com/crdsmith/crdsmith/gen/internal/gotype/probe"
 	"github.com/crdsmith/crdsmith/gen/internal/project"
+	"github.com/crdsmith/crdsmith/gen/internal/rules"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
-	"github.com/crdsmith/crdsmith/gen/internal/spec/marker"
 )
 
 // sources lists what a run has read. Its outputs must be on disk.
@@ -30,13 +30,8 @@ func sources(ctx context.Context, p *project.Project) (cache.Sources, error) {
 
 	// The check compiles the packages under other build tags than the loader reads them with. It
 	// also runs the parsers that markers name, which the API need not import.
-	for _, kind := range p.API.Kinds {
-		for node := range kind.Root.All() {
-			for parser, m := range marker.Parsers(node) {
-				path, _ := parser.Resolve(m)
-				compiled = append(compiled, path)
-			}
-		}
+	for _, parser := range rules.Parsers(p.API.Kinds) {
+		compiled = append(compiled, parser.Package)
 	}
 	slices.Sort(compiled)
 	probed, err := probe.Packages(ctx, cfg.Dir, slices.Compact(compiled))

@@ -28,7 +28,8 @@ func run(_ context.Context, pass *emit.Pass) (output.Files, error) {
 		return files, nil
 	}
 	var names []string
-	for _, crd := range pass.API.CRDs {
+	for _, resource := range pass.API.Resources {
+		crd := resource.CRD
 		manifest, err := Manifest(crd)
 		if err != nil {
 			return nil, err

@@ -41,8 +41,8 @@ func embedFile(pass *emit.Pass, names []string) ([]byte, error) {
 	f.Comment("//")
 	f.Comment("//go:embed " + strings.Join(quoted, " "))
 	f.Var().Id("FS").Qual("embed", "FS")
-	for i, crd := range pass.API.CRDs {
-		f.Line().Comment(variables[i] + " is the manifest of " + crd.Name + ".")
+	for i, resource := range pass.API.Resources {
+		f.Line().Comment(variables[i] + " is the manifest of " + resource.CRD.Name + ".")
 		f.Comment("//")
 		f.Comment("//go:embed " + quoted[i])
 		f.Var().Id(variables[i]).Index().Byte()
@@ -53,14 +53,14 @@ func embedFile(pass *emit.Pass, names []string) ([]byte, error) {
 // variableNames names each CRD by its kind, and by its group too where the kind alone is ambiguous.
 func variableNames(pass *emit.Pass) []string {
 	uses := map[string]int{"FS": 1}
-	for _, crd := range pass.API.CRDs {
-		uses[crd.Spec.Names.Kind]++
+	for _, resource := range pass.API.Resources {
+		uses[resource.CRD.Spec.Names.Kind]++
 	}
 	var names []string
-	for _, crd := range pass.API.CRDs {
-		name := crd.Spec.Names.Kind
+	for _, resource := range pass.API.Resources {
+		name := resource.CRD.Spec.Names.Kind
 		if uses[name] > 1 {
-			name += "_" + strings.NewReplacer(".", "_", "-", "_").Replace(crd.Spec.Group)
+			name += "_" + strings.NewReplacer(".", "_", "-", "_").Replace(resource.CRD.Spec.Group)
 		}
 		names = append(names, name)
 	}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"go/token"
 	"io"
-	"os"
 	"path"
 	"path/filepath"
 	"reflect"
@@ -47,13 +46,8 @@ func (f Folder) Join(elem ...string) string { return path.Join(string(f), path.J
 
 // Load reads the file at an absolute path. A fault in it comes back as a report.List.
 func Load(file string) (*Config, error) {
-	f, err := os.Open(file)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = f.Close() }()
 	r := reader{file: file}
-	data, err := manifest.ReadText(file, f, manifest.MiB)
+	data, err := manifest.ReadTextFile(file, manifest.MiB)
 	if errors.Is(err, manifest.ErrTooLarge) {
 		r.problems.Errorf(r.pos(nil), "the file is larger than the limit of 1 MiB")
 		return nil, r.problems

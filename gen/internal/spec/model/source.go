@@ -41,6 +41,11 @@ func (g *Go) HasMethod(name string) bool {
 	return ok
 }
 
+// DecodesItself reports whether encoding/json leaves the type's values to a method of its own.
+func (g *Go) DecodesItself() bool {
+	return g.HasMethod("UnmarshalJSON") || g.HasMethod("UnmarshalText")
+}
+
 // Marker is one parsed marker comment.
 type Marker struct {
 	// Name is the marker's registered name, such as kubebuilder:validation:Maximum.

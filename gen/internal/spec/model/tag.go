@@ -23,8 +23,3 @@ func ParseTag(structTag string) Tag {
 	parts := strings.Split(value, ",")
 	return Tag{Name: parts[0], Options: parts[1:], Present: present}
 }
-
-// DecodesItself reports whether encoding/json leaves the type's values to a method of its own.
-func (g *Go) DecodesItself() bool {
-	return g.HasMethod("UnmarshalJSON") || g.HasMethod("UnmarshalText")
-}
