@@ -19,9 +19,8 @@ func sizeRow(t *testing.T, c table.Case) row {
 	t.Helper()
 	const source = "package v1\n\n// +onType\ntype Spec struct {\n\t// +onField\n\tSize int\n}\n"
 	suite := &table.Suite{Kind: "Widget", Root: t.TempDir(), Minimal: `{"kind": "Widget", "spec": {"size": 1}}`}
-	if err := os.WriteFile(filepath.Join(suite.Root, "types.go"), []byte(source), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	err := os.WriteFile(filepath.Join(suite.Root, "types.go"), []byte(source), 0o600)
+	gomega.NewWithT(t).Expect(err).To(gomega.Succeed())
 	return row{suite, &table.Field{Path: "spec.size", Source: "types.go#Spec.Size"}, &c}
 }
 

@@ -88,9 +88,7 @@ func (s *sample) DeepCopyObject() runtime.Object { return new(*s) }
 func parse(t *testing.T, text string) *unstructured.Unstructured {
 	t.Helper()
 	u := &unstructured.Unstructured{}
-	if err := utiljson.Unmarshal([]byte(text), &u.Object); err != nil {
-		t.Fatal(err)
-	}
+	gomega.NewWithT(t).Expect(utiljson.Unmarshal([]byte(text), &u.Object)).To(gomega.Succeed())
 	return u
 }
 

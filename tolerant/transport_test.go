@@ -49,9 +49,7 @@ func startMock(t *testing.T) *mock {
 	t.Cleanup(server.Close)
 	report := func(f Fault) { m.faults = append(m.faults, f) }
 	client, err := rest.HTTPClientFor(Config(&rest.Config{Host: server.URL}, sampleScheme(), report))
-	if err != nil {
-		t.Fatal(err)
-	}
+	gomega.NewWithT(t).Expect(err).To(gomega.Succeed())
 	m.client = client
 	m.url = server.URL + "/behind/a/proxy/apis/example.com/v1"
 	return m

@@ -12,9 +12,7 @@ import (
 func parse(t *testing.T, text string) location.Location {
 	t.Helper()
 	l, err := location.Parse(text)
-	if err != nil {
-		t.Fatal(err)
-	}
+	gomega.NewWithT(t).Expect(err).To(gomega.Succeed())
 	return l
 }
 

@@ -27,13 +27,9 @@ type Widget struct {
 func read(t testing.TB) *sourceline.File {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "types.go")
-	if err := os.WriteFile(path, []byte(source), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	gomega.NewWithT(t).Expect(os.WriteFile(path, []byte(source), 0o600)).To(gomega.Succeed())
 	file, err := sourceline.Read(path)
-	if err != nil {
-		t.Fatal(err)
-	}
+	gomega.NewWithT(t).Expect(err).To(gomega.Succeed())
 	return file
 }
 

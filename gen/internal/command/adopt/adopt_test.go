@@ -24,13 +24,9 @@ const (
 func project(t *testing.T, archive string) string {
 	t.Helper()
 	tree, err := txtar.FS(txtar.Parse([]byte("-- go.mod --\nmodule example.com/op\n" + archive)))
-	if err != nil {
-		t.Fatal(err)
-	}
+	gomega.NewWithT(t).Expect(err).To(gomega.Succeed())
 	dir := t.TempDir()
-	if err := os.CopyFS(dir, tree); err != nil {
-		t.Fatal(err)
-	}
+	gomega.NewWithT(t).Expect(os.CopyFS(dir, tree)).To(gomega.Succeed())
 	return dir
 }
 

@@ -56,9 +56,7 @@ package controller
 func run(t *testing.T, dir string, opts generate.Options) (*generate.Report, error) {
 	t.Helper()
 	cfg, err := config.Find(dir)
-	if err != nil {
-		t.Fatal(err)
-	}
+	gomega.NewWithT(t).Expect(err).To(gomega.Succeed())
 	return generate.Run(t.Context(), cfg, opts)
 }
 

@@ -34,9 +34,7 @@ func withoutStamps(text string) string {
 func controllerGen(t *testing.T) stockgen.Tools {
 	t.Helper()
 	tools := stockgen.Tools(t.TempDir())
-	if err := tools.Build(t.Context(), stockgen.ControllerGen...); err != nil {
-		t.Fatal(err)
-	}
+	gomega.NewWithT(t).Expect(tools.Build(t.Context(), stockgen.ControllerGen...)).To(gomega.Succeed())
 	return tools
 }
 
@@ -50,9 +48,7 @@ func crdsAndDeepCopy(t *testing.T, dir string) map[string]string {
 		}
 		return err
 	})
-	if err != nil {
-		t.Fatal(err)
-	}
+	gomega.NewWithT(t).Expect(err).To(gomega.Succeed())
 	return files
 }
 

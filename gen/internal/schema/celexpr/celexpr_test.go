@@ -71,9 +71,7 @@ func TestLogicAgreesWithEvaluation(t *testing.T) {
 		"self[0] && !self[1] || self[2]", "!(self[0] || self[1] && true)", "!(self[0] ? self[1] : !self[2]) || false",
 	} {
 		compiled, err := Compile(rule)
-		if err != nil {
-			t.Fatal(err)
-		}
+		gomega.NewWithT(t).Expect(err).To(gomega.Succeed())
 		for bits := range 8 {
 			atoms := []bool{bits&1 != 0, bits&2 != 0, bits&4 != 0}
 			logic := Logic[bool]{

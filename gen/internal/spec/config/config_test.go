@@ -13,9 +13,7 @@ import (
 
 func loadText(t *testing.T, content string) (*Config, error) {
 	t.Chdir(t.TempDir())
-	if err := os.WriteFile(FileName, []byte(content), 0o644); err != nil {
-		t.Fatal(err)
-	}
+	gomega.NewWithT(t).Expect(os.WriteFile(FileName, []byte(content), 0o644)).To(gomega.Succeed())
 	return Find(".")
 }
 

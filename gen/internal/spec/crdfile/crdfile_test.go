@@ -28,9 +28,7 @@ func folder(t *testing.T, files map[string]string) string {
 	for name, content := range files {
 		tree[name] = &fstest.MapFile{Data: []byte(content)}
 	}
-	if err := os.CopyFS(dir, tree); err != nil {
-		t.Fatal(err)
-	}
+	gomega.NewWithT(t).Expect(os.CopyFS(dir, tree)).To(gomega.Succeed())
 	return dir
 }
 

@@ -20,9 +20,7 @@ func index(t *testing.T, source string) (*Index, func(name string) []model.Marke
 	t.Helper()
 	fset := token.NewFileSet()
 	file, err := parser.ParseFile(fset, "types.go", "package v1\n"+source, parser.ParseComments)
-	if err != nil {
-		t.Fatal(err)
-	}
+	gomega.NewWithT(t).Expect(err).To(gomega.Succeed())
 	x := Read(fset, &loader.Package{Package: &packages.Package{PkgPath: "example.com/v1", Syntax: []*ast.File{file}}})
 	return x, func(name string) (found []model.Marker) {
 		for node := range ast.Preorder(file) {

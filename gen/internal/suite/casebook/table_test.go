@@ -18,14 +18,10 @@ import (
 func newBook(t *testing.T, schema, name string, values ...any) *Book {
 	t.Helper()
 	book, err := New(model.FromCRDs(widget.Spec(schema)).Kinds[0])
-	if err != nil {
-		t.Fatal(err)
-	}
+	gomega.NewWithT(t).Expect(err).To(gomega.Succeed())
 	for _, value := range values {
 		c, err := book.Try(book.Kind().Root.Find(model.Path{"spec", name}), synth.Candidate{Value: value})
-		if err != nil {
-			t.Fatal(err)
-		}
+		gomega.NewWithT(t).Expect(err).To(gomega.Succeed())
 		c.Name = "a"
 		book.Add(c)
 	}
@@ -35,9 +31,7 @@ func newBook(t *testing.T, schema, name string, values ...any) *Book {
 func tableOf(t *testing.T, book *Book) *tablefile.Table {
 	t.Helper()
 	got, err := book.Table(NewSources(t.TempDir()))
-	if err != nil {
-		t.Fatal(err)
-	}
+	gomega.NewWithT(t).Expect(err).To(gomega.Succeed())
 	return got
 }
 

@@ -16,9 +16,7 @@ import (
 func newBook(t *testing.T, kind *model.Kind) *casebook.Book {
 	t.Helper()
 	book, err := casebook.New(kind)
-	if err != nil {
-		t.Fatal(err)
-	}
+	gomega.NewWithT(t).Expect(err).To(gomega.Succeed())
 	return book
 }
 

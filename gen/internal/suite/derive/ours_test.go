@@ -81,8 +81,6 @@ func fieldsOf(t *testing.T, crd *apiextv1.CustomResourceDefinition) []table.Fiel
 	book := newBook(t, model.FromCRDs(crd).Kinds[0])
 	Cases(book)
 	got, err := book.Table(casebook.NewSources(t.TempDir()))
-	if err != nil {
-		t.Fatal(err)
-	}
+	gomega.NewWithT(t).Expect(err).To(gomega.Succeed())
 	return got.Fields
 }

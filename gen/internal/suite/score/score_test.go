@@ -55,16 +55,12 @@ func derived(t *testing.T, archive string) Subject {
 	t.Helper()
 	cfg, _, api := fixture.API(t, fixture.Module(t, archive))
 	book, err := casebook.New(api.Kinds[0])
-	if err != nil {
-		t.Fatal(err)
-	}
+	gomega.NewWithT(t).Expect(err).To(gomega.Succeed())
 	if problems := slices.Concat(book.AddExamples(), derive.Cases(book)); len(problems) > 0 {
 		t.Fatal(problems)
 	}
 	written, err := book.Table(casebook.NewSources(cfg.Dir))
-	if err != nil {
-		t.Fatal(err)
-	}
+	gomega.NewWithT(t).Expect(err).To(gomega.Succeed())
 	return Subject{Kind: api.Kinds[0], Suite: &written.Suite, File: "table_test.go"}
 }
 
@@ -83,9 +79,7 @@ type sorted struct{ killed, equivalent, survivors map[string]Result }
 func measure(t *testing.T, s Subject, options Options) sorted {
 	t.Helper()
 	results, err := Run(t.Context(), []Subject{s}, options)
-	if err != nil {
-		t.Fatal(err)
-	}
+	gomega.NewWithT(t).Expect(err).To(gomega.Succeed())
 	got := sorted{map[string]Result{}, map[string]Result{}, map[string]Result{}}
 	for _, r := range results {
 		switch name := r.Node.Path.String() + ": " + r.Description; {
