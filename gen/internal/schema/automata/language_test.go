@@ -145,3 +145,10 @@ func FuzzRegexp(f *testing.F) {
 		g.Expect(err == nil && l.Contains(text)).To(gomega.Equal(matched))
 	})
 }
+
+func TestSpellShort(t *testing.T) {
+	g := gomega.NewWithT(t)
+	g.Expect(SpellShort(`^\d{2,}(ns|m)x*$`)).To(gomega.Equal([]string{"11ns", "99m", "99ns", "00ns", "11m"}))
+	g.Expect(SpellShort(`(?i)utc`)).To(gomega.Equal([]string{"utc"}))
+	g.Expect(SpellShort(`(`)).To(gomega.BeEmpty())
+}

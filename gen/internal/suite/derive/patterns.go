@@ -73,7 +73,7 @@ func (p *patternSearch) run(mutants []mutant.Mutant) {
 	p.findMembers()
 	if len(p.members) > 0 {
 		p.keepBest(p.members[:1], nil)
-		after, before := mutant.Junk(p.members[0])
+		after, before := mutant.Padded(p.members[0])
 		p.keepBest(slices.DeleteFunc(after, p.pattern.Matches), nil)
 		p.keepBest(slices.DeleteFunc(before, p.pattern.Matches), nil)
 	}

@@ -28,10 +28,10 @@ type RegexpMutant struct {
 	edits []edit
 	// branch has the change.
 	branch branch
-	// telling edits the branch so that it matches just the strings that the change is about. Where {1,3} becomes
+	// isolating edits the branch so that it matches just the strings that the change is about. Where {1,3} becomes
 	// {1,4}, it writes {4}. For a dropped branch it changes nothing, and for an anchor it is nil.
-	telling  *edit
-	compiled func() (*regexp.Regexp, error)
+	isolating *edit
+	compiled  func() (*regexp.Regexp, error)
 }
 
 var regexps memo.Map[string, *Regexp]

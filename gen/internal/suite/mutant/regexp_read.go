@@ -117,8 +117,8 @@ func capturingStart(start string) string {
 	return "(" + flags + ")"
 }
 
-func (r *Regexp) newMutant(description string, in branch, change edit, telling *edit) *RegexpMutant {
-	m := &RegexpMutant{Of: r, Description: description, edits: []edit{change}, branch: in, telling: telling}
+func (r *Regexp) newMutant(description string, in branch, change edit, isolating *edit) *RegexpMutant {
+	m := &RegexpMutant{Of: r, Description: description, edits: []edit{change}, branch: in, isolating: isolating}
 	m.compiled = sync.OnceValues(func() (*regexp.Regexp, error) { return regexp.Compile(m.Pattern()) })
 	return m
 }
@@ -163,8 +163,8 @@ func (r *Regexp) moveCount(word string, in branch, here span) {
 		}
 		moved := fmt.Sprintf("{%d,%d}", least, to)
 		description := fmt.Sprintf("move %s at offset %d to %s", word, here.start, moved)
-		telling := &edit{here, fmt.Sprintf("{%d}", max(most, to))}
-		r.addIfItCompiles(r.newMutant(description, in, edit{here, moved}, telling))
+		isolating := &edit{here, fmt.Sprintf("{%d}", max(most, to))}
+		r.addIfItCompiles(r.newMutant(description, in, edit{here, moved}, isolating))
 	}
 }
 
