@@ -87,7 +87,8 @@ func through[T any](object request.Object) (request.Object, error) {
 		faults := strings.ReplaceAll(err.Error(), "\n", "; ")
 		return nil, fmt.Errorf("the admitted object does not decode: %s", faults)
 	}
-	if raw, err = json.Marshal(typed); err != nil {
+	raw, err = json.Marshal(typed)
+	if err != nil {
 		return nil, fmt.Errorf("the decoded object does not encode: %w", err)
 	}
 	var encoded request.Object

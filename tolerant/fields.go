@@ -4,7 +4,8 @@ import (
 	"cmp"
 	"reflect"
 	"strings"
-	"sync"
+
+	"github.com/crdsmith/crdsmith/internal/memo"
 )
 
 func withoutPointers(t reflect.Type) reflect.Type {
@@ -26,15 +27,16 @@ func memberType(t reflect.Type, key string) reflect.Type {
 	}
 }
 
-var fieldCache sync.Map // reflect.Type -> map[string]reflect.Type
+var fieldsByType memo.Map[reflect.Type, map[string]reflect.Type]
 
 // jsonFields maps a struct's JSON names to their types, with those of inlined
 // structs. As in the JSON decoder, an outer field hides an inner one. A name that
 // two fields have at the same depth maps to nil, since a wrong guess would blame a good value.
 func jsonFields(t reflect.Type) map[string]reflect.Type {
-	if cached, ok := fieldCache.Load(t); ok {
-		return cached.(map[string]reflect.Type)
-	}
+	return fieldsByType.Get(t, func() map[string]reflect.Type { return readFields(t) })
+}
+
+func readFields(t reflect.Type) map[string]reflect.Type {
 	types := map[string]reflect.Type{}
 	depths := map[string]int{}
 	// An inlined pointer may lead back to a struct that holds it.
@@ -70,6 +72,5 @@ func jsonFields(t reflect.Type) map[string]reflect.Type {
 		}
 	}
 	collect(t, 0)
-	fieldCache.Store(t, types)
 	return types
 }

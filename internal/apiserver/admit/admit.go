@@ -78,7 +78,8 @@ func compile(
 	var status validation.SchemaValidator
 	statusProps, described := props.Properties["status"]
 	if described && sub.Status != nil {
-		if status, err = schemaValidator(&statusProps, r); err != nil {
+		status, err = schemaValidator(&statusProps, r)
+		if err != nil {
 			return nil, err
 		}
 	}

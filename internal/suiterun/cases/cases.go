@@ -48,11 +48,13 @@ func Build(suite *table.Suite, field *table.Field, c *table.Case) (request.Write
 func Place(around request.Object, at location.Location, value, old string, hasStatus bool) (request.Write, error) {
 	var w request.Write
 	var err error
-	if w.Object, err = place(around, at, value); err != nil {
+	w.Object, err = place(around, at, value)
+	if err != nil {
 		return w, fmt.Errorf("reading Value: %w", err)
 	}
 	if old != "" {
-		if w.Old, err = place(around, at, old); err != nil {
+		w.Old, err = place(around, at, old)
+		if err != nil {
 			return w, fmt.Errorf("reading Old: %w", err)
 		}
 	}

@@ -41,17 +41,21 @@ func (c *Cluster) Main(m *testing.M, crds ...*apiextv1.CustomResourceDefinition)
 }
 
 func (c *Cluster) run(m *testing.M, crds []*apiextv1.CustomResourceDefinition) (err error) {
-	if c.Server, err = crdtest.Start(); err != nil {
+	c.Server, err = crdtest.Start()
+	if err != nil {
 		return err
 	}
 	defer func() { _ = c.Stop() }()
-	if _, err = envtest.InstallCRDs(c.Config, envtest.CRDInstallOptions{CRDs: crds, MaxTime: time.Minute}); err != nil {
+	_, err = envtest.InstallCRDs(c.Config, envtest.CRDInstallOptions{CRDs: crds, MaxTime: time.Minute})
+	if err != nil {
 		return err
 	}
-	if c.Client, err = client.New(c.Config, client.Options{}); err == nil {
-		m.Run()
+	c.Client, err = client.New(c.Config, client.Options{})
+	if err != nil {
+		return err
 	}
-	return err
+	m.Run()
+	return nil
 }
 
 // CRD parses an embedded manifest.

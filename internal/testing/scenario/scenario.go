@@ -133,7 +133,8 @@ func (s source) typ(name string, opts Options) *overlay.Type {
 				labels[rack] = pick(s, s.values[rack]...)
 				offered[rack] = append(offered[rack], labels[rack])
 			}
-			offered[zone], offered[capacityType] = append(offered[zone], z), append(offered[capacityType], ct)
+			offered[zone] = append(offered[zone], z)
+			offered[capacityType] = append(offered[capacityType], ct)
 			t.Offerings = append(t.Offerings, overlay.LabelsOf(labels))
 		}
 	}

@@ -13,8 +13,8 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/emit/output"
 )
 
-// FileName is the name of a CRD's manifest, as controller-gen has it.
-func FileName(crd *apiextv1.CustomResourceDefinition) string {
+// fileName is the name of a CRD's manifest, as controller-gen has it.
+func fileName(crd *apiextv1.CustomResourceDefinition) string {
 	return crd.Spec.Group + "_" + crd.Spec.Names.Plural + ".yaml"
 }
 
@@ -30,12 +30,12 @@ func run(_ context.Context, pass *emit.Pass) (output.Files, error) {
 	var names []string
 	for _, resource := range pass.API.Resources {
 		crd := resource.CRD
-		manifest, err := Manifest(crd)
+		manifest, err := manifestOf(crd)
 		if err != nil {
 			return nil, err
 		}
-		files[out.CRDs.Join(FileName(crd))] = manifest
-		names = append(names, FileName(crd))
+		files[out.CRDs.Join(fileName(crd))] = manifest
+		names = append(names, fileName(crd))
 	}
 	if out.Kustomization {
 		kustomization, err := yaml.Marshal(struct {
@@ -59,8 +59,8 @@ func run(_ context.Context, pass *emit.Pass) (output.Files, error) {
 	return files, nil
 }
 
-// Manifest returns a CRD as stamped YAML, without the fields that the server fills in.
-func Manifest(crd *apiextv1.CustomResourceDefinition) ([]byte, error) {
+// manifestOf returns a CRD as stamped YAML, without the fields that the server fills in.
+func manifestOf(crd *apiextv1.CustomResourceDefinition) ([]byte, error) {
 	data, err := json.Marshal(crd)
 	if err != nil {
 		return nil, err

@@ -27,9 +27,9 @@ func Calls(rule string, functions ...string) bool {
 	})
 }
 
-// mentions reports whether a rule has an expression that is selects, which is spelt with word.
+// mentions reports whether a rule has a wanted expression, which cannot be written without word.
 // Most rules lack the word, and those are not parsed.
-func mentions(rule, word string, is func(ast.Expr) bool) bool {
+func mentions(rule, word string, wanted func(ast.Expr) bool) bool {
 	if !strings.Contains(rule, word) {
 		return false
 	}
@@ -38,7 +38,7 @@ func mentions(rule, word string, is func(ast.Expr) bool) bool {
 		return false
 	}
 	for e := range All(tree) {
-		if is(e) {
+		if wanted(e) {
 			return true
 		}
 	}

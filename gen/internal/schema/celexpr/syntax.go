@@ -45,11 +45,11 @@ func Print(e ast.Expr) string {
 	return text
 }
 
-// Replace prints tree with another expression in place of each one that is selects.
-func Replace(tree ast.Expr, is func(ast.Expr) bool, with ast.Expr) string {
+// Replace prints tree with another expression in place of each one for which isOld is true.
+func Replace(tree ast.Expr, isOld func(ast.Expr) bool, with ast.Expr) string {
 	tree = Copy(tree)
 	ast.PostOrderVisit(tree, ast.NewExprVisitor(func(e ast.Expr) {
-		if is(e) {
+		if isOld(e) {
 			e.SetKindCase(Copy(with))
 		}
 	}))

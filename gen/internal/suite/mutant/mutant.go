@@ -12,7 +12,6 @@ import (
 
 	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
-	"k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/kube-openapi/pkg/validation/spec"
 
 	"github.com/crdsmith/crdsmith/gen/internal/schema/constraint"
@@ -45,8 +44,7 @@ func everyReleaseChecksFormat(s *constraint.Schema) bool {
 		return false
 	}
 	onlyFormat := &spec.Schema{SchemaProps: spec.SchemaProps{Format: s.Format}}
-	oldest := version.MustParseGeneric(release.Oldest.String())
-	return len(validation.GetUnrecognizedFormats(onlyFormat, oldest)) == 0
+	return len(validation.GetUnrecognizedFormats(onlyFormat, release.Oldest.CompatibilityVersion())) == 0
 }
 
 // Mutant is a schema with one constraint changed.
