@@ -53,6 +53,13 @@ func (i Interval) Whole() Interval { return i.Multiples(1) }
 
 // Multiples narrows i to its first and last multiple of step, which is positive.
 func (i Interval) Multiples(step float64) Interval {
-	// Adding zero turns the -0 that Ceil gives for -0.5 into 0.
-	return AnyNumber.Meet(Interval{math.Ceil(i.Min/step)*step + 0, math.Floor(i.Max/step)*step + 0})
+	return AnyNumber.Meet(Interval{RoundUp(i.Min, step), RoundDown(i.Max, step)})
 }
+
+// RoundUp returns the least multiple of step that is not below x.
+func RoundUp(x, step float64) float64 {
+	return math.Ceil(x/step)*step + 0 // Adding zero turns the -0 that Ceil gives for -0.5 into 0.
+}
+
+// RoundDown returns the greatest multiple of step that is not above x.
+func RoundDown(x, step float64) float64 { return math.Floor(x/step)*step + 0 }

@@ -101,15 +101,10 @@ func (s search) numbers(only *constraint.Schema) (values []any) {
 	}
 	step := ptr.Deref(s.Old.Schema.MultipleOf, 1)
 	for _, mark := range marks {
-		multiple := math.Floor(mark/step) * step
-		for _, x := range []float64{
-			mark, multiple, multiple + step, multiple - step, mark + 0.5, mark - 0.5,
-			mark/2 + old.Min/2, mark/2 + old.Max/2, 2 * mark,
-		} {
-			if !math.IsInf(x, 0) && !math.IsNaN(x) {
-				values = append(values, synth.Number(x))
-			}
-		}
+		values = slices.Concat(values,
+			synth.Numbers(mark),
+			synth.Neighbours(constraint.RoundDown(mark, step), step),
+			synth.Numbers(mark+0.5, mark-0.5, mark/2+old.Min/2, mark/2+old.Max/2, 2*mark))
 	}
 	return values
 }

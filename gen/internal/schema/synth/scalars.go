@@ -10,6 +10,7 @@ import (
 
 	"github.com/crdsmith/crdsmith/gen/internal/schema/admitted"
 	"github.com/crdsmith/crdsmith/gen/internal/schema/automata"
+	"github.com/crdsmith/crdsmith/gen/internal/schema/constraint"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 )
 
@@ -96,9 +97,22 @@ func numbersNear(n *model.Node, numbers []float64) (values []any) {
 	for _, x := range numbers {
 		if s.MultipleOf != nil {
 			step = *s.MultipleOf
-			x = math.Ceil(x/step) * step
+			x = constraint.RoundUp(x, step)
 		}
-		values = append(values, Number(x), Number(x+step), Number(x-step))
+		values = append(values, Neighbours(x, step)...)
+	}
+	return values
+}
+
+// Neighbours returns x, and the numbers one step above and below it. One that is not finite is left out.
+func Neighbours(x, step float64) []any { return Numbers(x, x+step, x-step) }
+
+// Numbers returns the Number of each that is finite. JSON has no others.
+func Numbers(all ...float64) (values []any) {
+	for _, x := range all {
+		if !math.IsInf(x, 0) && !math.IsNaN(x) {
+			values = append(values, Number(x))
+		}
 	}
 	return values
 }

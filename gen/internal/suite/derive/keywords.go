@@ -75,10 +75,11 @@ func (d *deriver) bound(c constraint.Constraint) {
 		d.gap("%s has no case at its bound: a schema holds a number this large only roughly", c)
 		return
 	}
-	inward, step := -1.0, 1.0
+	inward, roundInward := -1.0, constraint.RoundDown
 	if c.Lower() {
-		inward = 1
+		inward, roundInward = 1, constraint.RoundUp
 	}
+	step := 1.0
 	if d.node.Schema.Type == "number" {
 		step = 1.0 / 128 // exact in a float32 too
 	}
@@ -87,10 +88,8 @@ func (d *deriver) bound(c constraint.Constraint) {
 		inside, outside = limit+inward*step, limit
 	}
 	nearest := []any{synth.Number(inside)}
-	if d.node.Schema.MultipleOf != nil {
-		factor := *d.node.Schema.MultipleOf
-		nextMultiple := inward * math.Ceil(inward*inside/factor) * factor
-		nearest = append(nearest, synth.Number(nextMultiple))
+	if factor := d.node.Schema.MultipleOf; factor != nil {
+		nearest = append(nearest, synth.Number(roundInward(inside, *factor)))
 	}
 	within := d.keep(c, isAdmitted, nearest...)
 	if within == nil {
