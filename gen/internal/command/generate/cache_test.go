@@ -94,7 +94,7 @@ var Known string
 north
 `)
 	g.Expect(run(t, dir, generate.Options{})).To(gomega.HaveField("Warnings", gomega.BeEmpty()))
-	g.Expect(run(t, dir, generate.Options{})).To(gomega.HaveField("Cached", true))
+	g.Expect(run(t, dir, generate.Options{})).To(gomega.HaveField("Progress", saysCached))
 	fixture.Write(t, dir, "zones/known.txt", "south\n")
 	g.Expect(run(t, dir, generate.Options{})).
 		To(gomega.HaveField("Warnings", gomega.MatchError(gomega.ContainSubstring("[unparsable]"))))
@@ -151,7 +151,7 @@ func TestCache(t *testing.T) {
 		step.change()
 		first, err := run(t, dir, generate.Options{})
 		g.Expect(err).To(gomega.Succeed(), step.name)
-		g.Expect(first.Cached).To(gomega.BeFalse(), step.name)
+		g.Expect(first.Progress).NotTo(saysCached, step.name)
 		if step.file != "" {
 			g.Expect(fixture.Read(t, dir, step.file)).To(gomega.ContainSubstring(step.want), step.name)
 		}
@@ -162,7 +162,7 @@ func TestCache(t *testing.T) {
 			To(gomega.Succeed())
 		second, err := run(t, dir, generate.Options{})
 		g.Expect(err).To(gomega.Succeed(), step.name)
-		g.Expect(second.Cached).To(gomega.BeTrue(), "after %s: %v", step.name, first.Progress)
+		g.Expect(second.Progress).To(saysCached, "after %s: %v", step.name, first.Progress)
 		g.Expect(second.Warnings).To(gomega.And(gomega.HaveLen(1), gomega.Equal(first.Warnings)), step.name)
 	}
 
@@ -174,9 +174,11 @@ func TestCache(t *testing.T) {
 	lie, err := cache.Open(t.Context(), dir)
 	g.Expect(err).To(gomega.Succeed())
 	g.Expect(lie.Store(cache.Sources{}, cache.Result{Outputs: outputs})).To(gomega.Succeed())
-	g.Expect(run(t, dir, generate.Options{})).To(gomega.HaveField("Cached", true))
+	g.Expect(run(t, dir, generate.Options{})).To(gomega.HaveField("Progress", saysCached))
 	_, err = run(t, dir, generate.Options{Verify: true})
 	g.Expect(err).To(gomega.MatchError(gomega.ContainSubstring(crd + ":1:1: generated file is out of date")))
-	g.Expect(run(t, dir, generate.Options{NoCache: true})).To(gomega.HaveField("Cached", false))
+	g.Expect(run(t, dir, generate.Options{NoCache: true})).NotTo(gomega.HaveField("Progress", saysCached))
 	g.Expect(fixture.Read(t, dir, crd)).To(gomega.ContainSubstring("maximum: 22"))
 }
+
+var saysCached = gomega.ContainElement(gomega.HaveSuffix("unchanged (cached)"))

@@ -28,8 +28,6 @@ type Report struct {
 	Warnings report.List
 	// Progress says what was done, and then what the user should do next.
 	Progress []string
-	// Cached is set if the run found nothing changed since the last.
-	Cached bool
 }
 
 // Run brings the generated files up to date or, with Verify, returns their drift as a report.List.
@@ -107,5 +105,5 @@ func repeat(cfg *config.Config, last *cache.Cache) *Report {
 		return nil
 	}
 	summary := fmt.Sprintf("generated files: %d unchanged (cached)", len(files))
-	return &Report{Warnings: result.Warnings, Progress: append([]string{summary}, result.Advice...), Cached: true}
+	return &Report{Warnings: result.Warnings, Progress: append([]string{summary}, result.Advice...)}
 }
