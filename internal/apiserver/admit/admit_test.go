@@ -28,9 +28,7 @@ var widgets = widget.CRD(`{type: object, properties: {
 func validator(t testing.TB, r release.Release) *admit.Validator {
 	t.Helper()
 	v, err := admit.New(widgets, "v1", r)
-	if err != nil {
-		t.Fatal(err)
-	}
+	gomega.NewWithT(t).Expect(err).To(gomega.Succeed())
 	return v
 }
 

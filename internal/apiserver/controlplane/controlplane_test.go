@@ -27,12 +27,8 @@ func emptyMachine(t *testing.T) (project, cache, envtest string) {
 
 func write(t *testing.T, name, text string) {
 	t.Helper()
-	if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil {
-		t.Fatal(err)
-	}
-	if err := os.WriteFile(name, []byte(text), 0o755); err != nil {
-		t.Fatal(err)
-	}
+	gomega.NewWithT(t).Expect(os.MkdirAll(filepath.Dir(name), 0o755)).To(gomega.Succeed())
+	gomega.NewWithT(t).Expect(os.WriteFile(name, []byte(text), 0o755)).To(gomega.Succeed())
 }
 
 // install puts a control plane in store, and returns its folder.
@@ -111,9 +107,7 @@ func TestEmbeddedModuleHasOurLibraryVersions(t *testing.T) {
 func versions(t *testing.T, content []byte) map[string]string {
 	t.Helper()
 	file, err := modfile.Parse("go.mod", content, nil)
-	if err != nil {
-		t.Fatal(err)
-	}
+	gomega.NewWithT(t).Expect(err).To(gomega.Succeed())
 	byPath := map[string]string{}
 	for _, r := range file.Require {
 		byPath[r.Mod.Path] = r.Mod.Version

@@ -26,9 +26,8 @@ const (
 func crdsmith(t *testing.T, wantCode int, args ...string) string {
 	t.Helper()
 	var stdout, stderr bytes.Buffer
-	if code := cli.Run(t.Context(), args, &stdout, &stderr); code != wantCode {
-		t.Fatalf("crdsmith %s: exit code %d, want %d\n%s%s", args, code, wantCode, &stdout, &stderr)
-	}
+	code := cli.Run(t.Context(), args, &stdout, &stderr)
+	gomega.NewWithT(t).Expect(code).To(gomega.Equal(wantCode), "crdsmith %s\n%s%s", args, &stdout, &stderr)
 	return stdout.String()
 }
 

@@ -38,9 +38,7 @@ type server struct {
 func newServer(t *testing.T, h holder, leaf string, r release.Release) server {
 	crd := widget.Spec("{" + fmt.Sprintf(h.schema, leaf) + "}")
 	validator, err := admit.New(crd, "v1", r)
-	if err != nil {
-		t.Fatal(err)
-	}
+	gomega.NewWithT(t).Expect(err).To(gomega.Succeed())
 	spec := model.FromCRDs(crd).Kinds[0].Root.Child("spec")
 	object := widget.Object("")
 	return server{

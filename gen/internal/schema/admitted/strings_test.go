@@ -14,9 +14,7 @@ import (
 
 func parse(t *testing.T, text string) *apiextv1.JSONSchemaProps {
 	var s apiextv1.JSONSchemaProps
-	if err := yaml.UnmarshalStrict([]byte(text), &s); err != nil {
-		t.Fatalf("%s: %v", text, err)
-	}
+	gomega.NewWithT(t).Expect(yaml.UnmarshalStrict([]byte(text), &s)).To(gomega.Succeed(), "%s", text)
 	return &s
 }
 

@@ -14,9 +14,7 @@ import (
 
 func mustParse(t *testing.T, rule string) ast.Expr {
 	e, ok := Parse(rule)
-	if !ok {
-		t.Fatalf("%s does not parse", rule)
-	}
+	gomega.NewWithT(t).Expect(ok).To(gomega.BeTrue(), "%s does not parse", rule)
 	return e
 }
 

@@ -13,9 +13,7 @@ import (
 
 func parse(t *testing.T, text string) *Schema {
 	var s Schema
-	if err := yaml.UnmarshalStrict([]byte(text), &s); err != nil {
-		t.Fatal(err)
-	}
+	gomega.NewWithT(t).Expect(yaml.UnmarshalStrict([]byte(text), &s)).To(gomega.Succeed())
 	return &s
 }
 

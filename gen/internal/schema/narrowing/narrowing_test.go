@@ -15,9 +15,7 @@ import (
 func judge(t *testing.T, old, next string, oldest release.Release) (Witness, Verdict) {
 	side := func(spec string) *Side {
 		s, err := NewSide(model.FromCRDs(widget.Spec(spec)).Kinds[0])
-		if err != nil {
-			t.Fatal(err)
-		}
+		gomega.NewWithT(t).Expect(err).To(gomega.Succeed())
 		return s
 	}
 	change := Change{Old: side(old), Next: side(next), Oldest: oldest}

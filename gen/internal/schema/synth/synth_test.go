@@ -18,18 +18,14 @@ import (
 func builder(t testing.TB, crd *apiextv1.CustomResourceDefinition) *synth.Builder {
 	t.Helper()
 	b, err := synth.New(model.FromCRDs(crd).Kinds[0], release.Newest)
-	if err != nil {
-		t.Fatal(err)
-	}
+	gomega.NewWithT(t).Expect(err).To(gomega.Succeed())
 	return b
 }
 
 func routes(t testing.TB) *apiextv1.CustomResourceDefinition {
 	t.Helper()
 	set, err := crdfile.Read("testdata/routes.yaml")
-	if err != nil {
-		t.Fatal(err)
-	}
+	gomega.NewWithT(t).Expect(err).To(gomega.Succeed())
 	return set.CRDs[0]
 }
 

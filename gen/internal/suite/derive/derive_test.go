@@ -25,9 +25,7 @@ func fromGo(t *testing.T, fields string) *casebook.Book {
 	t.Helper()
 	_, _, api := fixture.API(t, fixture.Module(t, fixture.Widget(fields, "")))
 	book := newBook(t, api.Kinds[0])
-	if problems := book.AddExamples(); len(problems) > 0 {
-		t.Fatal(problems)
-	}
+	gomega.NewWithT(t).Expect(book.AddExamples()).To(gomega.BeEmpty())
 	return book
 }
 
@@ -35,9 +33,7 @@ func fromGo(t *testing.T, fields string) *casebook.Book {
 func ofSpec(t *testing.T, schema string) ([]*casebook.Case, []string) {
 	t.Helper()
 	book := newBook(t, model.FromCRDs(widget.Spec(schema)).Kinds[0])
-	if warnings := Cases(book); len(warnings) > 0 {
-		t.Fatal(warnings)
-	}
+	gomega.NewWithT(t).Expect(Cases(book)).To(gomega.BeEmpty())
 	n := book.Kind().Root.Child("spec")
 	return book.Cases[n], book.Gaps[n]
 }

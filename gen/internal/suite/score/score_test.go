@@ -56,9 +56,7 @@ func derived(t *testing.T, archive string) Subject {
 	cfg, _, api := fixture.API(t, fixture.Module(t, archive))
 	book, err := casebook.New(api.Kinds[0])
 	gomega.NewWithT(t).Expect(err).To(gomega.Succeed())
-	if problems := slices.Concat(book.AddExamples(), derive.Cases(book)); len(problems) > 0 {
-		t.Fatal(problems)
-	}
+	gomega.NewWithT(t).Expect(slices.Concat(book.AddExamples(), derive.Cases(book))).To(gomega.BeEmpty())
 	written, err := book.Table(casebook.NewSources(cfg.Dir))
 	gomega.NewWithT(t).Expect(err).To(gomega.Succeed())
 	return Subject{Kind: api.Kinds[0], Suite: &written.Suite, File: "table_test.go"}
