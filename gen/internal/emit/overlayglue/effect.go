@@ -66,7 +66,8 @@ func (p *planner) readEffect(n *model.Node, args marker.OverlayEffect, m model.M
 	field := effectField{node: n}
 	if args.Parse != "" {
 		var err error
-		if field.parse, err = findParser(n, m.Package, args.Parse, inputs); err != nil {
+		field.parse, err = findParser(n, m.Package, args.Parse, inputs)
+		if err != nil {
 			return err
 		}
 		if !field.onlyChecks() {

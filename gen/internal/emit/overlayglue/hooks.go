@@ -129,7 +129,8 @@ func (e *effect) askHook(f *jen.File) {
 	params := []jen.Code{jen.Id("typ").Op("*").Add(engine("Type"))}
 	subject, none := "typ", jen.Lit("")
 	if !e.perType {
-		params, subject = append(params, jen.Id("o").Int()), "typ.Offerings[o]"
+		params = append(params, jen.Id("o").Int())
+		subject = "typ.Offerings[o]"
 	}
 	if e.key != nil {
 		none = jen.Nil()

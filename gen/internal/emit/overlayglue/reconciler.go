@@ -63,8 +63,9 @@ func (p *plan) reconcilerFile(pkg string) *jen.File {
 
 func gvk(k *model.Kind) jen.Code {
 	return jen.Qual(schemaPkg, "GroupVersionKind").Values(
-		jen.Id("Group").Op(":").Lit(k.Group), jen.Id("Version").Op(":").Lit(k.Version), jen.Id("Kind").Op(":").
-			Lit(k.Name),
+		jen.Id("Group").Op(":").Lit(k.Group),
+		jen.Id("Version").Op(":").Lit(k.Version),
+		jen.Id("Kind").Op(":").Lit(k.Name),
 	)
 }
 
@@ -89,11 +90,11 @@ func (p *plan) rules() []rule {
 }
 
 func (p *plan) role() ([]byte, error) {
+	metadata := map[string]string{"name": strings.ToLower(p.kind.Name) + "-controller"}
 	return yaml.Marshal(struct {
 		APIVersion string            `json:"apiVersion"`
 		Kind       string            `json:"kind"`
 		Metadata   map[string]string `json:"metadata"`
 		Rules      []rule            `json:"rules"`
-	}{"rbac.authorization.k8s.io/v1", "ClusterRole", map[string]string{"name": strings.ToLower(
-		p.kind.Name) + "-controller"}, p.rules()})
+	}{"rbac.authorization.k8s.io/v1", "ClusterRole", metadata, p.rules()})
 }
