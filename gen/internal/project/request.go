@@ -133,12 +133,5 @@ func loadWithCRDs(cfg *config.Config, dir string, patterns []string, path string
 		// With no CRDs the command cannot run, so even a fault in their files is no finding.
 		return nil, errors.New(err.Error())
 	}
-	prog, err := load.Packages(dir, patterns...)
-	if err != nil {
-		return nil, err
-	}
-	api, findings := build.Bind(prog, set.CRDs...)
-	p := newProject(cfg, prog, api, findings)
-	p.crdFiles = set
-	return p, nil
+	return WithCRDs(cfg, dir, patterns, set)
 }

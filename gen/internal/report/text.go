@@ -56,14 +56,17 @@ func (l List) Described() (described List) {
 }
 
 // byCause groups the findings that are one problem, in the order in which each problem first appears.
-func (l List) byCause() (groups []List) {
+func (l List) byCause() []List { return l.GroupBy(func(f Finding) string { return f.Cause }) }
+
+// GroupBy groups the findings of one rule and severity that have the same cause, as the caller defines that.
+func (l List) GroupBy(cause func(Finding) string) (groups []List) {
 	type key struct {
 		rule, cause string
 		severity    Severity
 	}
 	index := map[key]int{}
 	for _, f := range l {
-		k := key{f.Rule, f.Cause, f.Severity}
+		k := key{f.Rule, cause(f), f.Severity}
 		if _, ok := index[k]; !ok {
 			index[k] = len(groups)
 			groups = append(groups, nil)
@@ -99,7 +102,7 @@ func describe(same List, all bool) string {
 		writeSection(&out, "in place of:", Position(replaced))
 	}
 	writeSection(&out, "note:", f.Advice)
-	listPlaces(&out, same[1:], all)
+	out.WriteString(same[1:].Places("check", all))
 	return strings.TrimSuffix(out.String(), "\n")
 }
 
@@ -114,18 +117,21 @@ func writeSection(out *strings.Builder, label, body string) {
 	}
 }
 
-func listPlaces(out *strings.Builder, more List, all bool) {
-	if len(more) == 0 {
-		return
+// Places returns the lines that name the further places of a cause, in the text of a command.
+func (l List) Places(command string, all bool) string {
+	if len(l) == 0 {
+		return ""
 	}
-	fmt.Fprintf(out, "the same cause in %s:\n", text.Count(len(more), "more place"))
-	for i, f := range more {
+	var out strings.Builder
+	fmt.Fprintf(&out, "the same cause in %s:\n", text.Count(len(l), "more place"))
+	for i, f := range l {
 		if i == maxListed && !all {
-			fmt.Fprintf(out, "    and %d more; `crdsmith check --all` lists them\n", len(more)-i)
+			fmt.Fprintf(&out, "    and %d more; `crdsmith %s --all` lists them\n", len(l)-i, command)
 			break
 		}
-		fmt.Fprintf(out, "    %s: %s\n", text.Line(Position(f.Pos)), text.Line(f.Label()))
+		fmt.Fprintf(&out, "    %s: %s\n", text.Line(Position(f.Pos)), text.Line(f.Label()))
 	}
+	return out.String()
 }
 
 // listTested says which fields have no proof, and why.

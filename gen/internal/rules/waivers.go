@@ -4,7 +4,6 @@ import (
 	"go/token"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
@@ -53,7 +52,7 @@ func (ws Waivers) covering(f finding) (matching []config.Waiver) {
 			}
 		}
 		for _, w := range alike {
-			if covers(w.Path, n.Path) && (w.Cause == "" || n == f.node) {
+			if n.Path.Matches(w.Path) && (w.Cause == "" || n == f.node) {
 				matching = append(matching, w)
 			}
 		}
@@ -61,16 +60,6 @@ func (ws Waivers) covering(f finding) (matching []config.Waiver) {
 			return matching
 		}
 	}
-}
-
-// covers reports whether a waiver's path is path, or ends in ** and is above it.
-func covers(pattern string, path model.Path) bool {
-	prefix, subtree := strings.CutSuffix(pattern, "**")
-	want := model.ParsePath(prefix)
-	if subtree && len(path) > len(want) {
-		path = path[:len(want)]
-	}
-	return slices.Equal(want, path)
 }
 
 // sourceOf names the declaration below a marker, as in api/v1/types.go#Spec.Replicas. Unlike a line

@@ -24,3 +24,13 @@ func (p Path) String() string {
 
 // Child returns p with one more step.
 func (p Path) Child(step string) Path { return append(slices.Clip(p), step) }
+
+// Matches reports whether a user's pattern is p, or ends in ** and is p or above it.
+func (p Path) Matches(pattern string) bool {
+	prefix, subtree := strings.CutSuffix(pattern, "**")
+	want := ParsePath(prefix)
+	if subtree && len(p) > len(want) {
+		p = p[:len(want)]
+	}
+	return slices.Equal(want, p)
+}
