@@ -5,6 +5,7 @@ import (
 	"iter"
 	"maps"
 	"slices"
+	"strings"
 
 	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 )
@@ -68,7 +69,8 @@ func (n *Node) Child(step string) *Node {
 	if step == Each {
 		return n.Elem
 	}
-	if i := slices.IndexFunc(n.Fields, func(f *Node) bool { return f.Name == step }); i >= 0 {
+	byName := func(f *Node, name string) int { return strings.Compare(f.Name, name) }
+	if i, found := slices.BinarySearchFunc(n.Fields, step, byName); found {
 		return n.Fields[i]
 	}
 	return nil
