@@ -6,9 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"go/token"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 
 	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -33,12 +30,18 @@ func Read(path string) (*Set, error) {
 	if err != nil {
 		return nil, err
 	}
+	return collect(path, files, !slices.Contains(files, path), manifest.ReadFile)
+}
+
+// collect returns the CRDs in the files that path stands for.
+func collect[File any](
+	path string, files []File, inFolder bool, read func(File) ([]manifest.Object, error),
+) (*Set, error) {
 	set := &Set{sources: map[string]manifest.Object{}}
 	var errs []error
 	for _, file := range files {
-		objects, err := manifest.ReadFile(file)
+		objects, err := read(file)
 		errs = append(errs, err)
-		inFolder := file != path
 		for _, o := range objects {
 			if o.Kind() != "CustomResourceDefinition" || inFolder && isPatch(o) {
 				continue
@@ -73,23 +76,6 @@ func errorAt(o manifest.Object, field, format string, args ...any) error {
 	return &manifest.Error{Pos: o.Pos(field), Message: fmt.Sprintf(format, args...)}
 }
 
-// expand returns the manifests in and below a folder, or else path itself.
-func expand(path string) ([]string, error) {
-	info, err := os.Stat(path)
-	if err != nil || !info.IsDir() {
-		return []string{path}, err
-	}
-	var files []string
-	err = fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
-		isManifest := slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(name))
-		if err == nil && !entry.IsDir() && isManifest {
-			files = append(files, filepath.Join(path, name))
-		}
-		return err
-	})
-	return files, err
-}
-
 // isPatch spots the kustomize patches that kubebuilder keeps beside its CRDs.
 func isPatch(o manifest.Object) bool {
 	spec, _ := o.Content["spec"].(map[string]any)
@@ -121,6 +107,11 @@ func decode(o manifest.Object) (*apiextv1.CustomResourceDefinition, error) {
 	}
 	apiextv1.SetObjectDefaults_CustomResourceDefinition(crd)
 	return crd, nil
+}
+
+// Content returns a CRD's manifest as it was written, with the keys that decoding drops.
+func (s *Set) Content(crd *apiextv1.CustomResourceDefinition) map[string]any {
+	return s.sources[crd.Name].Content
 }
 
 // Pos returns where a field of a CRD's own manifest, such as spec.scope, was written.
