@@ -53,16 +53,23 @@ func without(constraints, others []constraint.Constraint) []constraint.Constrain
 	})
 }
 
-// constraints reports each new keyword and rule that is not proved harmless.
+// constraints reports each keyword and rule that is new, or meets values in a new form, and is not proved harmless.
 func (d *schemaDiff) constraints(p narrowing.Pair) {
 	had, has := restrictions(p.Old), restrictions(p.Next)
-	gone := without(had, has)
-	for _, c := range without(has, had) {
+	gone, added := without(had, has), without(has, had)
+	for _, c := range has {
+		isNew := slices.Contains(added, c)
+		if !isNew && !p.Reinterprets(c) {
+			continue
+		}
 		w, verdict := d.change.Constraint(p, c)
 		if verdict == narrowing.Harmless {
 			continue
 		}
 		f := shownBy(w, report.Finding{Cause: string(c.Keyword), Message: describe(c, gone), Remedy: fixByScan})
+		if !isNew {
+			f.Message = describeReinterpreted(c)
+		}
 		if verdict == narrowing.Undecided {
 			f = undecided(f)
 		}
@@ -85,6 +92,13 @@ func describe(c constraint.Constraint, gone []constraint.Constraint) string {
 	return fmt.Sprintf("%s changes from %s to %s", c.Keyword, argument(gone[i]), argument(c))
 }
 
+func describeReinterpreted(c constraint.Constraint) string {
+	if c.Keyword == constraint.Rule {
+		return fmt.Sprintf("rule %s is the same, but what it reads has another type in CEL", argument(c))
+	}
+	return fmt.Sprintf("%s %s is the same, but now meets a field that a new default adds", c.Keyword, argument(c))
+}
+
 // argument returns what a constraint says, short enough for a message.
 func argument(c constraint.Constraint) string {
 	said := c.Argument()
@@ -100,25 +114,37 @@ func argument(c constraint.Constraint) string {
 	return text.Clip(said, 60)
 }
 
-// removedRules warns of each rule that is gone while nothing else refuses what it did. That breaks no stored object,
-// but whoever reads the objects may count on it. It is the search for a new rule's witness, with the sides swapped.
+// removedRules warns of each rule that is gone, unless the new schema is proved to refuse all that it did. That breaks
+// no stored object, but whoever reads the objects may count on it. It is the judging of a new rule, with the sides
+// swapped.
 func (d *schemaDiff) removedRules(p narrowing.Pair) {
 	for _, c := range constraint.Of(p.Old) {
 		if c.Keyword != constraint.Rule || isKept(c.Rule().Rule, p.Next) {
 			continue
 		}
 		w, verdict := d.change.Reversed().Constraint(narrowing.Pair{Old: p.Next, Next: p.Old}, c)
-		if verdict != narrowing.Breaks {
+		if verdict == narrowing.Harmless {
 			continue
 		}
-		f := shownBy(w, report.Finding{
-			Severity: report.Warning, Cause: "removed-rule", Pos: d.oldPos(p.Old, c.Path()),
-			Message: fmt.Sprintf("rule %s is removed, so the new CRD admits what the old one refuses: %s",
-				argument(c), w.Refusal),
-			Remedy: fix("keep it, unless nothing counts on it"),
-		})
+		f := shownBy(w, d.removedRule(c))
+		switch {
+		case verdict == narrowing.Breaks:
+			f.Message += ", so the new CRD admits what the old one refuses"
+		case slices.ContainsFunc(d.findingsAt(p.Next), func(f report.Finding) bool { return f.Cause == "rule" }):
+			continue // it is reworded, and the new wording has a finding
+		default:
+			f.Message += "; cannot decide whether the new CRD still refuses all that it did"
+		}
 		f.Refusal = "" // that is for an answer of the new CRD
 		d.report(p.Next, "", f)
+	}
+}
+
+func (d *schemaDiff) removedRule(c constraint.Constraint) report.Finding {
+	return report.Finding{
+		Severity: report.Warning, Cause: "removed-rule", Pos: d.oldPos(c.Node, c.Path()),
+		Message: fmt.Sprintf("rule %s is removed", argument(c)),
+		Remedy:  fix("keep it, unless nothing counts on it"),
 	}
 }
 

@@ -16,20 +16,58 @@ func (d *schemaDiff) guards(p narrowing.Pair) {
 	if is.NoString && !was.NoString {
 		d.wrongType(p, "a string", "", constraint.MinLength)
 	}
-	if is.Integers != nil && hasUnguardedInteger(p.Old) {
+	switch {
+	case is.Integers == nil:
+	case hasUnguarded(p.Old, (*model.Node).HoldsInteger):
 		// There is no witness, since the validation that we link is newer than the servers that store such a number.
 		d.report(p.Next, "x-kubernetes-validations", report.Finding{
 			Severity: report.Warning, Cause: "type-guard", Remedy: fixByScan,
 			Message: "an integer with a decimal point, such as 30.0 or 30.000000000000004, is no longer admitted",
 		})
+	case hasUnguarded(p.Old, func(n *model.Node) bool { return n.IsString() && n.Schema.Format != "" }):
+		d.report(p.Next, "x-kubernetes-validations", undecided(report.Finding{
+			Cause: "type-guard", Remedy: fixByScan, Message: "each string with a format must now be one that CEL reads",
+		}))
 	}
-	for _, field := range p.Old.Fields {
-		if next := p.Next.Child(field.Name); next != nil {
-			d.guards(narrowing.Pair{Old: field, Next: next})
-		}
+	for _, below := range p.Below() {
+		d.guards(below)
 	}
-	if p.Old.Elem != nil && p.Next.Elem != nil {
-		d.guards(narrowing.Pair{Old: p.Old.Elem, Next: p.Next.Elem})
+}
+
+// oddValues reports what the proofs about a node's constraints leave out: null, a list that a format lets in where a
+// string belongs, and keywords that together refuse every value, as format: int32 does with a larger maximum.
+func (d *schemaDiff) oddValues(p narrowing.Pair) {
+	if p.Old.Parent == nil || d.findingsAt(p.Next).HasErrors() {
+		return
+	}
+	if p.Old.Schema.Nullable || typeName(p.Old) == "any" && p.Old.Parent.IsList() {
+		d.refused(p, nil, report.Finding{Cause: "nullable", Message: "null is no longer admitted", Remedy: fixByScan})
+	}
+	if !p.Old.IsLeaf() || !p.Next.IsLeaf() {
+		return
+	}
+	if w, verdict := d.change.Refuses(p, d.change.Old.Values(p.Old)...); verdict == narrowing.Breaks {
+		d.report(p.Next, "", shownBy(w, report.Finding{
+			Cause: "keywords", Remedy: fixByNewVersion,
+			Message: "the new keywords together refuse an ordinary value",
+		}))
+	} else if p.Old.Schema.Format != "" && !p.Old.Guards.NoList && !p.Next.Guards.NoList {
+		// It is only a warning, since no client that has a type for the field can have written or read one.
+		d.refused(p, []any{}, report.Finding{
+			Severity: report.Warning, Cause: "type-guard", Remedy: fixByScan,
+			Message: "a list, which the old format let in, is no longer admitted in place of the " + typeName(p.Next),
+		})
+	}
+}
+
+// refused reports f if the old node admits value and the new one does not.
+func (d *schemaDiff) refused(p narrowing.Pair, value any, f report.Finding) {
+	switch w, verdict := d.change.Refuses(p, value); verdict {
+	case narrowing.Breaks:
+		d.report(p.Next, "", shownBy(w, f))
+	case narrowing.Undecided:
+		d.report(p.Next, "", undecided(f))
+	case narrowing.Harmless:
 	}
 }
 
@@ -49,13 +87,14 @@ func (d *schemaDiff) wrongType(p narrowing.Pair, what string, value any, keyword
 	}
 }
 
-func hasUnguardedInteger(n *model.Node) bool {
+// hasUnguarded reports whether a node of some sort, at or below n, has no integer guard at or above it.
+func hasUnguarded(n *model.Node, isOfSort func(*model.Node) bool) bool {
 	for below := range n.All() {
 		guard := below
 		for guard != nil && guard.Guards.Integers == nil {
 			guard = guard.Parent
 		}
-		if below.HoldsInteger() && guard == nil {
+		if isOfSort(below) && guard == nil {
 			return true
 		}
 	}

@@ -1,35 +1,242 @@
 package diff
 
 import (
-	"cmp"
+	"fmt"
+	"reflect"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
+
 	"github.com/crdsmith/crdsmith/gen/internal/report"
+	"github.com/crdsmith/crdsmith/gen/internal/schema/celexpr"
 	"github.com/crdsmith/crdsmith/gen/internal/schema/constraint"
 	"github.com/crdsmith/crdsmith/gen/internal/schema/narrowing"
 	"github.com/crdsmith/crdsmith/gen/internal/schema/synth"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 )
 
-// required reports the fields that an object could leave out, and must have.
+// required reports the fields and keys that an object could leave out, and must have.
 func (d *schemaDiff) required(p narrowing.Pair) {
+	wasRequired := sets.New(p.Old.Schema.Required...)
 	for _, name := range p.Next.Schema.Required {
-		was, is := p.Old.Child(name), p.Next.Child(name)
-		alwaysThere := p.Next.Parent == nil && model.IsMeta(name) || slices.Contains(p.Old.Schema.Required, name)
-		if is == nil || alwaysThere || is.Schema.Default != nil {
+		is := p.Next.Child(name)
+		isIdentity := p.Old.Parent == nil && model.IsMeta(name) ||
+			p.Old.Schema.XEmbeddedResource && (name == "apiVersion" || name == "kind")
+		if isIdentity || wasRequired.Has(name) || is != nil && is.Schema.Default != nil {
 			continue
 		}
 		f := report.Finding{Cause: "required", Remedy: fix("make it optional, or give it a default")}
-		var without synth.Placed
-		if was != nil {
-			f.Message = "the field becomes required"
-			without = d.change.Old.Without(was)
-		} else {
+		at, keyword := is, ""
+		switch {
+		case is == nil:
+			f.Path, f.Message, f.Remedy = p.Next.Path.Child(name).String(), "the key becomes required", fixByScan
+			at, keyword = p.Next, "required"
+		case p.Old.Child(name) == nil:
 			f.Message = "the new field is required"
-			without, _ = d.change.Old.Around(p.Old)
-			without.At = without.At.Field(name)
+		default:
+			f.Message = "the field becomes required"
 		}
-		if w, found := d.change.Confirm(without, constraint.Required); found {
+		if d.change.Old.CanShow(p.Old) {
+			f = d.confirmed(d.lacking(p.Old, name), constraint.Required, f)
+		}
+		d.report(at, keyword, f)
+	}
+}
+
+// lacking returns a write in which the old object n has no field or key of that name.
+func (d *schemaDiff) lacking(n *model.Node, name string) synth.Placed {
+	if field := n.Child(name); field != nil {
+		return d.change.Old.Without(field)
+	}
+	placed, _ := d.change.Old.Around(n)
+	placed.At = placed.At.Field(name)
+	placed.Object, _ = placed.At.Delete(placed.Object).(map[string]any)
+	return placed
+}
+
+// kept says how much the server keeps of the keys that an object's schema does not describe.
+type kept int
+
+const (
+	keptNothing kept = iota
+	// keptKeys is for additionalProperties: true, which keeps each key and empties any object in its value.
+	keptKeys
+	keptAll
+)
+
+func keeps(n *model.Node) kept {
+	switch additional := n.Schema.AdditionalProperties; {
+	case !mayBeObject(n) || n.IsMap():
+		return keptNothing
+	case additional != nil && additional.Allows:
+		return keptKeys
+	case additional == nil && ptr.Deref(n.Schema.XPreserveUnknownFields, false):
+		return keptAll
+	}
+	return keptNothing
+}
+
+func mayBeObject(n *model.Node) bool { return typeName(n) == "object" || typeName(n) == "any" }
+
+// survives reports whether each value of was stays whole as a key that next does not describe.
+func survives(was, next *model.Node) bool {
+	if keeps(next) != keptKeys {
+		return keeps(next) == keptAll
+	}
+	return !slices.ContainsFunc(slices.Collect(was.All()), mayBeObject)
+}
+
+// members compares the fields, items and map values of a node.
+func (d *schemaDiff) members(p narrowing.Pair) {
+	for _, was := range p.Old.Fields {
+		if p.Next.Child(was.Name) != nil || p.Next.IsMap() {
+			continue
+		}
+		if survives(was, p.Next) {
+			d.undescribed(was)
+		} else {
+			d.removedField(was)
+		}
+	}
+	for _, below := range p.Below() {
+		d.node(below)
+	}
+	for _, is := range p.Gained() {
+		d.gained(p, is)
+	}
+	d.pruning(p)
+	if keeps(p.Old) != keptNothing {
+		d.describedMembers(p)
+	}
+}
+
+func (d *schemaDiff) removedField(was *model.Node) {
+	var value any
+	if d.change.Old.CanShow(was) {
+		_, value = d.change.Old.Around(was)
+	}
+	d.report(was, "", report.Finding{
+		Cause: "removed-field", Pos: d.oldPos(was, ""), Witness: d.change.Affected(was, synth.Candidate{Value: value}),
+		Message: "the field is removed: its stored values are pruned, and kubectl refuses a manifest that has it",
+		Remedy:  fix("keep the field and mark it deprecated, or remove it in a new version"),
+	})
+}
+
+// undescribed reports the defaults and rules that go with a field whose values are kept as unknown.
+func (d *schemaDiff) undescribed(field *model.Node) {
+	for was := range field.All() {
+		if was.Schema.Default != nil {
+			d.report(was, "", report.Finding{
+				Cause: "default", Pos: d.oldPos(was, "default"), Remedy: fixByNewVersion,
+				Message: fmt.Sprintf("the default %s is removed", was.Schema.Default.Raw),
+			})
+		}
+		for _, c := range constraint.Of(was) {
+			if c.Keyword == constraint.Rule {
+				d.report(was, "", d.removedRule(c))
+			}
+		}
+	}
+}
+
+// gained looks at a new field with a default. That stored objects gain it is the usual way to add a field, and no
+// finding, as long as they could not have had the key and are still admitted.
+func (d *schemaDiff) gained(p narrowing.Pair, is *model.Node) {
+	f := report.Finding{Cause: "default", Remedy: fixByNewVersion}
+	added := fmt.Sprintf("the default %s is added", is.Schema.Default.Raw)
+	switch {
+	case p.Old.IsMap() && p.Old.Elem.Schema.Default == nil, keeps(p.Old) != keptNothing:
+		// The comparison with what the key could hold before has a finding.
+	case p.Old.IsMap():
+		f.Message = added + ", also to stored objects that leave the key out"
+		d.report(is, "default", f)
+	case !d.admitsOwnDefault(is):
+		f.Message = added + " to stored objects, and the new CRD refuses it"
+		placed, _ := d.change.Old.Around(p.Old)
+		d.report(is, "default", d.confirmed(placed, constraint.Default, f))
+	case d.versionsDisagree(is):
+		f.Message = added + " in some versions only, and a stored object is read with those of its own version"
+		f.Remedy = fix("give the field the same schema in each version")
+		d.report(is, "default", undecided(f))
+	}
+}
+
+// admitsOwnDefault reports whether n admits its default with those below it, also in an update that leaves it alone.
+func (d *schemaDiff) admitsOwnDefault(n *model.Node) bool {
+	value := model.Decode(*n.Schema.Default)
+	for part, inner := range n.Values(value) {
+		for _, rule := range part.Schema.XValidations {
+			if inner != nil && d.change.Next.Eval(part, rule, inner, inner) != celexpr.Holds {
+				return false
+			}
+		}
+	}
+	return d.change.Next.Valid(n, value)
+}
+
+// versionsDisagree reports whether the default of n may reach a version that judges it otherwise, or may be missing
+// from the oldSelf of a rule above n.
+func (d *schemaDiff) versionsDisagree(n *model.Node) bool {
+	kind := d.change.Next.Kind()
+	isWatched := false
+	for above := n.Parent; above != nil; above = above.Parent {
+		for _, rule := range above.Schema.XValidations {
+			isWatched = isWatched || celexpr.IsTransition(rule.Rule)
+		}
+	}
+	isUnconverted := webhookOf(kind.CRD) == nil
+	return slices.ContainsFunc(kind.Resource.Versions, func(other *model.Kind) bool {
+		if twin := other.Root.Find(n.Path); twin != nil {
+			return !reflect.DeepEqual(twin.Schema.Default, n.Schema.Default) && (isUnconverted || isWatched)
+		}
+		parent := other.Root.Find(n.Parent.Path)
+		arrives := isUnconverted && (parent == nil || parent.IsMap() || parent.KeepsUnknown())
+		return isWatched || arrives
+	})
+}
+
+// pruning reports an object that took any key, and keeps less of those that it does not name.
+func (d *schemaDiff) pruning(p narrowing.Pair) {
+	var example synth.Candidate
+	switch {
+	case p.Next.IsMap():
+		return
+	case p.Old.IsMap() && survives(p.Old.Elem, p.Next):
+		d.undescribed(p.Old.Elem)
+		return
+	case p.Old.IsMap():
+		example = synth.Candidate{Value: narrowing.OtherKey, AsKey: true}
+	case keeps(p.Old) > keeps(p.Next):
+		example.Value = d.change.Old.WithUnknown(p.Old, narrowing.OtherKey, map[string]any{"a": "b"})
+	default:
+		return
+	}
+	f := report.Finding{
+		Cause: "pruning", Witness: d.change.Affected(p.Old, example), Remedy: fixByNewVersion,
+		Message: "keys that the schema does not name are no longer kept: they are pruned from stored objects",
+	}
+	if keeps(p.Next) == keptKeys {
+		f.Message = "additionalProperties: true empties the objects below keys that the schema does not name"
+	}
+	d.report(p.Next, "", f)
+}
+
+// describedMembers compares the members that only the new schema describes, of an object that kept any value.
+func (d *schemaDiff) describedMembers(p narrowing.Pair) {
+	for _, is := range append(slices.Clone(p.Next.Fields), p.Next.Elem) {
+		if is == nil || p.Old.Child(is.Name) != nil || keepsAnyValue(is) {
+			continue
+		}
+		if p.Next.Schema.XEmbeddedResource && model.IsMeta(is.Name) {
+			continue // it comes with being a resource, which has a finding
+		}
+		f := report.Finding{Cause: "type", Remedy: fixByScan}
+		f.Message = "any value was kept here, and now it has a schema"
+		if typeName(is) != "any" {
+			f.Message = "any value was kept here, and now it must be of type " + typeName(is)
+		}
+		if w, found := d.change.Described(p, is); found {
 			d.report(is, "", shownBy(w, f))
 		} else {
 			d.report(is, "", undecided(f))
@@ -37,63 +244,10 @@ func (d *schemaDiff) required(p narrowing.Pair) {
 	}
 }
 
-// members compares the fields, items and map values of a node.
-func (d *schemaDiff) members(p narrowing.Pair) {
-	for _, was := range p.Old.Fields {
-		switch is := cmp.Or(p.Next.Child(was.Name), p.Next.Elem); {
-		case is != nil:
-			d.node(narrowing.Pair{Old: was, Next: is})
-		case !p.Next.KeepsUnknown():
-			d.removedField(was)
-		}
-	}
-	switch {
-	case p.Old.Elem != nil && p.Next.Elem != nil:
-		d.node(narrowing.Pair{Old: p.Old.Elem, Next: p.Next.Elem})
-	case p.Old.IsMap() || p.Old.KeepsUnknown():
-		d.pruning(p)
-		d.describedMembers(p)
-	}
-}
-
-func (d *schemaDiff) removedField(was *model.Node) {
-	placed, _ := d.change.Old.Around(was)
-	d.report(was, "", report.Finding{
-		Cause: "removed-field", Pos: d.oldPos(was, ""), Witness: d.change.Affected(placed),
-		Message: "the field is removed: its stored values are pruned, and kubectl refuses a manifest that has it",
-		Remedy:  fix("keep the field and mark it deprecated, or remove it in a new version"),
-	})
-}
-
-// pruning reports an object that took any key, and keeps only those that it names.
-func (d *schemaDiff) pruning(p narrowing.Pair) {
-	if p.Next.Elem != nil || p.Next.KeepsUnknown() {
-		return
-	}
-	old := d.change.Old
-	placed := old.With(p.Old, old.WithUnknown(p.Old, narrowing.OtherKey, "a"))
-	if p.Old.IsMap() {
-		placed = old.WithKey(p.Old, narrowing.OtherKey)
-	}
-	d.report(p.Next, "", report.Finding{
-		Cause: "pruning", Witness: d.change.Affected(placed), Remedy: fixByNewVersion,
-		Message: "keys that the schema does not name are no longer kept: they are pruned from stored objects",
-	})
-}
-
-// describedMembers compares the members that only the new schema describes, of an object that took any key.
-func (d *schemaDiff) describedMembers(p narrowing.Pair) {
-	for _, is := range append(slices.Clone(p.Next.Fields), p.Next.Elem) {
-		if is == nil || p.Old.Child(is.Name) != nil {
-			continue
-		}
-		if p.Old.IsMap() {
-			d.node(narrowing.Pair{Old: p.Old.Elem, Next: is})
-		} else if w, found := d.change.Described(p, is); found {
-			d.report(is, "", shownBy(w, report.Finding{
-				Cause: "type", Remedy: fixByScan,
-				Message: "any value was kept here, and now it must be of type " + typeName(is),
-			}))
-		}
-	}
+// keepsAnyValue reports whether the server stores any value at n as it is, null included.
+func keepsAnyValue(n *model.Node) bool {
+	s := *n.Schema
+	s.Description, s.Title, s.Example, s.ExternalDocs = "", "", nil, nil
+	return n.Guards.Integers == nil &&
+		reflect.DeepEqual(s, constraint.Schema{XPreserveUnknownFields: new(true), Nullable: true})
 }

@@ -11,7 +11,9 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/crdsmith/crdsmith/gen/internal/report"
+	"github.com/crdsmith/crdsmith/gen/internal/schema/constraint"
 	"github.com/crdsmith/crdsmith/gen/internal/schema/narrowing"
+	"github.com/crdsmith/crdsmith/gen/internal/schema/synth"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 )
 
@@ -19,36 +21,51 @@ import (
 type schemaDiff struct {
 	*comparison
 	change narrowing.Change
+	found  report.List
 }
 
-func (c *comparison) schemas(old, next *model.Kind) error {
-	if reflect.DeepEqual(old.Root.GuardedSchema(), next.Root.GuardedSchema()) {
-		return nil
+// schemas returns what breaks in going from one schema to the other. Both kinds have the same version.
+func (c *comparison) schemas(old, next *model.Kind) (report.List, error) {
+	scaleFields := addedScaleFields(old, next)
+	if len(scaleFields) == 0 && reflect.DeepEqual(old.Root.GuardedSchema(), next.Root.GuardedSchema()) {
+		return nil, nil
 	}
 	oldSide, err := narrowing.NewSide(old)
 	if err != nil {
-		return fmt.Errorf("%s: %w", c.before.NodePos(old, old.Root, ""), err)
+		return nil, fmt.Errorf("%s: %w", c.before.NodePos(old, old.Root, ""), err)
 	}
 	nextSide, err := narrowing.NewSide(next)
 	if err != nil {
-		return fmt.Errorf("%s: %w", c.after.NodePos(next, next.Root, ""), err)
+		return nil, fmt.Errorf("%s: %w", c.after.NodePos(next, next.Root, ""), err)
 	}
-	d := &schemaDiff{c, narrowing.Change{Old: oldSide, Next: nextSide, Oldest: c.oldest}}
+	d := &schemaDiff{comparison: c, change: narrowing.Change{Old: oldSide, Next: nextSide, Oldest: c.oldest}}
 	roots := narrowing.Pair{Old: old.Root, Next: next.Root}
 	d.node(roots)
 	d.guards(roots)
-	return nil
+	for _, field := range scaleFields {
+		d.addedScaleField(field)
+	}
+	return d.found, nil
 }
 
 // report adds a finding about n. Unless it has a position, it is put at a keyword of n in the new CRD.
 func (d *schemaDiff) report(n *model.Node, keyword string, f report.Finding) {
 	kind := d.change.Next.Kind()
 	f.Rule = Breaking
-	f.Place = report.Place{Kind: kind.Name, Version: kind.Version, Path: n.Path.String()}
+	f.Place = report.Place{Kind: kind.Name, Version: kind.Version, Path: cmp.Or(f.Path, n.Path.String())}
 	if f.Pos.Filename == "" {
 		f.Pos = d.after.NodePos(kind, n, keyword)
 	}
-	d.findings = append(d.findings, f)
+	d.found = append(d.found, f)
+}
+
+// findingsAt returns the latest findings, as far as they are about n.
+func (d *schemaDiff) findingsAt(n *model.Node) report.List {
+	first := len(d.found)
+	for first > 0 && d.found[first-1].Path == n.Path.String() {
+		first--
+	}
+	return d.found[first:]
 }
 
 // oldPos returns where the old CRD has a node, or a keyword of it.
@@ -82,9 +99,11 @@ func (d *schemaDiff) node(p narrowing.Pair) {
 	}
 	d.defaults(p)
 	d.nullable(p)
+	d.embedded(p)
 	d.merging(p)
 	d.constraints(p)
 	d.removedRules(p)
+	d.oddValues(p)
 	d.required(p)
 	d.members(p)
 }
@@ -113,7 +132,7 @@ func (d *schemaDiff) defaults(p narrowing.Pair) {
 		f.Message = fmt.Sprintf("the default changes from %s to %s", was.Raw, is.Raw)
 	}
 	if p.Old.Parent != nil && p.Old.Name != model.Each {
-		f.Witness = d.change.Affected(d.change.Old.Without(p.Old))
+		f.Witness = d.change.Affected(p.Old, synth.Candidate{Missing: true})
 	}
 	d.report(p.Next, "default", f)
 }
@@ -122,9 +141,30 @@ func (d *schemaDiff) nullable(p narrowing.Pair) {
 	if p.Old.Schema.Nullable && !p.Next.Schema.Nullable && p.Old.Parent != nil {
 		d.report(p.Next, "", report.Finding{
 			Cause: "nullable", Message: "null is no longer a value: it is dropped from an object and refused in a list",
-			Value: "null", Witness: d.change.Affected(d.change.Old.With(p.Old, nil)), Remedy: fixByNewVersion,
+			Value: "null", Witness: d.change.Affected(p.Old, synth.Candidate{}), Remedy: fixByNewVersion,
 		})
 	}
+}
+
+// embedded reports an object that becomes a resource. The fields that one loses when it stops being a resource are
+// spelt out in the old schema, and so are compared like any others.
+func (d *schemaDiff) embedded(p narrowing.Pair) {
+	if p.Old.Schema.XEmbeddedResource || !p.Next.Schema.XEmbeddedResource || p.Old.Parent == nil {
+		return
+	}
+	placed, _ := d.change.Old.Around(p.Old)
+	d.report(p.Next, "x-kubernetes-embedded-resource", d.confirmed(placed, constraint.Required, report.Finding{
+		Cause: "embedded-resource", Remedy: fixByScan,
+		Message: "the object becomes an embedded resource, which needs an apiVersion, a kind and valid metadata",
+	}))
+}
+
+// confirmed returns f with a write as its witness, or as undecided if the write is none.
+func (d *schemaDiff) confirmed(placed synth.Placed, keyword constraint.Keyword, f report.Finding) report.Finding {
+	if w, found := d.change.Confirm(placed, keyword); found {
+		return shownBy(w, f)
+	}
+	return undecided(f)
 }
 
 // merging compares how server-side apply merges a list or a map, and which items count as the same.

@@ -2,7 +2,9 @@ package admitted
 
 import (
 	"math"
+	"slices"
 
+	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/crdsmith/crdsmith/gen/internal/schema/celexpr"
@@ -13,7 +15,18 @@ import (
 
 // Implies reports whether every value that old admits surely meets c, on each release from oldest
 // on. The node of c stands in old's place in another schema, and has its type. False means "not proved".
+//
+// It says nothing of null, or of a list that a format lets in where a string belongs.
 func Implies(old *model.Node, c constraint.Constraint, oldest release.Release) bool {
+	hasEnums := c.Keyword == constraint.Enum && len(old.Schema.Enum) > 0
+	if hasEnums {
+		if len(MembersOutside(old.Schema.Enum, c.Holder().Enum)) == 0 {
+			return true
+		}
+		if len(old.Schema.Enum) > manyMembers {
+			return false
+		}
+	}
 	switch c.Keyword {
 	case constraint.Rule:
 		return impliesRule(old, c)
@@ -32,6 +45,23 @@ func Implies(old *model.Node, c constraint.Constraint, oldest release.Release) b
 	default:
 		return false
 	}
+}
+
+// manyMembers is the size past which two enums are only compared as sets, and not as automata.
+const manyMembers = 256
+
+// MembersOutside returns the members of one enum that another lacks.
+func MembersOutside(members, others []apiextv1.JSON) (outside []apiextv1.JSON) {
+	has := make(map[string]bool, len(others))
+	for _, other := range others {
+		has[string(other.Raw)] = true
+	}
+	for _, member := range members {
+		if !has[string(member.Raw)] {
+			outside = append(outside, member)
+		}
+	}
+	return outside
 }
 
 // StringsMeeting returns the strings that meet c, whatever the node's other constraints say.
@@ -55,7 +85,9 @@ func impliesForStrings(old *model.Node, c constraint.Constraint) bool {
 }
 
 func impliesRule(old *model.Node, c constraint.Constraint) bool {
-	listsStrings := old.IsList() && old.Elem != nil && old.Elem.Schema.Type == "string"
+	// A rule about strings fails on a null item, and on a list that a format lets in.
+	listsStrings := old.IsList() && old.Elem != nil && old.Elem.Schema.Type == "string" &&
+		!old.Elem.Schema.Nullable && (old.Elem.Schema.Format == "" || old.Elem.Guards.NoList)
 	switch {
 	case followsByLogic(old, c):
 		return true
@@ -81,8 +113,8 @@ func impliesBound(old *model.Node, c constraint.Constraint, oldest release.Relea
 
 // impliesFormat judges numbers as the newest release does. One that ignores their format admits all under it.
 func impliesFormat(old *model.Node, c constraint.Constraint) bool {
-	if old.Schema.XIntOrString {
-		return false
+	if old.Schema.Type == "" || old.Schema.XIntOrString {
+		return false // there a format refuses the other types
 	}
 	only := c.Alone(c.Node.Schema)
 	only.Type = c.Node.Schema.Type // int32 means nothing without it
@@ -100,14 +132,16 @@ func impliesMultiple(old *model.Node, factor float64) bool {
 	if step == 0 && old.Schema.Type == "integer" {
 		step = 1
 	}
-	return step != 0 && math.Mod(step, factor) == 0
+	// The server cuts the fraction off a factor before it divides an integer, and refuses all if that leaves 0.
+	areWhole := step == math.Trunc(step) && factor == math.Trunc(factor)
+	return step != 0 && (areWhole || step < 1) && math.Mod(step, factor) == 0
 }
 
 func impliesSize(old *model.Node, c constraint.Constraint) bool {
 	least, most := old.SizeRange()
 	hasOnlyItsFields := !old.IsList() && !old.IsMap() && !old.KeepsUnknown()
 	if hasOnlyItsFields {
-		least = max(least, len(old.Schema.Required))
+		least = max(least, len(slices.Compact(slices.Sorted(slices.Values(old.Schema.Required)))))
 		most = min(most, len(old.Fields))
 	}
 	if c.Lower() {

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"unicode/utf8"
 
 	"k8s.io/utils/ptr"
 
@@ -22,16 +23,17 @@ const (
 )
 
 // candidates returns values of the old node that may break c, likeliest first. complete reports
-// that they are all that it admits.
+// that it admits no other that does, null and values of a wrong type aside.
 func (s search) candidates(c constraint.Constraint) (candidates []synth.Candidate, complete bool) {
 	isRule := c.Keyword == constraint.Rule
 	if !isRule || !celexpr.IsTransition(c.Rule().Rule) {
-		if all := s.enumerate(); len(all) > 0 {
-			valid := slices.DeleteFunc(all, func(value any) bool { return !s.old.Valid(s.Old, value) })
-			return synth.Candidates(valid...), true
+		few, areAll := s.enumerate(c)
+		if areAll {
+			return synth.Candidates(few...), true
 		}
+		candidates = synth.Candidates(few...)
 	}
-	candidates = synth.Candidates(s.old.Values(s.Old)...)
+	candidates = append(candidates, synth.Candidates(s.old.Values(s.Old)...)...)
 	only := c.Alone(c.Node.Schema)
 	if s.Old.IsString() || s.Old.Schema.Type == "" {
 		candidates = append(candidates, synth.Candidates(s.strings(c)...)...)
@@ -50,19 +52,14 @@ func (s search) candidates(c constraint.Constraint) (candidates []synth.Candidat
 	return candidates, false
 }
 
-// enumerate lists the values of the old node, if it has few.
-func (s search) enumerate() (values []any) {
+// enumerate lists the values of the old node that may break c, if it has few.
+func (s search) enumerate(c constraint.Constraint) (values []any, areAll bool) {
 	schema := s.Old.Schema
-	for _, member := range schema.Enum {
-		if value := model.Decode(member); value != nil {
-			values = append(values, value)
-		}
-	}
-	if len(values) > 0 {
-		return values
+	if len(schema.Enum) > 0 {
+		return s.members(c)
 	}
 	if schema.Type == "boolean" {
-		return []any{true, false}
+		return []any{true, false}, true
 	}
 	integers, _ := admitted.At(s.Old, s.release).Numbers()
 	isFew := integers.Max-integers.Min < maxEnumerated && math.Abs(integers.Min) < constraint.MaxExact/2
@@ -71,7 +68,31 @@ func (s search) enumerate() (values []any) {
 			values = append(values, i)
 		}
 	}
-	return values
+	return values, len(values) > 0
+}
+
+// members is enumerate for an enum. The server converts a value to a member's Go type before it compares the two,
+// so 1.5 passes for 1, and 65 for "A".
+func (s search) members(c constraint.Constraint) (values []any, areAll bool) {
+	members := s.Old.Schema.Enum
+	if c.Keyword == constraint.Enum && !s.Reinterprets(c) {
+		members = admitted.MembersOutside(members, c.Holder().Enum)
+	}
+	isUntyped := s.Old.Schema.Type == "" && !s.Old.Schema.XIntOrString
+	var lookalikes []any
+	for _, member := range members {
+		value := model.Decode(member)
+		if value != nil {
+			values = append(values, value)
+		}
+		if whole, ok := value.(int64); ok && (isUntyped || s.Old.Schema.Type == "number") {
+			lookalikes = append(lookalikes, float64(whole)+0.5, float64(whole)-0.5)
+		}
+		if text, _ := value.(string); utf8.RuneCountInString(text) == 1 && (isUntyped || s.Old.IsNumber()) {
+			lookalikes = append(lookalikes, int64([]rune(text)[0]))
+		}
+	}
+	return append(values, lookalikes...), len(lookalikes) == 0
 }
 
 // numbers returns those at and around the bounds and members of a schema, and the old node's bounds.

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/schema/admitted"
 	"github.com/crdsmith/crdsmith/gen/internal/schema/celexpr"
@@ -31,6 +33,8 @@ func (ch Change) Reversed() Change { return Change{Old: ch.Next, Next: ch.Old, O
 type Side struct {
 	*synth.Builder
 	older map[release.Release]*synth.Builder
+	// shown counts the objects of this side that findings come with.
+	shown int
 }
 
 // NewSide compiles the schema of a kind.
@@ -50,9 +54,6 @@ func (s *Side) on(r release.Release) *synth.Builder {
 	return s.older[r]
 }
 
-// Pair is one place in both schemas.
-type Pair struct{ Old, Next *model.Node }
-
 // Witness is a write that the old CRD admits and the new one refuses.
 type Witness struct {
 	report.Witness
@@ -68,13 +69,13 @@ const (
 	Undecided Verdict = iota
 	// Harmless is proved, on every release that counts.
 	Harmless
-	// Breaks comes with a witness.
+	// Breaks comes with a witness. Unless Side.CanShow, that has a value and no object.
 	Breaks
 )
 
 // Constraint decides whether c, which belongs to p.Next, refuses a value that p.Old admits.
 func (ch Change) Constraint(p Pair, c constraint.Constraint) (Witness, Verdict) {
-	if admitted.Implies(p.Old, c, ch.Oldest) {
+	if ch.implied(p, c) {
 		return Witness{}, Harmless
 	}
 	w, onNewest := ch.search(p, release.Newest).constraint(c)
@@ -86,6 +87,39 @@ func (ch Change) Constraint(p Pair, c constraint.Constraint) (Witness, Verdict) 
 		return w, onNewest
 	}
 	return w, onOldest
+}
+
+func (ch Change) implied(p Pair, c constraint.Constraint) bool {
+	if !p.Reinterprets(c) {
+		return admitted.Implies(p.Old, c, ch.Oldest)
+	}
+	hasOnlyItsFields := !p.Old.IsMap() && !p.Old.KeepsUnknown()
+	return c.Keyword == constraint.MaxProperties && hasOnlyItsFields &&
+		int64(len(p.Old.Fields)+len(p.Gained())) <= *c.Size()
+}
+
+// Refuses tries some values at a node. The verdict is Harmless if the new node admits those that the old one
+// does, which says nothing of other values.
+func (ch Change) Refuses(p Pair, values ...any) (Witness, Verdict) {
+	releases := []release.Release{release.Newest}
+	if ch.dependsOnRelease(p) {
+		releases = append(releases, ch.Oldest)
+	}
+	verdict := Harmless
+	for _, r := range releases {
+		s := ch.search(p, r)
+		for _, value := range values {
+			if s.next.Valid(p.Next, value) || !s.old.Valid(p.Old, value) {
+				continue
+			}
+			if w, outcome, _ := s.confirm(s.old.With(p.Old, value), anyCause); outcome != synth.Missed {
+				w.Value = report.Spell(value)
+				return w, Breaks
+			}
+			verdict = Undecided
+		}
+	}
+	return Witness{}, verdict
 }
 
 // dependsOnRelease reports whether the oldest release may admit more at p.Old than the newest.
@@ -102,13 +136,27 @@ func (ch Change) dependsOnRelease(p Pair) bool {
 func (s search) constraint(c constraint.Constraint) (Witness, Verdict) {
 	t := s.constraintTest(c)
 	candidates, complete := s.candidates(c)
-	if complete && !slices.ContainsFunc(candidates, t.fails) {
+	mayBreak := func(candidate synth.Candidate) bool { return t.fails(candidate) && s.mayBeStored(candidate.Value) }
+	if complete && !slices.ContainsFunc(candidates, mayBreak) {
 		return Witness{}, Harmless
 	}
 	if w, found := s.witness(t, candidates); found {
 		return w, Breaks
 	}
 	return Witness{}, Undecided
+}
+
+// mayBeStored reports whether the old node admits a value in some write. Under optionalOldSelf, an update may
+// set what a create cannot.
+func (s search) mayBeStored(value any) bool {
+	for n := range s.Old.All() {
+		for _, rule := range n.Schema.XValidations {
+			if ptr.Deref(rule.OptionalOldSelf, false) {
+				return true
+			}
+		}
+	}
+	return s.old.Valid(s.Old, value)
 }
 
 func (s search) constraintTest(c constraint.Constraint) test {
@@ -128,6 +176,10 @@ func (s search) constraintTest(c constraint.Constraint) test {
 		only.Type = c.Node.Schema.Type // int32 means nothing without it
 	}
 	t := s.keywordTest(c.Keyword, only)
+	if s.Reinterprets(c) {
+		// The keyword alone would miss the new defaults.
+		t.fails = func(candidate synth.Candidate) bool { return !s.next.Valid(s.Next, candidate.Value) }
+	}
 	if c.Combines() {
 		t.blames = anyCause // the server reports what failed within it
 	}
@@ -171,7 +223,7 @@ func (ch Change) Repeats(p Pair) (Witness, bool) {
 func (ch Change) Described(p Pair, member *model.Node) (Witness, bool) {
 	key := strings.ReplaceAll(member.Name, model.Each, OtherKey)
 	var objects []any
-	for _, value := range anyValues {
+	for _, value := range slices.Concat(anyValues, []any{"", "other", int64(-1), false, nil}) {
 		objects = append(objects, ch.Old.WithUnknown(p.Old, key, value))
 	}
 	refused := func(candidate synth.Candidate) bool {
@@ -197,11 +249,18 @@ func (s *Side) WithUnknown(n *model.Node, key string, value any) map[string]any 
 func (ch Change) Confirm(placed synth.Placed, keyword constraint.Keyword) (Witness, bool) {
 	blames := func(cause refusal.Cause) bool { return cause.Breaks(string(keyword)) }
 	w, outcome, _ := ch.search(Pair{}, release.Newest).confirm(placed, blames)
+	ch.Old.shown++
 	return w, outcome != synth.Missed
 }
 
-// Affected returns a write as an example of what a change affects without refusing it, if the old CRD admits it.
-func (ch Change) Affected(placed synth.Placed) report.Witness {
+// Affected returns an example of what a change affects without refusing it: a write that tries a candidate at the old
+// node n, if the old CRD admits that.
+func (ch Change) Affected(n *model.Node, c synth.Candidate) report.Witness {
+	if !ch.Old.CanShow(n) {
+		return report.Witness{}
+	}
+	ch.Old.shown++
+	placed := ch.Old.Place(n, c)
 	if !ch.Old.Store(placed).Admitted() {
 		return report.Witness{}
 	}

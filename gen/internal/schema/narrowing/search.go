@@ -5,6 +5,7 @@ import (
 
 	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/schema/synth"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 	"github.com/crdsmith/crdsmith/internal/apiserver/refusal"
 	"github.com/crdsmith/crdsmith/internal/apiserver/release"
 	"github.com/crdsmith/crdsmith/internal/apiserver/request"
@@ -40,14 +41,36 @@ const (
 	maxRetries = 3
 )
 
+// Judging an object takes time in proportion to the fields that its structs may have. So a whole object for each
+// field of a very wide struct would make a comparison quadratic.
+const (
+	// MaxShown is how many objects one version gets before it does without them below a wide struct.
+	MaxShown = 100
+	// Wide is the number of fields past which a struct is wide.
+	Wide = 250
+)
+
+// CanShow reports whether a change at n gets a whole object. If not, it is judged at its own node.
+func (s *Side) CanShow(n *model.Node) bool {
+	for ; s.shown >= MaxShown && n != nil; n = n.Parent {
+		if len(n.Fields) > Wide {
+			return false
+		}
+	}
+	return true
+}
+
 // witness returns the first candidate that makes one. It prefers one that the new CRD refuses for this change alone.
 func (s search) witness(t test, candidates []synth.Candidate) (Witness, bool) {
 	retries := maxRetries
 	budget := synth.Budget{Tries: maxTries, AfterMixed: maxRetries}
-	return synth.Witness(candidates, budget, func(c synth.Candidate) (Witness, synth.Outcome) {
+	w, found := synth.Witness(candidates, budget, func(c synth.Candidate) (Witness, synth.Outcome) {
 		isCreate := c.Old == nil
 		if c.Value == nil || !t.fails(c) || isCreate && !s.old.Valid(s.Old, c.Value) {
 			return Witness{}, synth.Skipped
+		}
+		if isCreate && !s.oldSide.CanShow(s.Old) {
+			return Witness{Value: report.Spell(c.Value)}, synth.Clean
 		}
 		// An object built by the new schema meets its other constraints, so it shows this change best.
 		w, outcome, hasNewFields := s.confirm(s.next.Place(s.Next, c), t.blames)
@@ -58,6 +81,10 @@ func (s search) witness(t test, candidates []synth.Candidate) (Witness, bool) {
 		w.Value = report.Spell(c.Value)
 		return w, outcome
 	})
+	if found {
+		s.oldSide.shown++
+	}
+	return w, found
 }
 
 // confirm asks the offline apiservers of both CRDs about a write. hasNewFields reports
