@@ -1,11 +1,16 @@
 package cli
 
 import (
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/onsi/gomega"
 
+	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/testing/fixture"
 )
 
@@ -92,4 +97,81 @@ func TestDiffJudgesFromTheOldestReleaseGiven(t *testing.T) {
 		g.Expect(Run(t.Context(), args, &out, &out)).To(gomega.Equal(test.code), test.flags)
 		g.Expect(out.String()).To(gomega.ContainSubstring(test.want))
 	}
+}
+
+// commitAll makes dir a repository whose one commit has its files.
+func commitAll(t *testing.T, dir string) {
+	t.Helper()
+	t.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
+	for _, args := range []string{"init -q", "add -A", "-c user.name=a -c user.email=a@example.com commit -qm old"} {
+		out, err := exec.CommandContext(t.Context(), "git", append([]string{"-C", dir}, strings.Fields(args)...)...).
+			CombinedOutput()
+		gomega.NewWithT(t).Expect(err).NotTo(gomega.HaveOccurred(), "%s", out)
+	}
+}
+
+func TestDiffGatesAPullRequest(t *testing.T) {
+	g := gomega.NewWithT(t)
+	dir := t.TempDir()
+	fixture.Write(t, dir, "real/widgets.yaml", sizedCRD)
+	fixture.Write(t, dir, "config/README.md", "not: [yaml")
+	g.Expect(os.Symlink("../real", filepath.Join(dir, "config/linked"))).To(gomega.Succeed())
+	g.Expect(os.Symlink("../config", filepath.Join(dir, "config/loop"))).To(gomega.Succeed())
+	commitAll(t, dir)
+	fixture.Write(t, dir, "real/widgets.yaml", strings.Replace(sizedCRD, "size:", "count:", 1))
+	fixture.Write(t, dir, "ok.yaml", "accepted:\n- {cause: removed-field, path: spec.size, reason: never read}\n")
+	fixture.Write(t, dir, "unreasoned.yaml", "accepted:\n- {cause: removed-field, path: spec.size}\n")
+	fixture.Write(t, dir, "misspelt.yaml", "accepted:\n- {cause: removed-field, paths: spec.size, reason: a}\n")
+	t.Chdir(filepath.Join(dir, "config"))
+	for _, test := range []struct {
+		args string
+		code int
+		want string
+	}{
+		{"git:HEAD:config .", exitFindings, "git:HEAD:config/linked/widgets.yaml:16:"},
+		{"git:HEAD:./linked/widgets.yaml .", exitFindings, "Widget v1 spec.size: the field is removed"},
+		{"git:HEAD:real . -o sarif", exitFindings, `"uri": "real/widgets.yaml"`},
+		{"git:HEAD: . --accept ../ok.yaml", exitClean, "0 breaking changes, 0 warnings, 1 accepted"},
+		{"git:HEAD:real . --accept ../ok.yaml -o json", exitClean, `"reason": "never read"`},
+		{". . --accept ../ok.yaml", exitClean, "ok.yaml:2:3: warning: spec.size: the entry for removed-field"},
+		{". . --accept ../unreasoned.yaml", exitCannotRun, "unreasoned.yaml:2:3: an entry needs a cause, a reason"},
+		{". . --accept ../misspelt.yaml", exitCannotRun, `unknown key "paths"`},
+		{"git:gone:real .", exitCannotRun, "the repository has no gone"},
+		{"git:HEAD:gone .", exitCannotRun, "the commit has no such file or folder"},
+		{"git:HEAD .", exitCannotRun, "want git:REF:PATH"},
+	} {
+		var out strings.Builder
+		code := Run(t.Context(), strings.Fields("diff "+test.args), &out, &out)
+		g.Expect(out.String()).To(gomega.ContainSubstring(test.want), test.args)
+		g.Expect(code).To(gomega.Equal(test.code), test.args)
+	}
+}
+
+func TestDiffSaysWhatARollbackWouldMeet(t *testing.T) {
+	g := gomega.NewWithT(t)
+	dir := fixture.Module(t, fixture.Widget(`
+	Size uint8 ´json:"size,omitempty"´
+	Old uint8 ´json:"old,omitempty"´`, ""))
+	old := strings.Replace(sizedCRD, "maximum: 100}", "minimum: 0, maximum: 100}, old: {type: integer}", 1)
+	fixture.Write(t, dir, "crd.yaml", old)
+	commitAll(t, dir)
+	fixture.Write(t, dir, "crd.yaml",
+		strings.Replace(old, "100}", "1000}, color: {type: string}, "+
+			"limits: {type: object, properties: {a: {type: string}}}", 1))
+	g.Expect(os.RemoveAll(filepath.Join(dir, "api"))).To(gomega.Succeed())
+	t.Chdir(dir)
+
+	var out, stderr strings.Builder
+	args := strings.Fields("diff git:HEAD:crd.yaml crd.yaml -o json --rollback git:HEAD:api/...")
+	g.Expect(Run(t.Context(), args, &out, &stderr)).To(gomega.Equal(exitFindings), stderr.String())
+	var result struct{ Findings []report.FindingJSON }
+	g.Expect(json.Unmarshal([]byte(out.String()), &result)).To(gomega.Succeed())
+	var got []string
+	for _, f := range result.Findings {
+		got = append(got, f.Severity.String()+" "+f.Cause+" "+f.Path)
+		g.Expect(f.Position).To(gomega.HavePrefix("crd.yaml:16:"))
+		g.Expect(f.Object).To(gomega.HaveKey("spec"))
+	}
+	g.Expect(got).To(gomega.ConsistOf("error rollback-poison spec.size", "error rollback-update spec.color",
+		"error rollback-update spec.limits", "warning rollback-poison spec.old"))
 }

@@ -230,7 +230,7 @@ func TestOutput(t *testing.T) {
 	old, next := widget(leaf(`{type: string, enum: [a, "\e[2J"]}`)), widget(leaf("{type: string, enum: [a]}"))
 	_, findings := compare(t, old, next)
 	var out strings.Builder
-	g.Expect(WriteText(&out, findings)).To(gomega.Succeed())
+	g.Expect(Result{Findings: findings}.WriteText(&out, false)).To(gomega.Succeed())
 	g.Expect(out.String()).To(gomega.MatchRegexp(`crd.yaml:16:\d+: Widget v1 spec.x: enum changes from .*\n` +
 		` +old admits: +\{.*\n +new refuses: spec.x: Unsupported value.*\n\n` +
 		`1 breaking change, 0 warnings\nA stricter CRD .*\n$`))
@@ -238,6 +238,6 @@ func TestOutput(t *testing.T) {
 
 	out.Reset()
 	_, none := compare(t, widget(two), widget(two))
-	g.Expect(WriteJSON(&out, none)).To(gomega.Succeed())
+	g.Expect(Result{Findings: none}.WriteJSON(&out)).To(gomega.Succeed())
 	g.Expect(out.String()).To(gomega.MatchJSON(`{"findings": []}`))
 }
