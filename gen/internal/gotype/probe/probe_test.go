@@ -17,6 +17,7 @@ package api
 import (
 	"encoding/json"
 	"os"
+	"os/exec"
 	"strings"
 	"sync"
 )
@@ -34,6 +35,8 @@ func (l Lossy) MarshalJSON() ([]byte, error) { return json.Marshal(strings.ToLow
 
 var hoard [][]byte
 
+var replies = os.Stdout
+
 func Misbehave(how string) error {
 	for how == "spin" {
 	}
@@ -43,6 +46,15 @@ func Misbehave(how string) error {
 	if how == "exit" {
 		os.Stderr.WriteString("giving up\n")
 		os.Exit(3)
+	}
+	if how == "leave a helper" {
+		// The helper ends when the probe's input is closed, and that takes a Wait for the probe.
+		helper := exec.Command("cat")
+		helper.Stdin, helper.Stdout = os.Stdin, replies
+		if err := helper.Start(); err != nil {
+			return err
+		}
+		os.Exit(4)
 	}
 	if how == "lock" {
 		new(sync.Mutex).Unlock()
@@ -90,6 +102,8 @@ func TestProbe(t *testing.T) {
 			gomega.HaveField("Outcome", outcome), gomega.HaveField("Error", gomega.ContainSubstring(message)))
 	}
 	for how, want := range map[string]gomega.OmegaMatcher{
+		"leave a helper": ends(probe.Panicked, "exit status 4"),
+
 		"spin":  ends(probe.Hung, "does not return"),
 		"hoard": ends(probe.Exhausted, "512 MiB"),
 		"exit":  ends(probe.Panicked, "giving up"),

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
 	"strings"
 	"time"
@@ -25,27 +26,43 @@ type process struct {
 	stdin  io.Writer
 	stdout *bufio.Reader
 	stderr tail
+	// ended is closed once cmd has been waited for.
+	ended chan struct{}
 }
 
 func startProcess(ctx context.Context, binary string) (*process, error) {
-	p := &process{cmd: exec.Command(binary)}
+	p := &process{cmd: exec.Command(binary), ended: make(chan struct{})}
 	p.cmd.Stderr, p.cmd.WaitDelay = &p.stderr, time.Second
 	stdin, err := p.cmd.StdinPipe()
 	if err != nil {
 		return nil, fmt.Errorf("starting the probe: %w", err)
 	}
-	stdout, err := p.cmd.StdoutPipe()
+	// Wait would close a StdoutPipe at once, with the last reply perhaps unread.
+	stdout, childEnd, err := os.Pipe()
 	if err != nil {
 		return nil, fmt.Errorf("starting the probe: %w", err)
 	}
+	p.cmd.Stdout = childEnd
 	p.stdin, p.stdout = stdin, bufio.NewReader(stdout)
-	if err := p.cmd.Start(); err != nil {
+	err = p.cmd.Start()
+	_ = childEnd.Close()
+	if err != nil {
+		_ = stdout.Close()
 		return nil, fmt.Errorf("starting the probe: %w", err)
 	}
+	go p.await(stdout)
 	if greeting, alive := p.exchange(ctx, nil); !alive {
 		return nil, fmt.Errorf("the API packages fail while they initialise: %s", greeting.Error)
 	}
 	return p, nil
+}
+
+// await closes stdout soon after the process ends. A helper that the user's code has started may hold the
+// other end open for much longer.
+func (p *process) await(stdout io.Closer) {
+	_ = p.cmd.Wait()
+	close(p.ended)
+	time.AfterFunc(time.Second, func() { _ = stdout.Close() })
 }
 
 // exchange sends a request and waits for its reply. It reports whether the process takes another.
@@ -83,7 +100,7 @@ func (p *process) roundTrip(request []byte) *Result {
 
 func (p *process) stop() {
 	_ = p.cmd.Process.Kill()
-	_ = p.cmd.Wait()
+	<-p.ended
 }
 
 // tail keeps the end of what a process writes.
