@@ -78,6 +78,7 @@ func run(pass *rules.Pass) {
 		for _, p := range problems {
 			p.report(v)
 		}
+		checkRoom(v)
 		if v.Kind == pass.Resource.Versions[0] {
 			checkSize(v)
 		}

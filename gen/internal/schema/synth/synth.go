@@ -1,6 +1,7 @@
 package synth
 
 import (
+	"fmt"
 	"maps"
 
 	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
@@ -24,6 +25,9 @@ type Builder struct {
 
 // New compiles the kind's schema. Values are judged with the formats that the release enforces.
 func New(kind *model.Kind, r release.Release) (*Builder, error) {
+	if n := Oversized(kind.Root); n != nil {
+		return nil, fmt.Errorf("%s %s %s: %s", kind.Name, kind.Version, n.Path, NoRoom)
+	}
 	validator, err := admit.New(kind.CRD, kind.Version, r)
 	if err != nil {
 		return nil, err
