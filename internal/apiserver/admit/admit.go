@@ -30,8 +30,8 @@ type Validator struct {
 
 // New compiles one version of crd. It does not check that the CRD would install.
 //
-// The release decides which formats are enforced. In all else, such as its wording and the ratcheting of
-// status writes, the validator behaves as release.Newest does.
+// The release decides which formats are enforced, and what passes for an integer. In all else, such as its
+// wording and the ratcheting of status writes, the validator behaves as release.Newest does.
 func New(crd *apiextv1.CustomResourceDefinition, version string, r release.Release) (*Validator, error) {
 	i := slices.IndexFunc(crd.Spec.Versions, func(v apiextv1.CustomResourceDefinitionVersion) bool {
 		return v.Name == version && v.Schema != nil && v.Schema.OpenAPIV3Schema != nil

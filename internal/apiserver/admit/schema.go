@@ -7,7 +7,6 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/listtype"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
-	"k8s.io/kube-openapi/pkg/validation/spec"
 
 	"github.com/crdsmith/crdsmith/internal/apiserver/release"
 )
@@ -25,23 +24,6 @@ func internalSchema(s *apiextv1.JSONSchemaProps) (*apiextensions.JSONSchemaProps
 	props := &apiextensions.JSONSchemaProps{}
 	err := apiextv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(s, props, nil)
 	return props, err
-}
-
-// schemaValidator compiles the keywords of a schema, without the formats that the release ignores.
-func schemaValidator(props *apiextensions.JSONSchemaProps, r release.Release) (validation.SchemaValidator, error) {
-	dropUnknownFormat := validation.StripUnsupportedFormatsPostProcessorForVersion(r.CompatibilityVersion())
-	dropIgnoredFormat := func(s *spec.Schema) error {
-		isNumber := len(s.Type) == 1 && (s.Type[0] == "integer" || s.Type[0] == "number")
-		if isNumber && !r.Has(release.NumberFormats) {
-			s.Format = ""
-		}
-		return dropUnknownFormat(s)
-	}
-	converted := &spec.Schema{}
-	if err := validation.ConvertJSONSchemaPropsWithPostProcess(props, converted, dropIgnoredFormat); err != nil {
-		return nil, err
-	}
-	return validation.NewSchemaValidatorFromOpenAPI(converted), nil
 }
 
 // Keywords judges a value by a part of a schema, without its rules, list types and defaults.

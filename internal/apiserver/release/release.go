@@ -33,9 +33,12 @@ const (
 	StatusRatcheting
 	// IntOrStringCost means that the maxLength of an int-or-string bounds the estimated cost of its rules.
 	IntOrStringCost
+	// StringOnlyFormats means that a format such as ipv4 is ignored on a list, an object or a boolean.
+	// Before, it makes the server take a string or a list there.
+	StringOnlyFormats
 	// NameFormats means that the formats k8s-short-name and k8s-long-name are enforced.
 	NameFormats
-	// NumberFormats means that the formats int32 and float are enforced.
+	// NumberFormats means that the formats int32 and float are enforced, and that 30.000000000000004 is no integer.
 	NumberFormats
 )
 
@@ -44,6 +47,7 @@ var since = [...]Release{
 	ReservedWordFields: 32,
 	StatusRatcheting:   33,
 	IntOrStringCost:    34,
+	StringOnlyFormats:  34,
 	NameFormats:        35,
 	NumberFormats:      36,
 }

@@ -23,6 +23,8 @@ var cluster clustertest.Cluster
 var widgets = widget.CRD(`{type: object, properties: {
   spec: {type: object, properties: {
     count: {type: integer, format: int32},
+    total: {type: integer},
+    addresses: {type: array, format: ipv4, items: {type: string}},
     ratio: {type: number, format: float},
     short: {type: string, format: k8s-short-name},
     long: {type: string, format: k8s-long-name},
@@ -125,6 +127,12 @@ var observations = []struct {
 	{"k8s-short-name", release.NameFormats, func(s server) bool { return s.refuses("{short: a.b}") }},
 	{"k8s-long-name", release.NameFormats, func(s server) bool { return s.refuses("{long: A}") }},
 	{"int32", release.NumberFormats, func(s server) bool { return s.refuses("{count: 2147483648}") }},
+	{"a float that is nearly whole", release.NumberFormats, func(s server) bool {
+		return s.refuses("{total: 30.000000000000004}")
+	}},
+	{"a string for a list with a format", release.StringOnlyFormats, func(s server) bool {
+		return s.refuses("{addresses: 10.0.0.1}")
+	}},
 	{"float", release.NumberFormats, func(s server) bool { return s.refuses("{ratio: 1.0e+39}") }},
 }
 
