@@ -49,14 +49,16 @@ func newNode(parent *Node, name string, path Path, s *apiextv1.JSONSchemaProps) 
 	switch {
 	case s.Items != nil && s.Items.Schema != nil:
 		n.Elem = newNode(n, Each, path.Child(Each), s.Items.Schema)
-	case s.AdditionalProperties != nil && s.AdditionalProperties.Schema != nil:
+	case s.Type != "array" && s.AdditionalProperties != nil && s.AdditionalProperties.Schema != nil:
 		n.Elem = newNode(n, Each, path.Child(Each), s.AdditionalProperties.Schema)
 	}
 	return n
 }
 
-// IsList reports whether Elem stands for list items.
-func (n *Node) IsList() bool { return n.Schema.Type == "array" }
+// IsList reports whether Elem stands for list items. A schema keeps its items if a marker gives it another type.
+func (n *Node) IsList() bool {
+	return n.Schema.Type == "array" || n.Schema.Items != nil && n.Schema.Items.Schema != nil
+}
 
 // IsMap reports whether Elem stands for map values.
 func (n *Node) IsMap() bool { return n.Elem != nil && !n.IsList() }
