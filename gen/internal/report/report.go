@@ -25,6 +25,8 @@ type Rule struct{ Name, Summary string }
 type Field struct {
 	Place
 	Verdict Verdict `json:"verdict"`
+	// ProvedFrom is the first Kubernetes release on which a field that is not proved would be, if there is one.
+	ProvedFrom string `json:"provedFrom,omitempty"`
 	// Tried is the number of values that were run through the decoder, for a tested field.
 	Tried int `json:"tried,omitempty"`
 	// Reason says why a tested field is not proved.

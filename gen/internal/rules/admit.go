@@ -27,10 +27,9 @@ func (v *Version) Admit(n *model.Node, c synth.Candidate) (Admission, bool) {
 	if HangsValidation(n, c.Value) {
 		return Admission{}, false
 	}
-	// The builder judges as the newest server does. An older one may take a number that it refuses.
-	s := n.Schema
-	hasNumberFormat := s.Type == "integer" && s.Format == "int32" || s.Type == "number" && s.Format == "float"
-	olderMayAdmit := hasNumberFormat && !v.Release.Has(release.NumberFormats)
+	// The builder judges as the newest server does. An older one may take a value that it refuses.
+	feature, dependsOnRelease := strictness(n, c.Value)
+	olderMayAdmit := dependsOnRelease && !v.Release.Has(feature)
 	if c.Value != nil && !c.AsKey && !olderMayAdmit && !v.Builder.Valid(n, c.Value) {
 		return Admission{}, false
 	}
@@ -38,18 +37,33 @@ func (v *Version) Admit(n *model.Node, c synth.Candidate) (Admission, bool) {
 	placed := v.Builder.Place(n, c)
 	witness, reply := WitnessOf(placed), v.Builder.Store(placed)
 	if !reply.Admitted() && olderMayAdmit {
-		witness.AdmittedBefore = release.NumberFormats.Since().String()
-		reply = v.lenientValidator().Store(placed.Object, placed.Status)
+		witness.AdmittedBefore = feature.Since().String()
+		reply = v.validatorWithout(feature).Store(placed.Object, placed.Status)
 	}
 	return Admission{placed, reply.Stored, witness}, reply.Admitted() && len(reply.Unknown) == 0
 }
 
-func (v *Version) lenientValidator() *admit.Validator {
-	if v.lenient == nil {
-		// This cannot fail, as the builder has compiled the same schema.
-		v.lenient, _ = admit.New(v.CRD, v.Version, release.NumberFormats.Since()-1)
+// strictness returns the feature with which servers may have begun to refuse value at n, if there is one.
+func strictness(n *model.Node, value known.Value) (release.Feature, bool) {
+	s := n.Schema
+	if n.IsNumber() {
+		_, isFloat := value.(float64)
+		return release.NumberFormats, isFloat || s.Format == "int32" || s.Format == "float"
 	}
-	return v.lenient
+	return release.StringOnlyFormats, s.Format != "" && s.Type != "string"
+}
+
+func (v *Version) validatorWithout(feature release.Feature) *admit.Validator {
+	return v.lenient.Get(feature, func() *admit.Validator {
+		// This cannot fail, as the builder has compiled the same schema.
+		validator, _ := admit.New(v.CRD, v.Version, feature.Since()-1)
+		return validator
+	})
+}
+
+// KeepsUnknown reports whether the server stores the fields of n that the schema does not describe.
+func (v *Version) KeepsUnknown(n *model.Node) bool {
+	return n.KeepsUnknown() || v.CRD.Spec.PreserveUnknownFields
 }
 
 // WitnessOf returns the request that writes a manifest.

@@ -11,6 +11,7 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 	"github.com/crdsmith/crdsmith/internal/apiserver/admit"
 	"github.com/crdsmith/crdsmith/internal/apiserver/release"
+	"github.com/crdsmith/crdsmith/internal/memo"
 )
 
 // Version is one version of a CRD, as a rule examines it and reports on it. One goroutine uses it.
@@ -27,8 +28,8 @@ type Version struct {
 	rule *Rule
 	// uncompilable is set if no server would take the schema, which the rule install reports.
 	uncompilable bool
-	// lenient judges as a server that does not enforce the formats of numbers. Few kinds need one.
-	lenient *admit.Validator
+	// lenient judge as the last server without a feature does. Few kinds need one.
+	lenient memo.Map[release.Feature, *admit.Validator]
 
 	found    []finding
 	verdicts map[*model.Node]report.Field
@@ -108,10 +109,17 @@ func (v *Version) File() string {
 // Judge records what is known about one piece of code that reads n. The worst verdict is the field's.
 func (v *Version) Judge(n *model.Node, field report.Field) {
 	earlier, judged := v.verdicts[n]
-	if earlier.Verdict == report.Unsafe || judged && field.Verdict == report.Proved {
+	if judged && field.Verdict == report.Proved {
 		return
 	}
-	if field.Verdict == report.Tested {
+	// A release proves the field only if it does so for each piece of code.
+	if judged && earlier.Verdict != report.Proved && earlier.ProvedFrom != field.ProvedFrom {
+		earlier.ProvedFrom, field.ProvedFrom = "", ""
+	}
+	switch {
+	case earlier.Verdict == report.Unsafe:
+		field = earlier
+	case field.Verdict == report.Tested:
 		field.Tried += earlier.Tried
 	}
 	field.Place = v.place(n)

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/crdsmith/crdsmith/gen/internal/report"
+	"github.com/crdsmith/crdsmith/gen/internal/schema/admitted"
 	"github.com/crdsmith/crdsmith/gen/internal/testing/fixture"
 )
 
@@ -131,6 +132,11 @@ var judgedEverywhere = []string{"poison", "unparsable", "round-trip", "cel-error
 func (fx *fixtures) judged(r *report.Report) *report.Report {
 	r.Findings = slices.DeleteFunc(r.Findings, func(f report.Finding) bool {
 		inOwnFolder := strings.HasPrefix(fx.file(f.Pos), strings.ReplaceAll(f.Rule, "-", "")+"/")
+		// Any plain integer has such a finding, under controller-gen alone.
+		if !inOwnFolder && f.Cause == string(admitted.NearInteger) {
+			r.Fields = slices.DeleteFunc(r.Fields, func(field report.Field) bool { return field.Place == f.Place })
+			return true
+		}
 		return !inOwnFolder && !slices.Contains(judgedEverywhere, f.Rule)
 	})
 	return r

@@ -12,7 +12,7 @@ var durationType = &Type{
 	Path:   metaV1 + ".Duration",
 	Parser: "time.ParseDuration",
 	Decoder: Decoder{
-		Name: "metav1.Duration", Typical: "1m0s", Unsafe: badDurations,
+		Name: "metav1.Duration", Typical: "1m0s", Unsafe: badDurations, RefusesNull: true,
 		Respelt: []Value{"4h", "5m", "90s", "1500ms", "1us", "2562047h"},
 		Safe:    Syntax{Pattern: format.DurationPattern().Patterns[0], Typical: "1h30m"},
 		Canonical: Syntax{

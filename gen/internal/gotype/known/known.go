@@ -37,6 +37,8 @@ type Decoder struct {
 	MaxFloat float64
 	// Booleans, Lists and Objects report that it reads such a value, given that the parts decode.
 	Booleans, Lists, Objects bool
+	// RefusesNull reports that it fails on null, which it never sees if it is behind a pointer.
+	RefusesNull bool
 	// Raw reports that it keeps any JSON as it is.
 	Raw bool
 
@@ -58,12 +60,19 @@ func For(n *model.Node) *Decoder {
 	if n.Go == nil {
 		return nil
 	}
-	return ForType(n.Go.Base())
+	d := ForType(n.Go.Base())
+	if _, isPointer := types.Unalias(n.Go.Type).(*types.Pointer); isPointer && d.RefusesNull {
+		d = new(*d)
+		d.RefusesNull = false
+	}
+	return d
 }
 
 // ForType returns the decoder of a type that is no pointer and no alias.
 func ForType(t types.Type) *Decoder {
-	if record := Lookup(t); record != nil {
+	// encoding/json calls the methods that a struct literal inherits only if it is behind a pointer.
+	_, isLiteral := t.(*types.Struct)
+	if record := Lookup(t); record != nil && !isLiteral {
 		return record.decoder()
 	}
 	if (&model.Go{Type: t}).DecodesItself() {
@@ -80,7 +89,8 @@ func ForType(t types.Type) *Decoder {
 	case *types.Array:
 		return &Decoder{Name: "list", Lists: true}
 	case *types.Map:
-		return &Decoder{Name: "map", Objects: true}
+		keys := ForKey(u.Key())
+		return &Decoder{Name: "map", Objects: keys.Custom || keys.Strings != nil}
 	case *types.Struct:
 		return &Decoder{Name: shortName(t), Objects: true}
 	case *types.Interface:
@@ -98,7 +108,11 @@ func ForKey(t types.Type) *Decoder {
 	if (&model.Go{Type: t}).HasMethod("UnmarshalText") {
 		return Custom(shortName(t))
 	}
-	d := ForType(t.Underlying())
+	basic, isBasic := t.Underlying().(*types.Basic)
+	if !isBasic || basic.Info()&(types.IsString|types.IsInteger) == 0 {
+		return &Decoder{Name: shortName(t)} // encoding/json reads no key into it
+	}
+	d := forBasic(basic)
 	if d.Integers == nil {
 		return d
 	}

@@ -2,6 +2,7 @@ package known
 
 import (
 	"fmt"
+	"math"
 	"regexp"
 	"strings"
 
@@ -15,7 +16,8 @@ var quantityType = &Type{
 	Path:   apimachinery + "api/resource.Quantity",
 	Parser: apimachinery + "api/resource.ParseQuantity",
 	Decoder: Decoder{
-		Name: "resource.Quantity", Integers: &int64Range, Typical: "1", Unsafe: badQuantities,
+		Name: "resource.Quantity", Integers: &int64Range, MaxFloat: math.MaxFloat64,
+		Typical: "1", Unsafe: badQuantities,
 		Respelt: []Value{
 			"1.5Gi", "0.5", "1000", "1024Mi", int64(1), "1000E", "1000e99", "1000e999", "0.0001", "9999Ei",
 		},

@@ -99,7 +99,7 @@ func unreadOthers(v admitted.Values, d *known.Decoder) (candidates []known.Value
 	if v.Objects && !d.Objects {
 		candidates = append(candidates, map[string]known.Value{})
 	}
-	if v.Null && d.Custom {
+	if v.Null && (d.Custom || d.RefusesNull) {
 		candidates = append(candidates, nil)
 	}
 	return candidates

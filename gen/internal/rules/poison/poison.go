@@ -3,14 +3,11 @@
 package poison
 
 import (
-	"go/types"
-
 	"github.com/crdsmith/crdsmith/gen/internal/gotype/known"
 	"github.com/crdsmith/crdsmith/gen/internal/gotype/probe"
 	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/rules"
 	"github.com/crdsmith/crdsmith/gen/internal/rules/internal/decoding"
-	"github.com/crdsmith/crdsmith/gen/internal/schema/admitted"
 	"github.com/crdsmith/crdsmith/gen/internal/schema/synth"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 )
@@ -22,47 +19,54 @@ var Rule = &rules.Rule{
 	Name:    name,
 	Summary: "The schema admits a value that Go cannot decode.",
 	Examples: "`1hr` or `2562048h` for a duration; `1e1.5` for a quantity, or `1e-999999999`, on which the decoder " +
-		"hangs; a lower-case `t` in a time; `-1` for a `uint`; a wrong type below `PreserveUnknownFields`; a value " +
-		"on which a custom decoder panics",
+		"hangs; a lower-case `t` in a time; `-1` for a `uint`; `30.000000000000004` for an integer; a list for " +
+		"a string with a `format`; a wrong type below `PreserveUnknownFields`; a value on which " +
+		"a custom decoder panics",
 	Needs: rules.NeedsDecoders,
 	Run:   run,
 }
 
 func run(pass *rules.Pass) {
 	for v, n := range pass.Nodes() {
-		// The verdict stands unless a reader below has a worse one. The server itself decodes metadata.
-		v.Judge(n, report.Field{Verdict: report.Proved})
-		if n.InMeta() {
+		if isServersOwn(v, n) {
+			v.Judge(n, report.Field{Verdict: report.Proved})
 			continue
 		}
-		if n.Guards.NoRoom {
-			reportUnguarded(v, n)
-		}
 		if n.Go != nil {
-			own := decoding.OwnType(v, n)
-			own.Check()
-			if m, ok := n.Go.Base().Underlying().(*types.Map); ok && n.IsMap() && !own.Decoder.Custom {
-				keyType(v, n, m.Key()).Check()
-			}
+			decoding.OwnType(v, n).Check()
 		}
-		if owner := customAbove(n); owner != nil && n.IsLeaf() {
+		if keys, ok := decoding.KeyType(v, n); ok {
+			keys.Check()
+		}
+		switch owner := customAbove(n); {
+		case !n.IsLeaf():
+		case owner != nil:
 			checkInside(v, owner, n)
+		case n.Go == nil:
+			v.Judge(n, verdictWithoutGo(n))
 		}
 	}
 }
 
-// keyType returns the reader of the keys of the map n.
-func keyType(v *rules.Version, n *model.Node, key types.Type) decoding.Reader {
-	part, _ := probe.PartOf(v.Kind, n)
-	part.Steps = append(part.Steps, probe.Key)
-	part.Options = ""
-	return decoding.Reader{
-		Version: v, Node: n, Keys: true, Source: admitted.Keys(n),
-		Decoder: known.ForKey(key), ID: "key " + types.TypeString(key, nil),
-		Run: func(value known.Value) rules.Answer {
-			return v.Decoders.Decode(part, map[string]bool{report.Spell(value): true})
-		},
+// isServersOwn reports whether n is part of the metadata, and the server has decoded it into the same Go type.
+func isServersOwn(v *rules.Version, n *model.Node) bool {
+	if !n.InMeta() {
+		return false
 	}
+	top := v.Root.Child(n.Path[0])
+	return top.Go != nil && decoding.IsServersOwn(top.Name, top.Go)
+}
+
+// verdictWithoutGo judges a leaf that no Go type stands for. Only a type above that keeps any JSON accounts for it.
+func verdictWithoutGo(n *model.Node) report.Field {
+	for n.Go == nil {
+		n = n.Parent
+	}
+	decoder := known.For(n)
+	if decoder.Raw {
+		return report.Field{Verdict: report.Proved}
+	}
+	return report.Field{Verdict: report.Tested, Reason: decoder.Name + " has no field for it"}
 }
 
 // customAbove returns the nearest node above n whose type decodes itself in an unknown way.

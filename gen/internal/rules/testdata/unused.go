@@ -4,5 +4,5 @@ type UnusedSpec struct {
 	// want warning waiver spec.mended
 	// remains warning waiver spec.mended
 	// +crdsmith:waive:rule=poison,reason="was a uint"
-	Mended *int64 `json:"mended,omitempty"`
+	Mended *string `json:"mended,omitempty"`
 }

@@ -23,11 +23,18 @@ type Source struct {
 	relation    relation
 	field       string
 	release     release.Release
+	closed      closedGaps
 }
+
+var jsonTypes = []string{"string", "integer", "number", "boolean", "array", "object"}
 
 // At describes the values at n. A release admits all that the later ones do, so pass the oldest that counts.
 func At(n *model.Node, oldest release.Release) Source {
-	s := Source{schema: *n.Schema, release: oldest}
+	s := Source{schema: *n.Schema, release: oldest, closed: closedByGuards(n)}
+	// The server ignores the type of an int-or-string, and one that we do not know may stand for anything.
+	if s.schema.XIntOrString || !slices.Contains(jsonTypes, s.schema.Type) {
+		s.schema.Type = ""
+	}
 	s.schema.Description = ""
 	s.schema.Properties = nil
 	s.schema.Items = nil
@@ -75,12 +82,20 @@ func rulesOnEveryWrite(schema *apiextv1.JSONSchemaProps, word string) (rules []s
 func (s Source) AsReplicas() Source {
 	replicas := apiextv1.JSONSchemaProps{Minimum: new(0.0), Maximum: new(float64(math.MaxInt32))}
 	s.schema.AllOf = append(slices.Clip(s.schema.AllOf), replicas)
+	s.closed.All = true
 	return s
 }
 
-// Key is the same for sources that have the same values on any one release.
+// On returns s as another release admits it.
+func (s Source) On(r release.Release) Source {
+	s.release = r
+	return s
+}
+
+// Key is the same for sources that have the same values.
 func (s Source) Key() string {
-	key, _ := json.Marshal([]any{s.schema, s.parentRules, s.relation, s.field}) // the schema came from JSON
+	// The schema came from JSON.
+	key, _ := json.Marshal([]any{s.schema, s.parentRules, s.relation, s.field, s.release, s.closed})
 	return string(key)
 }
 

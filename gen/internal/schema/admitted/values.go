@@ -13,7 +13,8 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 )
 
-// Values has at least every value that the apiserver admits at a node. Values are raw JSON, as in package admit.
+// Values has at least every value that the apiserver admits at a node, but for its strays: see Source.Strays.
+// Values are raw JSON, as in package admit.
 type Values struct {
 	Strings Strings
 	// Integers has the numbers that the server decodes as int64, and Floats the others.

@@ -77,7 +77,7 @@ func (s search) valid(n *model.Node, value any) bool {
 
 // schemaErrors counts what is wrong with value, rules aside.
 func (b *Builder) schemaErrors(n *model.Node, value any) int {
-	return b.keywordErrors(n, value) + b.duplicates(n, value)
+	return b.keywordErrors(n, value) + b.Duplicates(n, value)
 }
 
 func (b *Builder) keywordErrors(n *model.Node, value any) int {
@@ -97,8 +97,8 @@ func (b *Builder) keywordErrors(n *model.Node, value any) int {
 	return count
 }
 
-// duplicates counts the repeats in sets and map lists. Unlike most faults, they do not keep rules from running.
-func (b *Builder) duplicates(n *model.Node, value any) int {
+// Duplicates counts the repeats in sets and map lists. Unlike most faults, they do not keep rules from running.
+func (b *Builder) Duplicates(n *model.Node, value any) int {
 	if n.IsLeaf() {
 		return 0
 	}

@@ -99,6 +99,11 @@ func (b *Builder) variations(n *model.Node) (edits []edit) {
 	return edits
 }
 
+// Having returns Value of n with more fields or keys, whether or not n admits them.
+func (b *Builder) Having(n *model.Node, more map[string]any) map[string]any {
+	return merged(b.Value(n), more)
+}
+
 // merged returns a copy of object with more fields, which win over its own.
 func merged(object any, more map[string]any) map[string]any {
 	out := map[string]any{}

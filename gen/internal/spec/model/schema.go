@@ -18,7 +18,9 @@ func (n *Node) IsNumber() bool {
 func (n *Node) KeepsUnknown() bool {
 	s := n.Schema
 	allowsAny := s.AdditionalProperties != nil && s.AdditionalProperties.Allows && s.AdditionalProperties.Schema == nil
-	return ptr.Deref(s.XPreserveUnknownFields, false) || allowsAny
+	// The server prunes nothing from the items of a list that keeps unknown fields.
+	inherits := n.Parent != nil && n.Parent.IsList() && n.Parent.KeepsUnknown()
+	return ptr.Deref(s.XPreserveUnknownFields, false) || allowsAny || inherits
 }
 
 // SizeRange returns the least and the most elements that a list or a map may have.

@@ -7,7 +7,9 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/gotype/known"
 	"github.com/crdsmith/crdsmith/gen/internal/gotype/proof"
 	"github.com/crdsmith/crdsmith/gen/internal/rules"
+	"github.com/crdsmith/crdsmith/gen/internal/schema/admitted"
 	"github.com/crdsmith/crdsmith/gen/internal/schema/synth"
+	"github.com/crdsmith/crdsmith/internal/apiserver/release"
 )
 
 const (
@@ -21,30 +23,86 @@ const (
 type analysis struct {
 	// gap says why there is no proof. It is empty if there is one.
 	gap string
+	// provedFrom is the first release on which there would be a proof, if there is none now.
+	provedFrom string
 	// failed has the best witnesses first.
 	passed, failed []Reading
+	// strays has the gap in the server's check of types that some of failed get through, by their known.Identity.
+	strays map[string]admitted.Gap
 }
 
 func (r Reader) analyse() *analysis {
-	result := proof.Compare(r.Admitted(), r.Decoder)
-	a := &analysis{gap: result.Gap}
-	if a.gap == "" && r.keepsUnknown {
-		a.gap = "the schema keeps values that it does not describe, and Go has types for them"
+	result := r.prove()
+	if result.Gap == "" {
+		return &analysis{}
 	}
+	a := &analysis{gap: result.Gap, provedFrom: r.provedFrom(), strays: map[string]admitted.Gap{}}
 	a.passed, a.failed = r.try(slices.Concat(r.Extra, result.Candidates))
-	// A plain refusal makes the better witness, and is quicker to confirm.
-	slices.SortStableFunc(a.failed, func(x, y Reading) int { return synth.FalseFirst(x.Stuck(), y.Stuck()) })
-
-	i := slices.IndexFunc(a.failed, func(f Reading) bool { return f.Stuck() || !r.refusesString(f.Value) })
-	if i < 0 || a.failed[i].Stuck() {
-		return a
-	}
-	best := a.failed[i]
-	failsAlike := func(other Reading) bool { return other.Outcome == best.Outcome }
-	if short, ok := r.Shrink(best, failsAlike); ok {
-		a.failed = slices.Insert(a.failed, 0, short)
+	a.failed = r.bestFirst(a.failed)
+	for _, stray := range r.unreadStrays() {
+		for _, value := range stray.Candidates {
+			if reading := r.Read(value); reading.Failed() {
+				a.failed = append(a.failed, reading)
+				a.strays[known.Identity(value)] = stray.Gap
+			}
+		}
 	}
 	return a
+}
+
+// prove accounts for all that can reach the code: the values that the schema describes, those that it keeps
+// without describing them, and those of another type that the server lets through.
+func (r Reader) prove() proof.Result {
+	result := proof.Compare(r.Admitted(), r.Decoder)
+	if result.Gap == "" && r.keepsUnknown {
+		result.Gap = "the schema keeps values that it does not describe, and Go has types for them"
+	}
+	if strays := r.unreadStrays(); result.Gap == "" && len(strays) > 0 {
+		result.Gap = "a server may admit " + string(strays[0].Gap)
+	}
+	return result
+}
+
+// unreadStrays returns the open gaps in the server's check of types whose values the code may refuse.
+func (r Reader) unreadStrays() []admitted.Stray {
+	// A parser gets only what has been decoded.
+	if r.Decoder.Raw || r.IsParser {
+		return nil
+	}
+	return slices.DeleteFunc(r.Source.Strays(), func(stray admitted.Stray) bool {
+		return stray.Gap == admitted.NearInteger && r.Decoder.MaxFloat > 0
+	})
+}
+
+// provedFrom returns the first release that is strict enough for a proof, or "".
+func (r Reader) provedFrom() string {
+	if r.Decoder.Custom || r.Keys || r.Node.Schema.Type == "string" {
+		return ""
+	}
+	for _, feature := range []release.Feature{release.StringOnlyFormats, release.NumberFormats} {
+		newer := r
+		newer.Source = r.Source.On(feature.Since())
+		if !r.Version.Release.Has(feature) && newer.prove().Gap == "" {
+			return feature.Since().String()
+		}
+	}
+	return ""
+}
+
+// bestFirst sorts failures by how good a witness they make, and cuts the best one down.
+func (r Reader) bestFirst(failed []Reading) []Reading {
+	// A plain refusal makes the better witness, and is quicker to confirm.
+	slices.SortStableFunc(failed, func(x, y Reading) int { return synth.FalseFirst(x.Stuck(), y.Stuck()) })
+
+	i := slices.IndexFunc(failed, func(f Reading) bool { return f.Stuck() || !r.refusesString(f.Value) })
+	if i < 0 || failed[i].Stuck() {
+		return failed
+	}
+	failsAlike := func(other Reading) bool { return other.Outcome == failed[i].Outcome }
+	if short, ok := r.Shrink(failed[i], failsAlike); ok {
+		return slices.Insert(failed, 0, short)
+	}
+	return failed
 }
 
 func (r Reader) try(candidates []known.Value) (passed, failed []Reading) {

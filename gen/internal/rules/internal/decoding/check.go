@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/crdsmith/crdsmith/gen/internal/gotype/known"
 	"github.com/crdsmith/crdsmith/gen/internal/gotype/probe"
 	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/rules"
@@ -20,10 +21,12 @@ func (r Reader) Check() {
 	}
 	if f, found := r.findWitness(a); found {
 		r.Version.Report(r.Node, f)
-		r.Version.Judge(r.Node, report.Field{Verdict: report.Unsafe})
+		r.Version.Judge(r.Node, report.Field{Verdict: report.Unsafe, ProvedFrom: a.provedFrom})
 		return
 	}
-	field := report.Field{Verdict: report.Tested, Reason: a.gap, Tried: len(a.passed) + len(a.failed)}
+	field := report.Field{
+		Verdict: report.Tested, ProvedFrom: a.provedFrom, Reason: a.gap, Tried: len(a.passed) + len(a.failed),
+	}
 	if len(a.failed) > 0 {
 		field.Reason = "some values break " + r.Decoder.Name + ", but no admitted manifest with one was found"
 	}
@@ -40,14 +43,19 @@ func (r Reader) findWitness(a *analysis) (report.Finding, bool) {
 		}
 		// A decoder that hangs on a value hangs on the object, and it takes a second to see that again.
 		if r.IsParser || failure.Stuck() || v.Decoders.DecodeObject(v.Kind, admission.Stored).Failed() {
-			return report.Finding{
+			f := report.Finding{
 				Message: r.describe(failure, admission),
-				Cause:   r.Decoder.Name + " on " + report.Quote(failure.Value),
 				Value:   report.Spell(failure.Value),
 				Witness: admission.Witness,
-				Remedy:  r.remedy(a, failure.Value),
 				Others:  r.otherWays(failure, a.failed[i+1:]),
-			}, true
+			}
+			if gap, isStray := a.strays[known.Identity(failure.Value)]; isStray {
+				f.Cause, f.Remedy = string(gap), r.guard()
+			} else {
+				f.Cause = r.Decoder.Name + " on " + report.Quote(failure.Value)
+				f.Remedy = r.withGuard(a, r.remedy(a, failure.Value))
+			}
+			return f, true
 		}
 	}
 	return report.Finding{}, false

@@ -5,7 +5,8 @@
 //
 //  1. Prove. Package proof compares what the node admits with what the decoder surely reads. Here
 //     some strings are left over, those with many digits, so there is no proof. It draws candidates
-//     from them.
+//     from them. A proof also needs the server to store nothing else there: no value of another JSON
+//     type (admitted.Stray), and none for a Go field that the schema does not describe.
 //  2. Try. Each candidate goes to the decoder alone, in the probe. "2562048h" overflows. A long
 //     failing string is cut down for as long as it stays admitted and fails in the same way.
 //  3. Confirm. A whole manifest is built around the failing value. It is a witness only if the

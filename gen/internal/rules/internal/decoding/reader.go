@@ -2,14 +2,12 @@ package decoding
 
 import (
 	"go/types"
-	"maps"
 	"slices"
 	"strings"
 
-	"k8s.io/utils/ptr"
-
 	"github.com/crdsmith/crdsmith/gen/internal/gotype/known"
 	"github.com/crdsmith/crdsmith/gen/internal/gotype/probe"
+	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/rules"
 	"github.com/crdsmith/crdsmith/gen/internal/schema/admitted"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
@@ -100,58 +98,23 @@ func OwnType(v *rules.Version, n *model.Node) Reader {
 	return r
 }
 
-// mistyped returns values that have the wrong type in a place where the schema checks nothing.
-func mistyped(v *rules.Version, n *model.Node) (values []known.Value) {
-	s := n.Schema
-	keepsUnknown := ptr.Deref(s.XPreserveUnknownFields, false) ||
-		s.AdditionalProperties != nil && s.AdditionalProperties.Allows
-	if !keepsUnknown || n.Elem != nil || n.Parent == nil {
-		return nil
+// KeyType returns the reader of the keys of n, if both the schema and Go have a plain map there.
+func KeyType(v *rules.Version, n *model.Node) (Reader, bool) {
+	if n.Go == nil || !n.IsMap() || n.Go.DecodesItself() {
+		return Reader{}, false
 	}
-	var names []string
-	switch t := n.Go.Base().Underlying().(type) {
-	case *types.Slice:
-		if isTyped(t.Elem()) {
-			return []known.Value{[]known.Value{"a"}, []known.Value{int64(1)}}
-		}
-	case *types.Map:
-		if isTyped(t.Elem()) {
-			names = []string{"a"}
-		}
-	case *types.Struct:
-		if known.For(n).Objects {
-			names = slices.DeleteFunc(typedFields(t), func(name string) bool { return n.Child(name) != nil })
-		}
+	m, isMap := n.Go.Base().Underlying().(*types.Map)
+	if !isMap {
+		return Reader{}, false
 	}
-	valid, _ := v.Builder.Value(n).(map[string]known.Value)
-	for _, name := range names {
-		// Few Go types take both a string and a number.
-		for _, value := range []known.Value{"a", int64(1)} {
-			object := map[string]known.Value{}
-			maps.Copy(object, valid)
-			object[name] = value
-			values = append(values, object)
-		}
-	}
-	return values
-}
-
-// isTyped reports whether t refuses some JSON, as a RawExtension does not.
-func isTyped(t types.Type) bool { return !known.ForType((&model.Go{Type: t}).Base()).Raw }
-
-// typedFields returns the JSON names of the fields of st that refuse some JSON.
-func typedFields(st *types.Struct) (names []string) {
-	for i := range st.NumFields() {
-		field := st.Field(i)
-		tag := model.ParseTag(st.Tag(i))
-		inner, isStruct := field.Type().Underlying().(*types.Struct)
-		switch {
-		case tag.Skipped:
-		case tag.Name == "" && field.Embedded() && isStruct:
-			names = append(names, typedFields(inner)...)
-		case tag.Name != "" && field.Exported() && isTyped(field.Type()):
-			names = append(names, tag.Name)
-		}
-	}
-	return names
+	part, _ := probe.PartOf(v.Kind, n)
+	part.Steps = append(part.Steps, probe.Key)
+	part.Options = ""
+	return Reader{
+		Version: v, Node: n, Keys: true, Source: admitted.Keys(n),
+		Decoder: known.ForKey(m.Key()), ID: "key " + types.TypeString(m.Key(), nil),
+		Run: func(value known.Value) rules.Answer {
+			return v.Decoders.Decode(part, map[string]bool{report.Spell(value): true})
+		},
+	}, true
 }

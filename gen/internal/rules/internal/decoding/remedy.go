@@ -27,6 +27,8 @@ func (r Reader) remedy(a *analysis, failing known.Value) report.Remedy {
 		return site.Enumerate(members)
 	}
 	switch failing.(type) {
+	case nil:
+		return site.Waive("remove +nullable, or make the field a pointer")
 	case string:
 		if !d.Safe.IsZero() && !r.Keys {
 			return site.Hold(d.Safe)
@@ -45,10 +47,13 @@ func (r Reader) remedy(a *analysis, failing known.Value) report.Remedy {
 		}
 	}
 	if r.keepsUnknown {
-		return site.Waive("remove the Schemaless or PreserveUnknownFields marker, " +
-			"or declare the field as a runtime.RawExtension")
+		return site.Waive("let the schema describe what Go has types for, without Schemaless or " +
+			"PreserveUnknownFields, or declare the field as a runtime.RawExtension")
 	}
 	if name := jsonType(d); name != "" && name != r.Node.Schema.Type && !r.Keys {
+		if name == "integer" {
+			return fix.Join(site.Retype(name), site.GuardInteger())
+		}
 		return site.Retype(name)
 	}
 	return site.Waive("add a Pattern or an Enum marker for just what " + d.Name + " reads")

@@ -12,10 +12,12 @@ type ProvedSpec struct {
 	ByParent *uint8 `json:"byParent,omitempty"`
 
 	// +kubebuilder:validation:Enum=1;2
+	// +kubebuilder:validation:XValidation:rule="self == self"
 	ByEnum *int8 `json:"byEnum,omitempty"`
 
 	// +kubebuilder:validation:Minimum=-1
 	// +kubebuilder:validation:ExclusiveMinimum=true
+	// +kubebuilder:validation:XValidation:rule="self % 2 == 0"
 	Exclusive *uint64 `json:"exclusive,omitempty"`
 
 	// +kubebuilder:validation:XValidation:rule="type(self) == string || self in [80, 443]"
@@ -26,7 +28,9 @@ type ProvedSpec struct {
 	// +kubebuilder:validation:XValidation:rule="self.matches('^[1-5]?[0-9]s$')"
 	ByRule *metav1.Duration `json:"byRule,omitempty"`
 
-	Blob []byte `json:"blob,omitempty"`
+	// +kubebuilder:validation:Format=ipv4
+	// +kubebuilder:validation:Enum="10.0.0.1"
+	Address string `json:"address,omitempty"`
 
 	Raw *runtime.RawExtension `json:"raw,omitempty"`
 }
