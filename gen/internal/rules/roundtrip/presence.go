@@ -3,6 +3,7 @@ package roundtrip
 import (
 	"go/types"
 	"reflect"
+	"slices"
 
 	"github.com/crdsmith/crdsmith/gen/internal/gotype/known"
 	"github.com/crdsmith/crdsmith/gen/internal/gotype/probe"
@@ -19,14 +20,12 @@ import (
 func checkDropped(r decoding.Reader) {
 	v, n := r.Version, r.Node
 	omits := n.Go.OmitEmpty || n.Go.OmitZero
-	if !omits || !n.Required && n.Schema.Default == nil && !isWatched(n) {
+	// The scale subresource takes a missing count for 0 in the status, but not in the spec.
+	isScaled := v.CountsReplicas(n) && n.Path[0] == "spec"
+	if !omits || !n.Required && n.Schema.Default == nil && !isScaled && !isWatched(n) {
 		return
 	}
-	zeros := []known.Value{"", int64(0), false, []known.Value{}, map[string]known.Value{}, nil}
-	if r.Decoder.Custom || r.Decoder.Typical != nil {
-		zeros = append(zeros, "0", "0s", "0001-01-01T00:00:00Z")
-	}
-	for _, zero := range proof.Filter(r.Admitted(), zeros) {
+	for _, zero := range zeroValues(r) {
 		if reading := r.Read(zero); reading.Failed() || reading.EncodeError != "" || !reading.Omitted() {
 			continue
 		}
@@ -42,12 +41,27 @@ func checkDropped(r decoding.Reader) {
 		case n.Schema.Default != nil && !reflect.DeepEqual(t.before, t.after):
 			cause = "omitempty with a default"
 			message += ", so the default makes it " + report.Quote(model.Decode(*n.Schema.Default))
+		case isScaled && t.after == nil && zero != nil:
+			cause = "omitempty on the replicas of a scale subresource"
+			message += ", and reading the scale subresource fails without it"
 		default:
 			continue
 		}
 		t.report(cause, message, mendDropped(v.Site(n), n, zero))
 		return
 	}
+}
+
+// plainZeros are the values that the zero value of a plain Go type stands for.
+var plainZeros = []known.Value{"", int64(0), false, []known.Value{}, map[string]known.Value{}, nil}
+
+// zeroValues returns the values that the node may admit, and that Go may read as a zero value.
+func zeroValues(r decoding.Reader) []known.Value {
+	zeros := plainZeros
+	if r.Decoder.Custom || r.Decoder.Typical != nil {
+		zeros = append(slices.Clip(zeros), "0", "0s", "0001-01-01T00:00:00Z")
+	}
+	return proof.Filter(r.Admitted(), zeros)
 }
 
 // minimumMarkers has, for each JSON type, the marker that refuses an empty value.
@@ -83,7 +97,7 @@ func mendDropped(site fix.Site, n *model.Node, zero known.Value) report.Remedy {
 func checkAdded(r decoding.Reader) {
 	v, n := r.Version, r.Node
 	alwaysThere := n.Required || n.Schema.Default != nil
-	staysAbsent := n.Go.OmitZero || n.Go.OmitEmpty && !isStruct(n)
+	staysAbsent := n.Go.OmitZero || n.Go.OmitEmpty && !isNeverEmpty(n)
 	// A controller fills the status in before it writes one.
 	isStatus := v.HasStatus && n.Path.String() == "status"
 	if alwaysThere || staysAbsent || isStatus {
@@ -98,10 +112,50 @@ func checkAdded(r decoding.Reader) {
 	if !isWatched(n) && (added.Written == nil || r.Admitted().Surely(added.Written)) {
 		return
 	}
-	if t, ok := writeBack(v, n, synth.Candidate{Missing: true}); ok && t.refused() {
-		message := "the field may be absent, but Go writes it back as " + report.Quote(added.Written)
-		t.report("an optional field that Go always writes", message, mendAdded(v.Site(n), n))
+	t, ok := writeBack(v, n, synth.Candidate{Missing: true})
+	if !ok {
+		return
 	}
+	message := "the field may be absent, but Go writes it back as " + report.Quote(added.Written)
+	if t.refused() {
+		t.report("an optional field that Go always writes", message, mendAdded(v.Site(n), n))
+	} else if below, value := lateDefault(n, t.after); below != nil {
+		message += describeLateDefault(below, value)
+		t.report("a default below an absent struct", message, mendLateDefault(v, n))
+	}
+}
+
+// lateDefault returns a node in a stored value of n that has a default other than Go's zero, with its value.
+// The server applied no such default while n was absent.
+func lateDefault(n *model.Node, stored known.Value) (*model.Node, known.Value) {
+	for below, value := range n.Values(stored) {
+		if below.Schema.Default == nil {
+			continue
+		}
+		given := model.Decode(*below.Schema.Default)
+		if !slices.ContainsFunc(plainZeros, func(zero known.Value) bool { return reflect.DeepEqual(zero, given) }) {
+			return below, value
+		}
+	}
+	return nil, nil
+}
+
+func describeLateDefault(n *model.Node, stored known.Value) string {
+	given := model.Decode(*n.Schema.Default)
+	if reflect.DeepEqual(given, stored) {
+		return ", so " + n.Path.String() + " changes from unset to its default of " + report.Quote(given)
+	}
+	return ", so " + n.Path.String() + " never gets its default of " + report.Quote(given)
+}
+
+func mendLateDefault(v *rules.Version, n *model.Node) report.Remedy {
+	// The server validates a default before it applies those below it.
+	emptyIsValid := len(n.Schema.Required) == 0 && len(n.Schema.XValidations) == 0 &&
+		v.Builder.Valid(n, map[string]known.Value{})
+	if emptyIsValid {
+		return fix.Advise(v.Site(n).Markers("+kubebuilder:default={}"), "the defaults below it then apply at once")
+	}
+	return mendAdded(v.Site(n), n)
 }
 
 func mendAdded(site fix.Site, n *model.Node) report.Remedy {
@@ -109,30 +163,17 @@ func mendAdded(site fix.Site, n *model.Node) report.Remedy {
 	switch {
 	case !site.IsOwnField():
 		return fix.Advise(site.Markers("+required"), "Go always writes this field, so users have to as well")
-	case isStruct(n):
-		return site.Redeclare("", "omitzero", "omitempty never leaves out a struct, and omitzero does; "+orRequire)
+	case isNeverEmpty(n):
+		return site.Redeclare("", "omitzero", "omitempty never leaves out this type, and omitzero does; "+orRequire)
 	}
 	return site.Redeclare("", "omitempty", orRequire)
 }
 
-func isStruct(n *model.Node) bool {
-	_, ok := n.Go.Type.Underlying().(*types.Struct)
-	return ok
-}
-
-// checkUnknownToGo reports a property that the Go struct has no field for.
-func checkUnknownToGo(v *rules.Version, n *model.Node) {
-	if n.Parent.Go == nil || n.Name == model.Each || !known.For(n.Parent).Objects {
-		return
+// isNeverEmpty reports whether omitempty has no effect on the Go type of n.
+func isNeverEmpty(n *model.Node) bool {
+	switch n.Go.Type.Underlying().(type) {
+	case *types.Struct, *types.Array:
+		return true
 	}
-	_, value := v.Builder.Around(n)
-	t, ok := writeBack(v, n, synth.Candidate{Value: value})
-	if !ok || !t.lost || !t.refused() && reflect.DeepEqual(t.before, t.after) {
-		return
-	}
-	f := t.finding
-	f.Cause = "a property that Go lacks"
-	f.Message = "the Go type has no such field, so a typed client's update erases it"
-	f.Remedy = v.Site(n).Waive("add the field to the Go type, or remove it from the CRD")
-	v.Report(n, f)
+	return false
 }

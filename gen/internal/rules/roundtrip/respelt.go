@@ -22,12 +22,17 @@ const keepSpelling = "use a type that keeps the spelling, as those of crdsmith's
 
 // checkRespelt reports the first value whose respelling does harm, or else warns of one that does none.
 func checkRespelt(r decoding.Reader) {
-	if !r.Decoder.Custom && r.Decoder.Typical == nil {
+	n := r.Node
+	encodesItself := !r.Decoder.Raw && (n.Go.HasMethod("MarshalJSON") || n.Go.HasMethod("MarshalText"))
+	if !r.Decoder.Custom && r.Decoder.Typical == nil && !encodesItself {
 		return // plain JSON types are written as they are read
+	}
+	if !r.Decoder.Custom && !n.IsLeaf() {
+		r.Extra = r.Version.Builder.Values(n) // such as a list of numbers that Go writes back as base64
 	}
 	shared := rules.Shared[memo.Map[decoding.Key, []decoding.Reading]](r.Version)
 	readings := shared.Get(r.Key(), func() []decoding.Reading { return findRespelt(r) })
-	if !reportHarm(r, readings) {
+	if !reportHarm(r, readings) && !reportRespeltTwins(r, readings) {
 		warnOfDrift(r, readings)
 	}
 }

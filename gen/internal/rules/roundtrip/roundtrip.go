@@ -5,6 +5,9 @@
 // rule first asks the node's own Go type which candidates change. It then stores a manifest with
 // one, runs that through the kind's Go type, and sends the result as an update. Only what the server
 // then refuses, or stores with another meaning, is an error.
+//
+// Some of these changes show only in company: two members of a set that come back as one (twins.go), or a
+// default that applies once Go has added its parent (presence.go).
 package roundtrip
 
 import (
@@ -29,7 +32,9 @@ var Rule = &rules.Rule{
 	Summary: "An admitted value does not survive being decoded and written back.",
 	Examples: "`false` with `omitempty` and a default of `true`; `[]` in a required field with `omitempty`; `4h` " +
 		"written as `4h0m0s` under `^[0-9]+h$` or `self == oldSelf`; `1000E` written as `1`; an absent struct " +
-		"written as an invalid one; a property that the Go type lacks",
+		"written as an invalid one; a property that the Go type lacks; an unknown field that is kept and that a " +
+		"struct drops; nested labels that are pruned; a default below an absent struct; `4h` beside `4h0m0s` in a " +
+		"set; `0` replicas that a scale subresource no longer finds; a third item for a `[2]string`",
 	Needs: rules.NeedsDecoders,
 	Run:   run,
 }
@@ -37,13 +42,20 @@ var Rule = &rules.Rule{
 func run(pass *rules.Pass) {
 	for v, n := range pass.Nodes() {
 		switch {
-		case n.Parent == nil || n.InMeta():
+		case n.InMeta():
+		case n.Parent == nil:
+			checkUndescribed(v, n)
 		case n.Go == nil:
 			checkUnknownToGo(v, n)
 		default:
 			r := decoding.OwnType(v, n)
 			checkRespelt(r)
+			checkUndescribed(v, n)
+			checkMetadata(v, n)
+			checkLength(r)
+			checkTwinKeys(v, n)
 			if n.Name != model.Each {
+				checkZeroTwin(r)
 				checkDropped(r)
 				checkAdded(r)
 			}

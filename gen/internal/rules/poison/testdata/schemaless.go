@@ -5,6 +5,8 @@ type SchemalessSpec struct {
 	// +kubebuilder:validation:Type=object
 	// +kubebuilder:pruning:PreserveUnknownFields
 	// want error poison spec.loose {"min":"a"}
+	// want error round-trip spec.loose {"unknownField":"a"}
+	// remains waived error round-trip spec.loose {"unknownField":"a"}
 	// remains waived error poison spec.loose {"min":"a"}
 	Loose *Limits `json:"loose,omitempty"`
 }
