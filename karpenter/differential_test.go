@@ -176,7 +176,9 @@ func TestDefaultRulesAreKarpenters(t *testing.T) {
 	for _, key := range keys {
 		g.Expect(ours.CheckLabel(key) == nil).To(gomega.Equal(theirs.CheckLabel(key) == nil), key)
 	}
-	ours.CheckLabel, theirs.CheckLabel, ours.ValueAliases = nil, nil, map[string]map[string]string{}
-	ours.OfferingKeys = nil // which only an evaluation without a catalog reads
-	g.Expect(ours).To(gomega.BeComparableTo(theirs))
+	g.Expect(ours.PoolLabel).To(gomega.Equal(theirs.PoolLabel))
+	g.Expect(ours.Aliases).To(gomega.Equal(theirs.Aliases))
+	g.Expect(ours.KnownValues).To(gomega.Equal(theirs.KnownValues))
+	g.Expect(ours.RefusedKeys).To(gomega.Equal(theirs.RefusedKeys))
+	g.Expect(theirs.ValueAliases).To(gomega.BeEmpty())
 }

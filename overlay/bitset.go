@@ -22,6 +22,8 @@ func (b bitset) setRange(from, to int) {
 	}
 }
 
+func (b bitset) empty() bool { return !b.intersects(b) }
+
 func (b bitset) intersects(c bitset) bool {
 	for i, w := range b {
 		if w&c[i] != 0 {

@@ -12,20 +12,33 @@ import (
 	"github.com/crdsmith/crdsmith/overlay"
 )
 
-// searchOverlap tries, on each key, the pool's label or else every value and none.
+// multiValued are the keys for which a scenario's types may have several values.
+var multiValued = []string{"example.com/cpu", "example.com/disk", "example.com/rack"}
+
+// searchOverlap tries, on each key, each label that a slot could have in the pool.
 func searchOverlap(a, b overlay.Overlay, scope overlay.Scope, pool side) bool {
 	for key, values := range scenario.Values() {
-		holds := func(requirements []overlay.Requirement) bool {
-			anything := slices.Concat(values, []string{"0", "3", "5", "other"})
-			if stated, ok := pool[key]; ok {
-				return keyHolds(requirements, key, stated)
-			}
-			return keyHolds(requirements, key, nil) || keyHolds(requirements, key, anything)
+		values = slices.Concat(values, []string{"0", "3", "5", "other"})
+		labels := [][]string{nil}
+		stated, isStated := pool[key]
+		switch {
+		case isStated && key == karpenterrules.PoolLabel:
+			labels = [][]string{stated}
+		case isStated:
+			labels = append(labels, stated)
+		case slices.Contains(multiValued, key):
+			labels = append(labels, values)
+		default:
+			labels = slices.AppendSeq(labels, slices.Chunk(values, 1))
 		}
+		suitsA := func(label []string) bool { return keyHolds(a.Requirements, key, label) }
+		suitsB := func(label []string) bool { return keyHolds(b.Requirements, key, label) }
+		met := slices.ContainsFunc(labels, func(label []string) bool { return suitsA(label) && suitsB(label) })
 		ofOffering := key == karpenterrules.ZoneLabel || key == karpenterrules.CapacityTypeLabel
-		together := scope == overlay.PerOffering || !ofOffering
-		if !holds(a.Requirements) || !holds(b.Requirements) ||
-			together && !holds(slices.Concat(a.Requirements, b.Requirements)) {
+		if scope == overlay.PerType && ofOffering && !isStated {
+			met = slices.ContainsFunc(labels, suitsA) && slices.ContainsFunc(labels, suitsB)
+		}
+		if !met {
 			return false
 		}
 	}
@@ -59,6 +72,7 @@ func TestWithoutCatalogAgreesWithSearch(t *testing.T) {
 	for seed := range uint64(5 * scenarios) {
 		in := draw(seed)
 		in.NoCatalog = true
+		in.Rules.MultiValuedKeys, in.Rules.TypeMayHave = multiValued, nil
 		if seed%2 == 0 {
 			in.Pools = nil
 		}
@@ -81,6 +95,57 @@ func TestWithoutCatalogAgreesWithSearch(t *testing.T) {
 			}
 		}
 		mustEqual(t, seed, want, answerOf(overlay.Evaluate(in), nil).Verdicts)
+	}
+}
+
+func TestNoConflictIsMissedWithoutCatalog(t *testing.T) {
+	g := gomega.NewWithT(t)
+	conflicts := 0
+	for seed := range uint64(5 * scenarios) {
+		in := draw(seed)
+		in.Rules.MultiValuedKeys, in.Rules.TypeMayHave = multiValued, nil
+		in.Rules.OfferingKeys = append(in.Rules.OfferingKeys, "example.com/rack")
+		all := in.Overlays
+		for i := 1; i < len(all); i++ {
+			in.Overlays = []overlay.Overlay{all[i-1], all[i]}
+			in.Overlays[0].Weight = in.Overlays[1].Weight
+			in.NoCatalog = false
+			if overlay.Evaluate(in).Results()[1].State != overlay.Conflict {
+				continue
+			}
+			conflicts++
+			in.NoCatalog = true
+			g.Expect(overlay.Evaluate(in).Results()[1].State).To(gomega.Equal(overlay.Conflict), "seed %d", seed)
+		}
+	}
+	g.Expect(conflicts).To(gomega.BeNumerically(">", 100))
+}
+
+func TestWhatSeparatesPricesWithoutCatalog(t *testing.T) {
+	const os, arch, pool = karpenterrules.OSLabel, karpenterrules.ArchLabel, karpenterrules.PoolLabel
+	labelled := []overlay.Pool{{Name: "p", Labels: map[string]string{os: "linux", arch: "arm64", "team": "web"}}}
+	for _, c := range []struct {
+		a, b  string
+		pools []overlay.Pool
+		want  overlay.State
+	}{
+		{arch + " In arm64", arch + " In amd64", nil, overlay.Accepted},
+		{os + " In linux", os + " In windows", nil, overlay.Conflict},
+		{os + " In linux", os + " In windows", labelled, overlay.Accepted},
+		{os + " In linux", os + " DoesNotExist", nil, overlay.Accepted},
+		{karpenterrules.AWSZoneIDLabel + " In az1", karpenterrules.AWSZoneIDLabel + " In az2", nil, overlay.Conflict},
+		{arch + " NotIn arm64", "family In m5", labelled, overlay.Conflict},
+		{arch + " NotIn arm64", arch + " Exists", labelled, overlay.Accepted},
+		{"team NotIn web", "family In m5", labelled, overlay.Accepted},
+		{pool + " NotIn p", "family In m5", labelled, overlay.Accepted},
+	} {
+		got := overlay.Evaluate(overlay.Input{
+			Rules: karpenterrules.Default(), NoCatalog: true, Pools: c.pools, Overlays: []overlay.Overlay{
+				{Name: "a", Requirements: where(c.a), Settings: price("1")},
+				{Name: "b", Requirements: where(c.b), Settings: price("2")},
+			},
+		}).Results()[1].State
+		gomega.NewWithT(t).Expect(got).To(gomega.Equal(c.want), "%+v", c)
 	}
 }
 

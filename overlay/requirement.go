@@ -145,10 +145,9 @@ func (c *constraint) and(more []Requirement) *constraint {
 }
 
 // satisfiable reports whether some label, or the lack of one, meets the constraint.
-func (c *constraint) satisfiable() bool {
-	if !c.needsKey {
-		return true
-	}
+func (c *constraint) satisfiable() bool { return !c.needsKey || c.allowsSomeValue() }
+
+func (c *constraint) allowsSomeValue() bool {
 	if c.only != nil {
 		return slices.ContainsFunc(c.only.UnsortedList(), c.allows)
 	}

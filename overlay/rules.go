@@ -24,6 +24,12 @@ type Rules struct {
 	// OfferingKeys lists the keys in which the offerings of one type differ. Without a
 	// catalog, these do not keep two overlays from meeting on a type. Nil stands for all keys.
 	OfferingKeys []string
+	// MultiValuedKeys lists the keys for which a type may have several values, while an offering has none of its
+	// own. Without a catalog, different values of these do not keep two overlays apart, unless a pool states one.
+	MultiValuedKeys []string
+	// TypeMayHave, if set, reports whether a type may have a label for a key. Without a catalog, a pool's
+	// label for such a key may be contradicted by a type, and its other labels are certain.
+	TypeMayHave func(key string) bool
 	// KnownValues makes an overlay invalid if its In on such a key lists none of them.
 	KnownValues map[string][]string
 	// RefusedKeys lists, for an effect, the map keys that no overlay may set.

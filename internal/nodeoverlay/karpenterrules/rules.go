@@ -40,14 +40,18 @@ func Default() overlay.Rules {
 		},
 		// A provider's keys do no harm where it does not run, and without a catalog nothing tells which one does.
 		OfferingKeys: []string{
-			ZoneLabel, CapacityTypeLabel, "topology.k8s.aws/zone-id", "topology.ebs.csi.aws.com/zone",
+			ZoneLabel, CapacityTypeLabel, AWSZoneIDLabel, "topology.ebs.csi.aws.com/zone",
 			"karpenter.k8s.aws/capacity-reservation-id", "karpenter.k8s.aws/capacity-reservation-type",
 			"karpenter.k8s.aws/capacity-reservation-interruptible",
 			"karpenter.k8s.aws/placement-group-id", "karpenter.k8s.aws/placement-group-partition",
 		},
-		KnownValues: map[string][]string{CapacityTypeLabel: {"on-demand", "reserved", "spot"}},
-		RefusedKeys: map[string][]string{CapacityEffect: {"cpu", "ephemeral-storage", "memory", "pods"}},
-		CheckLabel:  checkLabel,
+		// One type may run several systems, or with either tenancy. On AWS an offering in a zone without a subnet
+		// has no zone ID, and so matches by any of its type's.
+		MultiValuedKeys: []string{OSLabel, AWSZoneIDLabel, AWSInstance + "tenancy"},
+		TypeMayHave:     IsWellKnown,
+		KnownValues:     map[string][]string{CapacityTypeLabel: {"on-demand", "reserved", "spot"}},
+		RefusedKeys:     map[string][]string{CapacityEffect: {"cpu", "ephemeral-storage", "memory", "pods"}},
+		CheckLabel:      checkLabel,
 	}
 }
 
@@ -59,18 +63,24 @@ func Extended(capacityTypes, refusedResources []string) overlay.Rules {
 	return rules
 }
 
-// WellKnownLabels returns the keys that Karpenter itself defines.
-func WellKnownLabels() []string {
-	return []string{
-		PoolLabel, CapacityTypeLabel, ZoneLabel, RegionLabel, InstanceTypeLabel, ArchLabel, OSLabel,
-		"node.kubernetes.io/windows-build",
-	}
+// wellKnownLabels are the keys that Karpenter itself defines.
+var wellKnownLabels = []string{
+	PoolLabel, CapacityTypeLabel, ZoneLabel, RegionLabel, InstanceTypeLabel, ArchLabel, OSLabel,
+	"node.kubernetes.io/windows-build",
+}
+
+// IsWellKnown reports whether Karpenter or a provider defines a key. Nothing
+// lists those of every provider, but they are under karpenter.* or topology.*.
+func IsWellKnown(key string) bool {
+	domain, _, qualified := strings.Cut(key, "/")
+	ofProvider := qualified && (strings.HasPrefix(domain, "karpenter.") || strings.HasPrefix(domain, "topology."))
+	return ofProvider || slices.Contains(wellKnownLabels, key)
 }
 
 func checkLabel(key string) error {
 	domain, _, qualified := strings.Cut(key, "/")
 	reserved := qualified && strings.HasSuffix("."+domain, ".karpenter.sh")
-	if key == "kubernetes.io/hostname" || reserved && !slices.Contains(WellKnownLabels(), key) {
+	if key == "kubernetes.io/hostname" || reserved && !slices.Contains(wellKnownLabels, key) {
 		return fmt.Errorf("label %s is reserved for Karpenter's own use", key)
 	}
 	return nil

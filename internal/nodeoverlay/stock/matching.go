@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/api/validate/content"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -160,16 +159,10 @@ func (a *Answer) isEverUnmentioned(key string) bool {
 	return a.in.NoCatalog
 }
 
-var wellKnown = sets.New(karpenterrules.WellKnownLabels()...)
-
 // IsCustom reports whether an offering's label makes Karpenter skip the offering for overlays that do not name it.
 func IsCustom(rules *overlay.Rules, l *overlay.Label) bool {
-	key := rules.StableKey(l.Key)
-	// A catalog does not list the keys that a provider makes well known, but they are under karpenter.* or topology.*.
-	ofProvider := strings.Contains(key, "/") &&
-		(strings.HasPrefix(key, "karpenter.") || strings.HasPrefix(key, "topology."))
 	present := len(l.Values) > 0 || OnKey(l.Open).NeedsKey()
-	return present && !ofProvider && !wellKnown.Has(key)
+	return present && !karpenterrules.IsWellKnown(rules.StableKey(l.Key))
 }
 
 // skipCustomOfferings gives each offering with a custom label a marker, which every overlay that does not name the
