@@ -102,7 +102,7 @@ func (r *reporter) report(
 	}
 	var other string
 	if r.yield {
-		other = past.findOtherWriter(stored, conditions)
+		other = past.findOtherWriter(stored, conditions, v.result)
 	}
 	if other != "" {
 		writes = false
@@ -207,9 +207,7 @@ func (r *reporter) write(ctx context.Context, writer client.SubResourceWriter, p
 		return err
 	}
 	message := verdictOf(conditions).Message
-	if past.messages != nil {
-		past.messages.Insert(message)
-	}
+	past.messages = past.messages.Union(sets.New(message))
 	reply := newObject(r.kind)
 	reply.SetName(stored.GetName())
 	var options []client.SubResourcePatchOption

@@ -6,7 +6,9 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/crdsmith/crdsmith/overlay"
 	"github.com/crdsmith/crdsmith/overlay/glue"
 )
 
@@ -17,23 +19,40 @@ const yieldingManager = "overlay-controller"
 // verdictKey is how managed fields name the condition that holds the verdict.
 const verdictKey = `k:{"type":"` + glue.ConditionValidationSucceeded + `"}`
 
-// findOtherWriter returns the field manager of another controller that has written
-// its verdict on an overlay, or "". One that only adds conditions of its own is none.
-func (h *history) findOtherWriter(stored *unstructured.Unstructured, conditions []metav1.Condition) string {
+// unknownWriter stands for the writer of a verdict that no field manager owns.
+const unknownWriter = "unknown"
+
+// findOtherWriter returns the field manager of another controller that has written its verdict on an
+// overlay, or "". One that only adds conditions of its own is none. result is our verdict at this moment.
+//
+// Where the managed fields do not tell, a verdict is ours only if it is in our words.
+func (h *history) findOtherWriter(
+	stored *unstructured.Unstructured, conditions []metav1.Condition, result *overlay.Result,
+) string {
 	if verdictOf(conditions) == nil || stored.GetResourceVersion() == h.before {
 		return "" // there is no verdict, or the cache has yet to show our write
 	}
+	if h.messages == nil && result != nil {
+		// After a restart, what we would write now stands for what we wrote.
+		var ours []metav1.Condition
+		glue.SetConditions(&ours, stored.GetGeneration(), *result)
+		h.messages = sets.New(verdictOf(ours).Message)
+	}
+	owned := false
 	for _, entry := range stored.GetManagedFields() {
-		if entry.Manager == yieldingManager {
-			continue
-		}
-		owned, ownsAny := ownedConditions(entry)
-		_, ownsVerdict := owned[verdictKey]
+		keys, ownsAny := ownedConditions(entry)
+		_, ownsVerdict := keys[verdictKey]
 		// If the CRD makes the list atomic, whoever changed any of it owns all of it.
-		ownsAll := ownsAny && len(owned) == 0
-		if ownsVerdict || ownsAll && !h.onlyAddedTo(conditions) {
+		ownsAll := ownsAny && len(keys) == 0
+		onlyAdded := len(conditions) > 2 && h.inOurWords(conditions)
+		if entry.Manager != yieldingManager && (ownsVerdict || ownsAll && !onlyAdded) {
 			return entry.Manager
 		}
+		owned = owned || ownsVerdict || ownsAll
+	}
+	// Once an object's managed fields have been cleared, the apiserver records no later patch.
+	if !owned && !h.inOurWords(conditions) {
+		return unknownWriter
 	}
 	return ""
 }
@@ -51,11 +70,9 @@ func ownedConditions(entry metav1.ManagedFieldsEntry) (owned map[string]json.Raw
 	return fields.Status.Conditions, fields.Status.Conditions != nil
 }
 
-// onlyAddedTo reports whether the conditions are our two, and some more. Until
-// we have written any, two that share a message, as ours do, pass for ours.
-func (h *history) onlyAddedTo(conditions []metav1.Condition) bool {
+// inOurWords reports whether both our conditions are there, with a message that we have written.
+func (h *history) inOurWords(conditions []metav1.Condition) bool {
 	message := verdictOf(conditions).Message
 	ready := meta.FindStatusCondition(conditions, glue.ConditionReady)
-	likeOurs := ready != nil && message != "" && ready.Message == message
-	return len(conditions) > 2 && likeOurs && (h.messages == nil || h.messages.Has(message))
+	return ready != nil && ready.Message == message && h.messages.Has(message)
 }

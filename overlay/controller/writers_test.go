@@ -1,12 +1,17 @@
 package controller_test
 
 import (
+	"fmt"
+	"net/http"
+	"sync"
 	"testing"
 
 	"github.com/onsi/gomega"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/crdsmith/crdsmith/overlay"
 	"github.com/crdsmith/crdsmith/overlay/controller"
 )
 
@@ -34,4 +39,67 @@ func TestYieldsToAnotherControllersVerdict(t *testing.T) {
 	g.Eventually(cluster.Events(t, ours)).Should(gomega.ContainElement(gomega.HavePrefix("StatusLeftAlone: ")))
 	settled(t, &yielding.writes)
 	g.Expect(statusOf(t, "ours")()).To(accepted("0/0/0"))
+}
+
+// karpentersVerdict is what Karpenter writes on an overlay that it accepts.
+const karpentersVerdict = `{conditions: [
+  {type: ValidationSucceeded, status: "True", reason: Theirs, message: "", observedGeneration: 1},
+  {type: Ready, status: "True", reason: Ready, message: "", observedGeneration: 1}]}`
+
+func expectLeftAlone(t *testing.T, object *unstructured.Unstructured, r *replica, want string) {
+	t.Helper()
+	g := gomega.NewWithT(t)
+	g.Eventually(cluster.Events(t, object)).Should(gomega.ContainElement(gomega.HavePrefix("StatusLeftAlone: ")))
+	settled(t, &r.writes)
+	g.Expect(statusOf(t, object.GetName())()).To(gomega.Equal(want))
+}
+
+func TestYieldsToAVerdictThatCrossesItsOwn(t *testing.T) {
+	for _, when := range []string{"before", "after"} {
+		t.Run(when, func(t *testing.T) {
+			object := putOverlay(t, "crossed-"+when, `price: "1"`)
+			theyWrite := sync.OnceFunc(func() { cluster.PatchStatus(t, object.DeepCopy(), karpentersVerdict) })
+			r := start(t, setup{
+				Options: controller.Options{Yield: true},
+				onStatusWrite: func(req *http.Request, next http.RoundTripper) (*http.Response, error) {
+					if when == "before" {
+						theyWrite()
+					}
+					defer theyWrite()
+					return next.RoundTrip(req)
+				},
+			})
+			expectLeftAlone(t, object, r, "True Theirs : ")
+		})
+	}
+}
+
+func TestYieldsWithoutManagedFields(t *testing.T) {
+	g := gomega.NewWithT(t)
+	object := putOverlay(t, "cleared", `price: "1"`)
+	reset := client.RawPatch(types.MergePatchType, []byte(`{"metadata": {"managedFields": [{}]}}`))
+	g.Expect(cluster.Client.Patch(t.Context(), object, reset)).To(gomega.Succeed())
+	r := start(t, setup{Options: controller.Options{Yield: true}})
+	g.Eventually(statusOf(t, "cleared")).Should(accepted(""))
+
+	putOverlay(t, "rival", `price: "2"`)
+	g.Eventually(statusOf(t, "cleared")).Should(inConflictWith("rival"), "it knows its own verdict")
+	cluster.PatchStatus(t, object, karpentersVerdict)
+	g.Expect(object.GetManagedFields()).To(gomega.BeEmpty())
+	expectLeftAlone(t, object, r, "True Theirs : ")
+}
+
+// The adapter words its verdict as this controller does, and a third condition takes the list from both.
+func TestYieldsAtTheStartBesideAFurtherCondition(t *testing.T) {
+	const status = `{conditions: [{type: Audited, status: "True"},
+  {type: ValidationSucceeded, status: "True", reason: ValidationSucceeded, message: %[1]q, observedGeneration: 1},
+  {type: Ready, status: "True", reason: Ready, message: %[1]q, observedGeneration: 1}]}`
+	theirs, ours := putOverlay(t, "adapters", `weight: 1, price: "1"`), putOverlay(t, "ours", `price: "1"`)
+	cluster.PatchStatus(t, theirs, fmt.Sprintf(status, "matches nothing"))
+	cluster.PatchStatus(t, ours, fmt.Sprintf(status, overlay.Result{}.Message()))
+	r := start(t, setup{Options: controller.Options{Yield: true}})
+	expectLeftAlone(t, theirs, r, "True ValidationSucceeded : matches nothing")
+
+	putOverlay(t, "rival", `price: "2"`)
+	gomega.NewWithT(t).Eventually(statusOf(t, "ours")).Should(inConflictWith("rival"))
 }
