@@ -1,6 +1,9 @@
 package main
 
 import (
+	"bytes"
+	"compress/gzip"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -23,6 +26,7 @@ import (
 	"github.com/crdsmith/crdsmith/crds"
 	"github.com/crdsmith/crdsmith/generated/clientset/versioned"
 	"github.com/crdsmith/crdsmith/internal/testing/clustertest"
+	"github.com/crdsmith/crdsmith/internal/testing/scenario"
 )
 
 const pool = `{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: default}, spec: {template: {spec: {
@@ -191,6 +195,57 @@ func TestProviderAddsToTheRules(t *testing.T) {
 	g.Eventually(statusOf(t, "eni")).Should(hasReason("RuntimeValidation"))
 }
 
+func TestTakesAWSRulesFromAGzippedCatalog(t *testing.T) {
+	g := gomega.NewWithT(t)
+	kubeconfig, _ := deploy(t, "controller")
+	catalog := filepath.Join(t.TempDir(), "catalog.yaml.gz")
+	writeCatalog := func(zone string) {
+		var packed bytes.Buffer
+		w := gzip.NewWriter(&packed)
+		_, err := fmt.Fprintf(w, `instanceTypes: [{name: m5.large, labels: {karpenter.k8s.aws/instance-family: m5},
+  offerings: [{price: 1, labels: {topology.kubernetes.io/zone: %s}}]}]`, zone)
+		g.Expect(errors.Join(err, w.Close(), os.WriteFile(catalog, packed.Bytes(), 0o600))).To(gomega.Succeed())
+	}
+	writeCatalog("a")
+	cluster.Put(t, pool)
+	for name, spec := range map[string]string{
+		"efa":   `requirements: [], capacity: {vpc.amazonaws.com/efa: 1}`,
+		"class": `requirements: [{key: karpenter.k8s.aws/ec2nodeclass, operator: Exists}], price: "1"`,
+		"ebs":   `requirements: [{key: topology.ebs.csi.aws.com/zone, operator: In, values: [a]}], price: "1"`,
+	} {
+		cluster.Put(t, scenario.OverlayYAML(name, spec))
+	}
+	matches := func(offerings int) gomega.OmegaMatcher {
+		return gomega.HaveField("MatchedOfferings", gomega.HaveValue(gomega.BeEquivalentTo(offerings)))
+	}
+	run(t, kubeconfig, "--catalog", catalog)
+	g.Eventually(statusOf(t, "efa")).Should(hasReason("RuntimeValidation"))
+	g.Eventually(statusOf(t, "class")).Should(hasReason("RuntimeValidation"))
+	g.Eventually(statusOf(t, "ebs")).Should(matches(1), "AWS takes this key for the zone")
+
+	writeCatalog("another")
+	g.Eventually(statusOf(t, "ebs")).Should(matches(0))
+}
+
+func TestNamesAPoolThatTheCatalogDoesNotCover(t *testing.T) {
+	const forOthers = `instanceTypes:
+- {name: m, nodePools: [east], offerings: [{price: 1}]}
+- {name: m, nodePools: [west], offerings: [{price: 2}]}
+`
+	g := gomega.NewWithT(t)
+	kubeconfig, _ := deploy(t, "controller")
+	uncovered := cluster.Put(t, pool)
+	catalog := filepath.Join(t.TempDir(), "catalog.yaml")
+	g.Expect(os.WriteFile(catalog, []byte(forOthers), 0o600)).To(gomega.Succeed())
+	session := run(t, kubeconfig, "--catalog", catalog)
+	g.Eventually(cluster.Events(t, uncovered)).Should(
+		gomega.ContainElement(gomega.MatchRegexp("^ListingFailed: .*made for other pools")))
+
+	const forAll = "- {name: c, offerings: [{price: 1}]}"
+	g.Expect(os.WriteFile(catalog, []byte(forOthers+forAll), 0o600)).To(gomega.Succeed())
+	g.Eventually(session.Err).Should(gbytes.Say(`Judging by some of a pool's types.*NodePool="default"`))
+}
+
 func TestSaysWhyItCannotRun(t *testing.T) {
 	g := gomega.NewWithT(t)
 	kubeconfig, _ := deploy(t, "controller")
@@ -208,7 +263,7 @@ func TestSaysWhyItCannotRun(t *testing.T) {
 	fails(run(t, kubeconfig, "--kubeconfig", bad+".absent"), `reading the kubeconfig: .*no such file`)
 	fails(run(t, kubeconfig, "--obsreve"), `unknown flag`)
 
-	// Pools matter only with a catalog.
+	// Only a catalog needs pools.
 	options := envtest.CRDInstallOptions{CRDs: []*apiextv1.CustomResourceDefinition{clustertest.CRD(crds.NodePool)}}
 	g.Expect(envtest.UninstallCRDs(cluster.Config, options)).To(gomega.Succeed())
 	defer func() { g.Expect(envtest.InstallCRDs(cluster.Config, options)).Error().NotTo(gomega.HaveOccurred()) }()

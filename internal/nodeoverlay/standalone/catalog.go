@@ -2,6 +2,7 @@ package standalone
 
 import (
 	"context"
+	"errors"
 	"os"
 	"sync/atomic"
 	"time"
@@ -25,8 +26,21 @@ type catalogFile struct {
 	index atomic.Pointer[catalogindex.Index]
 }
 
-func (f *catalogFile) types(_ context.Context, pool controller.Pool) ([]*overlay.Type, error) {
-	return f.index.Load().Types(pool.Name), nil
+var errNotCovered = errors.New("the catalog was made for other pools, so conflicts in this one are unknown; " +
+	"export the catalog again")
+
+// types still serves a pool that the catalog does not cover, if there are types that every pool gets.
+func (f *catalogFile) types(ctx context.Context, pool controller.Pool) ([]*overlay.Type, error) {
+	index := f.index.Load()
+	types := index.Types(pool.Name)
+	if index.Covers(pool.Name) {
+		return types, nil
+	}
+	if len(types) == 0 {
+		return nil, errNotCovered
+	}
+	log.FromContext(ctx).Error(errNotCovered, "Judging by some of a pool's types", "NodePool", pool.Name)
+	return types, nil
 }
 
 // reload reads the file if it differs from the one last tried, and reports whether the catalog changed.
