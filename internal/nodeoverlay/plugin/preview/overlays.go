@@ -69,11 +69,9 @@ type Overlay struct {
 	mayMakeAvailable int
 }
 
-// RefusedByStock reports that the overlay is ready by our engine, and that stock Karpenter's
-// controller would refuse it.
-func (o Overlay) RefusedByStock() bool {
-	return o.Ready && o.Stock != nil && o.Stock.Reason == overlay.Conflict.Reason()
-}
+// RefusedByStock reports that the overlay is ready by our engine, and that stock Karpenter
+// would refuse it: its controller for a conflict, or its CRD for an unsigned adjustment.
+func (o Overlay) RefusedByStock() bool { return o.Ready && o.Stock != nil && !o.Stock.Ready }
 
 // Failed reports whether the overlay makes the report fail.
 func (o Overlay) Failed() bool {
