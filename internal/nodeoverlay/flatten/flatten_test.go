@@ -111,6 +111,12 @@ func TestAnUnpricedTypeStaysAsAvailableAsItWas(t *testing.T) {
 		gomega.HaveExactElements("1 unsigned 2 [instance-type In [c] nodepool Exists]"))
 }
 
+func TestAnUnpricedTypeFollowsThePriceThatItGetsLater(t *testing.T) {
+	lines, err := compile(t, types, "discount", `requirements: [], priceAdjustment: "-10%"`, "fee", stacked("+0.05"))
+	gomega.NewWithT(t).Expect(lines, err).To(gomega.ContainElement(
+		gomega.HaveSuffix(" discount-and-fee-0 +0.05 [capacity-type In [on-demand] instance-type In [c]]")))
+}
+
 func TestOfferingsThatNoLabelTellsApart(t *testing.T) {
 	_, err := compile(t, "instanceTypes: [{name: a, offerings: [{price: 1}, {price: 2}]}]",
 		"discount", `priceAdjustment: "-10%"`, "fee", stacked("+0.05"))

@@ -218,6 +218,11 @@ func (c *compiler) plainPrice(group priceGroup, requirements []overlay.Requireme
 		p.price = &v1alpha1.PriceChange{Op: v1alpha1.PriceSet, Amount: group.price}
 		p.fixed = true
 	}
+	if group.fixed && group.base == 0 {
+		// A provider lists as free what it has no price for yet. Once it
+		// has one, a fixed price of only the fees would undercut every other type.
+		p.price.Op = v1alpha1.PriceAdd
+	}
 	if c.wouldPriceByAccident(p, group) {
 		always := overlay.Requirement{Key: karpenterrules.PoolLabel, Operator: overlay.Exists}
 		p.requirements = append(slices.Clip(p.requirements), always)
