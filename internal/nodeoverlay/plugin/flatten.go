@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/crdsmith/crdsmith/internal/nodeoverlay/flatten"
 	"github.com/crdsmith/crdsmith/internal/nodeoverlay/plugin/preview"
@@ -28,7 +27,7 @@ each base price gets a fixed price, which goes stale as the provider's prices mo
   kubectl overlay flatten -f overlays/ --catalog catalog.json > plain.yaml
 
   # Apply the result, and remove the overlays of an earlier run
-  kubectl apply -f plain.yaml --prune -l app.kubernetes.io/managed-by=kubectl-overlay \\
+  kubectl apply -f plain.yaml --prune -l app.kubernetes.io/managed-by=kubectl-overlay \
     --prune-allowlist karpenter.sh/v1alpha1/NodeOverlay`,
 		Args:              s.cluster.noArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
@@ -57,30 +56,7 @@ func (s *sources) flatten(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
+	report.WarnOfFlattened(plain)
 	printLines(cmd.ErrOrStderr(), slices.Concat(render.NotReady(report), render.Warnings(report))...)
-	printLines(cmd.ErrOrStderr(), flattenNotes(report, plain)...)
 	return finish(report, flatten.Write(cmd.OutOrStdout(), plain))
-}
-
-func flattenNotes(report *preview.Report, plain []flatten.Overlay) []string {
-	used := sets.New[string]()
-	for _, o := range plain {
-		used.Insert(o.Sources...)
-	}
-	var notes, idle []string
-	for _, o := range report.Overlays {
-		if !used.Has(o.Name) {
-			idle = append(idle, o.Name)
-		}
-	}
-	if len(idle) > 0 {
-		notes = append(notes, "warning: left out, for having no effect on this catalog: "+text.Abridge(idle, 10))
-	}
-	fixed := slices.DeleteFunc(slices.Clone(plain), func(o flatten.Overlay) bool { return !o.Fixed })
-	if len(fixed) > 0 {
-		notes = append(notes, fmt.Sprintf("warning: %d of the %s set a fixed price for one base price, since no one "+
-			"adjustment does there; they go stale as prices move, so flatten again with a new catalog",
-			len(fixed), text.Count(len(plain), "plain overlay")))
-	}
-	return notes
 }

@@ -56,6 +56,15 @@ func TestFlattenSaysWhatItCannotKnow(t *testing.T) {
 	g.Expect(r.stdout).To(gomega.ContainSubstring(`price: "2"`))
 }
 
+func TestStrictCountsTheWarningsOfFlatten(t *testing.T) {
+	mixed := nodePool("p", "", "") + nodeOverlay("discount", `requirements: [], priceAdjustment: "-10%"`) +
+		nodeOverlay("fee", `requirements: [], priceAdjustment: "+1", resolutionPolicy: Stack`)
+	for ignored, want := range map[string]int{"fleet-strategy": 1, "fleet-strategy,fixed-price": 0} {
+		r := run(t, mixed, "flatten", "-f", "-", "--catalog", exampleCatalog, "--strict", "--ignore-warnings", ignored)
+		gomega.NewWithT(t).Expect(r.code).To(gomega.Equal(want), "%s\n%s", ignored, r.stderr)
+	}
+}
+
 func gzipped(t *testing.T, path string) string {
 	data, readErr := os.ReadFile(path)
 	var packed strings.Builder

@@ -23,7 +23,7 @@ type Pool struct {
 	// Unknown reports that the catalog does not cover the pool.
 	Unknown bool `json:"unknown,omitempty"`
 	// UnknownTypes counts the instance types that are left out, since the pool requires a
-	// label that is unknown for them.
+	// label that is unknown for them, or a size was asked for and theirs is unknown.
 	UnknownTypes int    `json:"unknownInstanceTypes,omitempty"`
 	Change       Change `json:"change,omitempty"`
 	// Before is the earlier state, or else without overlays.
@@ -60,10 +60,12 @@ func (r *Report) summarise(views poolViews) Pool {
 	if r.possible != nil {
 		r.markUnknown(&summary, views.proposed)
 	}
+	r.markUnknownSizes(&summary, views.proposed)
 	switch {
 	case len(summary.After) > 0 || summary.Unknown || summary.UnknownTypes > 0:
 	case len(r.opts.Size) > 0:
-		r.warnf(warnNoOffering, "NodePool %q: no available offering that it allows has the size asked for", pool.Name)
+		r.warnf(warnNoOffering, "NodePool %q: no available offering that it allows has the size asked for%s",
+			pool.Name, r.missingResource(views.proposed))
 	default:
 		r.warnf(warnNoOffering, "NodePool %q: no offering that its requirements allow is available and usable",
 			pool.Name)
@@ -122,17 +124,6 @@ func (r *Report) cheapest(view *evaluation.View) []Cheap {
 		top[i].Price = evaluation.Tidy(c.Price)
 	}
 	return top
-}
-
-// isBigEnough reports whether a type has the size asked for, and any memory that huge pages leave to pods.
-func (r *Report) isBigEnough(view *evaluation.View, t int) bool {
-	resources := lessHugePages(view.Resources(t))
-	for name, least := range r.opts.Size {
-		if least.Cmp(resources[name]) > 0 {
-			return false
-		}
-	}
-	return !hasNoMemory(resources)
 }
 
 func compareCheap(a, b Cheap) int {

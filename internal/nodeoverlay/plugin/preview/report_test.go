@@ -39,9 +39,10 @@ func TestEngines(t *testing.T) {
 	g.Expect(ours.overlay("a").Stock).To(gomega.BeNil())
 
 	unsigned := overlayOf("a", "", `priceAdjustment: "0.109"`)
-	g.Expect(reportOf(t, anywhere, unsigned, Options{}).Failed()).To(
-		gomega.BeFalse(), "stock's controller would take it")
-	g.Expect(reportOf(t, anywhere, unsigned, Options{Engine: Stock}).Failed()).To(gomega.BeTrue(), "its CRD does not")
+	for engine, fails := range map[Engine]bool{Both: true, Stock: true, Crdsmith: false} {
+		report := reportOf(t, anywhere, unsigned, Options{Engine: engine})
+		g.Expect(report.Failed()).To(gomega.Equal(fails), "%q", engine)
+	}
 }
 
 func TestStacking(t *testing.T) {
@@ -83,6 +84,18 @@ func TestTheCheapestOfASize(t *testing.T) {
 	g.Expect(cheapest(pages, nil)).To(gomega.HavePrefix("large "), "small has no memory left")
 	g.Expect(reportOf(t, anywhere, pages, Options{}).Explain("small")).To(
 		gomega.ConsistOf(gomega.HaveField("Memory", &Memory{Before: "4Gi", After: "0"})))
+}
+
+func TestSaysWhyASizeFindsLess(t *testing.T) {
+	warnings := func(entries string, name corev1.ResourceName) []string {
+		size := corev1.ResourceList{name: resource.MustParse("1")}
+		return reportOf(t, entries, pool("p", "", ""), Options{Size: size}).Warnings
+	}
+	g := gomega.NewWithT(t)
+	g.Expect(warnings(anywhere, "gpu")).To(
+		gomega.ContainElement(gomega.HaveSuffix(`has gpu; did you mean "nvidia.com/gpu"?`)))
+	g.Expect(warnings(anywhere+machine("bare", 0.01, arch+": amd64", ""), "cpu")).To(
+		gomega.ContainElement(gomega.HaveSuffix("leave out 1 instance type whose capacity is unknown")))
 }
 
 func TestAPoolThatTheCatalogDoesNotCover(t *testing.T) {

@@ -40,6 +40,9 @@ const (
 	warnFleetStrategy = "fleet-strategy"
 	warnUnpriced      = "unpriced-type"
 
+	warnLeftOut    = "left-out"
+	warnFixedPrice = "fixed-price"
+
 	// warnDeparture is followed by the departure's number.
 	warnDeparture = "departure-"
 )
@@ -50,7 +53,7 @@ func WarningCodes() []string {
 		warnInput, warnNoCatalog, warnNoPool, warnNoOverlay, warnNoOffering, warnUnknownPool,
 		warnNoMatch, warnUnknownLabel, warnUnknownValue, warnUnknownMatch, warnHidden, warnPartlyHidden, warnNoEffect,
 		warnUnsigned, warnZeroPrice, warnLowered, warnUneven, warnNoDevice, warnUnadvertised, warnResourceName,
-		warnNoMemory, warnPageMultiple, warnSpotUndercut, warnFleetStrategy, warnUnpriced,
+		warnNoMemory, warnPageMultiple, warnSpotUndercut, warnFleetStrategy, warnUnpriced, warnLeftOut, warnFixedPrice,
 	}
 	for _, number := range stock.Numbers() {
 		codes = append(codes, fmt.Sprint(warnDeparture, number))
