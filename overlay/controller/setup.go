@@ -145,6 +145,8 @@ type trigger[R comparable] struct {
 
 func (t *trigger[R]) add(request R, after time.Duration) {
 	if queue := t.queue.Load(); queue != nil {
+		// Each request brings a try of its own, so a burst of edits in a short outage would run the backoff up.
+		(*queue).Forget(request)
 		(*queue).AddAfter(request, after)
 	}
 }
