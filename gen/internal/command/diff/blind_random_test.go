@@ -21,8 +21,9 @@ var (
 	fieldNames = []string{"a", "b", "c"}
 	scalars    = map[string][]any{
 		"string": pool(`["", a, b, ab, abc, abcd, A, "1", YWJj, "YQ==", 1h, 60m, "2025-01-01", 192.0.2.1, é]`),
-		// There is no 30.000000000000004, which some servers take for an integer: docs/diff.md names that limit.
-		"integer": pool("[-2147483649, -1, 0, 1, 2, 3, 4, 6, 65, 2147483647, 2147483648]"),
+		// Some servers take a float for an integer if it is very near one.
+		"integer": pool("[-2147483649, -1, 0, 1, 2, 3, 4, 6, 65, 2147483647, 2147483648, " +
+			"1.0000000000000002, 2.0000000000000004, 3.0000000000000004, 0.9999999999999999]"),
 		"number":  pool("[-1, -0.5, 0, 0.5, 1, 1.5, 2, 2.5, 3, 4, 1.0e+39]"),
 		"boolean": pool("[true, false]"),
 	}
@@ -50,14 +51,15 @@ var (
 		"array": pool(`[{minItems: 1}, {maxItems: 1}, {maxItems: 2}, {maxItems: 8}, {default: []},
 			{x-kubernetes-list-type: set}, {x-kubernetes-list-type: atomic},
 			{x-kubernetes-preserve-unknown-fields: true},
-			{x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [a]}, {enum: [[], [{}], [a]]}]`),
+			{x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [a]}, {enum: [[], [{}], [a]]},
+			{format: password}]`),
 		"object": pool(`[{minProperties: 1}, {maxProperties: 1}, {maxProperties: 2}, {maxProperties: 3},
 			{required: [a]}, {required: [a, b]}, {required: [c]}, {default: {}},
 			{x-kubernetes-preserve-unknown-fields: true},
 			{x-kubernetes-preserve-unknown-fields: true}, {additionalProperties: true}, {additionalProperties: false},
 			{x-kubernetes-embedded-resource: true}, {x-kubernetes-map-type: atomic}, {not: {required: [c]}},
 			{oneOf: [{required: [a]}, {required: [c]}]}, {anyOf: [{required: [a]}, {required: [b]}]},
-			{enum: [{}, {a: 1}]}]`),
+			{enum: [{}, {a: 1}]}, {format: password}]`),
 	}
 	rules = map[string][]string{
 		"integer":       {"self > 0", "self >= 1", "self < 4", "self != 2", "self % 2 == 0"},

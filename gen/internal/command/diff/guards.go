@@ -2,6 +2,7 @@ package diff
 
 import (
 	"github.com/crdsmith/crdsmith/gen/internal/report"
+	"github.com/crdsmith/crdsmith/gen/internal/schema/admitted"
 	"github.com/crdsmith/crdsmith/gen/internal/schema/constraint"
 	"github.com/crdsmith/crdsmith/gen/internal/schema/narrowing"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
@@ -34,35 +35,47 @@ func (d *schemaDiff) guards(p narrowing.Pair) {
 	}
 }
 
-// oddValues reports what the proofs about a node's constraints leave out: null, a list that a format lets in where a
-// string belongs, and keywords that together refuse every value, as format: int32 does with a larger maximum.
+// oddValues reports what the proofs about a node's constraints leave out: null, values of another type, and keywords
+// that together refuse every value, as format: int32 does with a larger maximum.
 func (d *schemaDiff) oddValues(p narrowing.Pair) {
 	if p.Old.Parent == nil || d.findingsAt(p.Next).HasErrors() {
 		return
 	}
 	if p.Old.Schema.Nullable || typeName(p.Old) == "any" && p.Old.Parent.IsList() {
-		d.refused(p, nil, report.Finding{Cause: "nullable", Message: "null is no longer admitted", Remedy: fixByScan})
+		d.refused(p, report.Finding{Cause: "nullable", Message: "null is no longer admitted", Remedy: fixByScan}, nil)
 	}
-	if !p.Old.IsLeaf() || !p.Next.IsLeaf() {
-		return
+	if p.Old.IsLeaf() && p.Next.IsLeaf() {
+		if w, verdict := d.change.Refuses(p, d.change.Old.Values(p.Old)...); verdict == narrowing.Breaks {
+			d.report(p.Next, "", shownBy(w, report.Finding{
+				Cause: "keywords", Remedy: fixByNewVersion,
+				Message: "the new keywords together refuse an ordinary value",
+			}))
+		}
 	}
-	if w, verdict := d.change.Refuses(p, d.change.Old.Values(p.Old)...); verdict == narrowing.Breaks {
-		d.report(p.Next, "", shownBy(w, report.Finding{
-			Cause: "keywords", Remedy: fixByNewVersion,
-			Message: "the new keywords together refuse an ordinary value",
-		}))
-	} else if p.Old.Schema.Format != "" && !p.Old.Guards.NoList && !p.Next.Guards.NoList {
-		// It is only a warning, since no client that has a type for the field can have written or read one.
-		d.refused(p, []any{}, report.Finding{
-			Severity: report.Warning, Cause: "type-guard", Remedy: fixByScan,
-			Message: "a list, which the old format let in, is no longer admitted in place of the " + typeName(p.Next),
-		})
+	if len(d.findingsAt(p.Next)) == 0 {
+		d.strays(p)
 	}
 }
 
-// refused reports f if the old node admits value and the new one does not.
-func (d *schemaDiff) refused(p narrowing.Pair, value any, f report.Finding) {
-	switch w, verdict := d.change.Refuses(p, value); verdict {
+// strays warns of a value of another type that got through a gap in the server's checks, and no longer does.
+// It is no error, since no client that has a type for the field can have written or read one.
+func (d *schemaDiff) strays(p narrowing.Pair) {
+	for _, stray := range d.change.Strays(p) {
+		hasNewGuard := stray.Gap == admitted.ListUnderFormat && p.Next.Guards.NoList ||
+			stray.Gap == admitted.StringUnderFormat && p.Next.Guards.NoString
+		if hasNewGuard {
+			continue // that has a finding of its own
+		}
+		d.refused(p, report.Finding{
+			Severity: report.Warning, Cause: "type-guard", Remedy: fixByScan,
+			Message: string(stray.Gap) + " got through the old schema, and is no longer admitted",
+		}, stray.Candidates...)
+	}
+}
+
+// refused reports f if the old node admits one of the values, and the new one does not.
+func (d *schemaDiff) refused(p narrowing.Pair, f report.Finding, values ...any) {
+	switch w, verdict := d.change.Refuses(p, values...); verdict {
 	case narrowing.Breaks:
 		d.report(p.Next, "", shownBy(w, f))
 	case narrowing.Undecided:

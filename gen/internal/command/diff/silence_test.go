@@ -28,6 +28,7 @@ func TestChangesThatNoSingleKeywordShows(t *testing.T) {
 	const (
 		objects = "{type: array, items: {type: object}}"
 		bytes   = "{type: string, format: byte}"
+		guarded = "{type: integer, x-kubernetes-validations: [{rule: self == self}]}"
 		drafts  = `{type: string, enum: [Draft, Final], x-kubernetes-validations: [
 			{rule: "oldSelf.hasValue() || self == 'Draft'", optionalOldSelf: true}]}`
 	)
@@ -41,6 +42,10 @@ func TestChangesThatNoSingleKeywordShows(t *testing.T) {
 		{ruled(bytes, "size(self) <= 3"), ruled(str, "size(self) <= 3"), "error rule spec.x"},
 		{with(bytes, "maxLength: 8"), with(bytes, "maxLength: 9"), ""},
 		{bytes, str, "warning type-guard spec.x"},
+		{with(two, "format: date"), two, "warning type-guard spec.x; warning type-guard spec.x"},
+		{with(integer, "maximum: 4, exclusiveMaximum: true"), with(integer, "maximum: 3"), "warning type-guard spec.x"},
+		{with(integer, "enum: [1, 2]"), ruled(integer, "self < 3"), "warning type-guard spec.x"},
+		{with(guarded, "maximum: 4, exclusiveMaximum: true"), with(guarded, "maximum: 3"), ""},
 		{with(objects, preserve), objects, "error pruning spec.x[*]"},
 		{with(objects, preserve), "{type: array, items: " + open + "}", ""},
 		{with(dict, preserve), dict, ""},
@@ -59,6 +64,7 @@ func TestChangesThatNoSingleKeywordShows(t *testing.T) {
 		{with(two, "not: {required: [a, b]}"), with(gains, "not: {required: [a, b]}"), ""},
 		{"{type: integer, format: int32, maximum: 9}", "{type: integer, format: int32, maximum: 3000000000}",
 			"error keywords spec.x"},
+		{with(integer, "minimum: 0, maximum: 2.5"), ruled(integer, "self > 0"), "error rule spec.x"},
 		{integer, with(integer, "multipleOf: 0.5"), "error multipleOf spec.x"},
 		{"{type: number, enum: [1, 2]}", "{type: number, enum: [1, 2], maximum: 2}", "error maximum spec.x"},
 		{"{type: number, enum: [1, 2]}", "{type: number, enum: [1, 2, 3]}", ""},
@@ -89,7 +95,8 @@ func TestVersionsAndSubresources(t *testing.T) {
 			"    subresources: {scale: {specReplicasPath: " + path + ", statusReplicasPath: .status.n}}\n"
 	}
 	const onlyA = "{type: object, properties: {a: {type: integer}}}"
-	counted := leaf("{type: integer, minimum: 0, maximum: 10}")
+	const count = "{type: integer, minimum: 0, maximum: 10}"
+	counted, loose := leaf(ruled(count, "self == self")), leaf(count)
 	for name, test := range map[string]struct{ old, next, want string }{
 		"storage moves to an equal version": {widget(two), v2(two, true), ""},
 		"storage moves and loses a field":   {widget(two), v2(onlyA, true), "error removed-field spec.b"},
@@ -103,6 +110,7 @@ func TestVersionsAndSubresources(t *testing.T) {
 		"scale reads an unbounded field": {widget(two), scaled(two, ".spec.a"), "error subresource spec.a"},
 		"scale reads an unknown field":   {widget(open), scaled(open, ".spec.a"), "error subresource spec.a"},
 		"scale reads a bounded field":    {widget(counted), scaled(counted, ".spec.x"), ""},
+		"scale may meet a float":         {widget(loose), scaled(loose, ".spec.x"), "warning subresource spec.x"},
 		"scale reads a new field":        {widget(two), scaled(three, ".spec.c"), ""},
 		"scale reads another field":      {scaled(two, ".spec.a"), scaled(two, ".spec.b"), "error subresource"},
 		"spec has an unknown key":        {widget(two), widget(two) + "  retention: 3\n", "warning unknown-keyword"},

@@ -79,9 +79,6 @@ func (d *schemaDiff) addedScaleField(field scaleField) {
 		n = n.Child(path[len(n.Path)])
 	}
 	rest := path[len(n.Path):]
-	if len(rest) == 0 && d.suitsScale(n, field) {
-		return
-	}
 	if len(rest) > 0 && n.Schema.Type == "object" && !n.IsMap() && !n.KeepsUnknown() {
 		// No stored object has the field, so only a default can fill it.
 		if is := next.Root.Find(path); is == nil || is.Schema.Default == nil || d.suitsScale(is, field) {
@@ -97,6 +94,15 @@ func (d *schemaDiff) addedScaleField(field scaleField) {
 	if field.counts {
 		f.Message = "the scale subresource now reads the field, which must be an integer from 0 to 2147483647"
 	}
+	if len(rest) == 0 && d.suitsScale(n, field) {
+		for _, stray := range admitted.At(n, d.oldest).Strays() {
+			warning := f
+			warning.Severity = report.Warning
+			warning.Message += ", and " + string(stray.Gap) + " may have got through the old schema"
+			d.report(n, "", warning)
+		}
+		return
+	}
 	for _, value := range []any{int64(-1), int64(math.MaxInt32 + 1), 0.5, "a", nil, []any{}} {
 		if w, found := d.change.Confirm(withBelow(old.Builder, n, rest, value), constraint.Minimum); found {
 			w.Value = report.Spell(value)
@@ -107,7 +113,7 @@ func (d *schemaDiff) addedScaleField(field scaleField) {
 	d.report(n, "", undecided(f))
 }
 
-// suitsScale reports whether the scale subresource takes every value of n.
+// suitsScale reports whether the scale subresource takes every value of n that has its type.
 func (d *schemaDiff) suitsScale(n *model.Node, field scaleField) bool {
 	for above := n.Parent; above != nil; above = above.Parent {
 		if above.Schema.Type != "object" {
@@ -118,7 +124,7 @@ func (d *schemaDiff) suitsScale(n *model.Node, field scaleField) bool {
 		return false
 	}
 	if !field.counts {
-		return n.Schema.Type == "string" && (n.Schema.Format == "" || n.Guards.NoList)
+		return n.Schema.Type == "string"
 	}
 	integers, _ := admitted.At(n, d.oldest).Numbers()
 	return n.Schema.Type == "integer" && integers.Within(constraint.Interval{Min: 0, Max: math.MaxInt32})

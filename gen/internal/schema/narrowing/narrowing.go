@@ -123,10 +123,11 @@ func (ch Change) Refuses(p Pair, values ...any) (Witness, Verdict) {
 }
 
 // dependsOnRelease reports whether the oldest release may admit more at p.Old than the newest.
-// Releases differ only in which formats they enforce.
+// Releases differ in which formats they enforce, and in what passes for an integer. And under a bound that is no
+// integer, such as maximum: 2.5, newer ones refuse every integer.
 func (ch Change) dependsOnRelease(p Pair) bool {
 	for n := range p.Old.All() {
-		if n.Schema.Format != "" {
+		if n.Schema.Format != "" || n.HoldsInteger() {
 			return ch.Oldest < release.Newest
 		}
 	}
