@@ -156,7 +156,7 @@ func TestDiffSaysWhatARollbackWouldMeet(t *testing.T) {
 	fixture.Write(t, dir, "crd.yaml", old)
 	commitAll(t, dir)
 	fixture.Write(t, dir, "crd.yaml",
-		strings.Replace(old, "100}", "1000}, color: {type: string}, "+
+		strings.Replace(old, "100}", "1000}, color: {type: string}, mode: {type: string, default: fast}, "+
 			"limits: {type: object, properties: {a: {type: string}}}", 1))
 	g.Expect(os.RemoveAll(filepath.Join(dir, "api"))).To(gomega.Succeed())
 	t.Chdir(dir)
@@ -173,5 +173,5 @@ func TestDiffSaysWhatARollbackWouldMeet(t *testing.T) {
 		g.Expect(f.Object).To(gomega.HaveKey("spec"))
 	}
 	g.Expect(got).To(gomega.ConsistOf("error rollback-poison spec.size", "error rollback-update spec.color",
-		"error rollback-update spec.limits", "warning rollback-poison spec.old"))
+		"error rollback-update spec.mode", "error rollback-update spec.limits", "warning rollback-poison spec.old"))
 }

@@ -146,9 +146,7 @@ func (v rollbackVersion) find(faults report.List, fields []report.Field) (found 
 	// lost has the fields that Go lacks. All that is below one goes with it.
 	var lost []*model.Node
 	for _, f := range faults {
-		// The warnings of round-trip are about values that are only spelt differently.
-		isFault := f.Rule == poison.Rule.Name || f.Rule == roundtrip.Rule.Name && f.Severity == report.Error
-		if n := here(f.Place); n != nil && isFault {
+		if n := here(f.Place); n != nil && harmsStoredObjects(f) {
 			found = append(found, v.reword(n, f, oldStores(n, f.Witness)))
 			if n.Go == nil {
 				lost = append(lost, n)
@@ -170,6 +168,15 @@ func (v rollbackVersion) find(faults report.List, fields []report.Field) (found 
 		}
 	}
 	return found
+}
+
+// harmsStoredObjects leaves out a value that is only spelt differently, which is a warning of round-trip, and
+// metadata that the server never stores.
+func harmsStoredObjects(f report.Finding) bool {
+	if f.Rule == roundtrip.Rule.Name {
+		return f.Severity == report.Error && f.Cause != roundtrip.PrunedMetadata
+	}
+	return f.Rule == poison.Rule.Name
 }
 
 // isWithin reports whether n is outer, or lies below it.

@@ -23,16 +23,20 @@ func checkUnknownToGo(v *rules.Version, n *model.Node) {
 	if n.Parent.Go == nil || n.Name == model.Each || !known.For(n.Parent).Objects {
 		return
 	}
-	_, value := v.Builder.Around(n)
-	t, ok := writeBack(v, n, synth.Candidate{Value: value})
-	if !ok || !t.lost || !t.refused() && reflect.DeepEqual(t.before, t.after) {
+	// The first value is often the default, which the server puts back.
+	_, first := v.Builder.Around(n)
+	for _, value := range append([]known.Value{first}, v.Builder.Values(n)...) {
+		t, ok := writeBack(v, n, synth.Candidate{Value: value})
+		if !ok || !t.lost || !t.refused() && reflect.DeepEqual(t.before, t.after) {
+			continue
+		}
+		f := t.finding
+		f.Cause = "a property that Go lacks"
+		f.Message = "the Go type has no such field, so a typed client's update erases it"
+		f.Remedy = v.Site(n).Waive("add the field to the Go type, or remove it from the CRD")
+		v.Report(n, f)
 		return
 	}
-	f := t.finding
-	f.Cause = "a property that Go lacks"
-	f.Message = "the Go type has no such field, so a typed client's update erases it"
-	f.Remedy = v.Site(n).Waive("add the field to the Go type, or remove it from the CRD")
-	v.Report(n, f)
 }
 
 // checkUndescribed reports a field that the server keeps although no property names it, and that Go drops.
