@@ -151,13 +151,19 @@ func TestDiffSaysWhatARollbackWouldMeet(t *testing.T) {
 	g := gomega.NewWithT(t)
 	dir := fixture.Module(t, fixture.Widget(`
 	Size uint8 ´json:"size,omitempty"´
-	Old uint8 ´json:"old,omitempty"´`, ""))
-	old := strings.Replace(sizedCRD, "maximum: 100}", "minimum: 0, maximum: 100}, old: {type: integer}", 1)
-	fixture.Write(t, dir, "crd.yaml", old)
-	commitAll(t, dir)
+	Old uint8 ´json:"old,omitempty"´
+	Name string ´json:"name"´`, ""))
+	withFields := func(fields string) string {
+		const both = "old: {type: integer}, forgotten: {type: string}, "
+		return strings.Replace(sizedCRD, "size: {type: integer, maximum: 100}", both+fields, 1) +
+			"        required: [spec]\n"
+	}
 	fixture.Write(t, dir, "crd.yaml",
-		strings.Replace(old, "100}", "1000}, color: {type: string}, mode: {type: string, default: fast}, "+
-			"limits: {type: object, properties: {a: {type: string}}}", 1))
+		withFields("size: {type: integer, minimum: 0, maximum: 100}, name: {type: string}"))
+	commitAll(t, dir)
+	fixture.Write(t, dir, "crd.yaml", withFields("size: {type: integer, minimum: 0, maximum: 1000}, "+
+		"name: {type: string, minLength: 1}, color: {type: string}, mode: {type: string, default: fast}, "+
+		"limits: {type: object, properties: {a: {type: string}}}"))
 	g.Expect(os.RemoveAll(filepath.Join(dir, "api"))).To(gomega.Succeed())
 	t.Chdir(dir)
 
@@ -172,6 +178,11 @@ func TestDiffSaysWhatARollbackWouldMeet(t *testing.T) {
 		g.Expect(f.Position).To(gomega.HavePrefix("crd.yaml:16:"))
 		g.Expect(f.Object).To(gomega.HaveKey("spec"))
 	}
-	g.Expect(got).To(gomega.ConsistOf("error rollback-poison spec.size", "error rollback-update spec.color",
-		"error rollback-update spec.mode", "error rollback-update spec.limits", "warning rollback-poison spec.old"))
+	g.Expect(got).To(gomega.ConsistOf(
+		"error rollback-poison spec.size", "error rollback-update spec.color", "error rollback-update spec.mode",
+		"error rollback-update spec.limits",
+		// Go has always written "" for an absent name, but only the new CRD refuses that.
+		"error minLength spec.name", "error rollback-update spec.name",
+		"warning rollback-poison spec.old", "warning rollback-update spec.forgotten",
+	))
 }
