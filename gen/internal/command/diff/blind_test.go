@@ -296,15 +296,14 @@ func (r round) store(fields object) map[string]any {
 
 // fault says what the new CRD does wrong to a stored object, if anything.
 func (r round) fault(name string, spec any, next definition) string {
-	path := widgets(r.group, "v1") + "/" + name
-	current, err := r.send("GET", path, nil, false)
+	updated, err := r.label(r.group, name)
 	if err != nil {
-		return "a read fails: " + err.Error()
-	}
-	current["metadata"].(object)["labels"] = object{"touched": "yes"}
-	updated, err := r.send("PUT", path, current, false)
-	if err != nil {
-		return r.unlessOldRefuses(spec, "an update is refused: "+err.Error())
+		// A rule that reads oldSelf may refuse every update of an object under the old CRD too.
+		_, _ = r.create(r.twin(), "v1", name, spec, false) // if this fails, so does the update
+		if _, oldErr := r.label(r.twin(), name); oldErr != nil {
+			return ""
+		}
+		return "an update is refused: " + err.Error()
 	}
 	if !reflect.DeepEqual(updated["spec"], spec) {
 		// A new field's default is no change to those who know the old CRD, which prunes it.
@@ -320,6 +319,17 @@ func (r round) fault(name string, spec any, next definition) string {
 		}
 	}
 	return ""
+}
+
+// label reads an object, and writes it back with a label.
+func (r round) label(group, name string) (object, error) {
+	path := widgets(group, "v1") + "/" + name
+	current, err := r.send("GET", path, nil, false)
+	if err != nil {
+		return nil, err
+	}
+	current["metadata"].(object)["labels"] = object{"touched": "yes"}
+	return r.send("PUT", path, current, false)
 }
 
 // unlessOldRefuses excuses a fault with an object that the old CRD itself does not take back as it is.
