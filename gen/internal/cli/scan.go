@@ -4,10 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
 	"os"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	"k8s.io/client-go/dynamic"
+	_ "k8s.io/client-go/plugin/pkg/client/auth" // kubectl's auth providers, such as oidc
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
@@ -15,14 +18,16 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/project"
 	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/crdfile"
+	"github.com/crdsmith/crdsmith/internal/text"
 )
 
 type scanFlags struct {
-	crds      string
-	format    *format
-	noDecode  bool
-	loading   *clientcmd.ClientConfigLoadingRules
-	overrides clientcmd.ConfigOverrides
+	crds          string
+	format        *format
+	noDecode      bool
+	allNamespaces bool
+	loading       *clientcmd.ClientConfigLoadingRules
+	overrides     clientcmd.ConfigOverrides
 }
 
 func scanCommand() *cobra.Command {
@@ -48,7 +53,10 @@ Packages and CRDs are chosen as for check. Every namespace is scanned, unless on
 	flags.BoolVar(&f.noDecode, "no-decode", false, "judge by --crds alone, without Go types")
 	f.format = addFormatFlag(cmd, "json")
 	flags.StringVar(&f.loading.ExplicitPath, clientcmd.RecommendedConfigPathFlag, "", "the kubeconfig file to use")
-	clientcmd.BindOverrideFlags(&f.overrides, flags, clientcmd.RecommendedConfigOverrideFlags(""))
+	flags.BoolVarP(&f.allNamespaces, "all-namespaces", "A", false, "scan every namespace, even if one is given")
+	names := clientcmd.RecommendedConfigOverrideFlags("")
+	names.ClusterOverrideFlags.APIServer.ShortName = "s"
+	clientcmd.BindOverrideFlags(&f.overrides, flags, names)
 	return cmd
 }
 
@@ -76,7 +84,11 @@ func (f *scanFlags) run(cmd *cobra.Command, patterns []string) error {
 	if f.format.name == "json" {
 		write = r.WriteJSON
 	}
-	return exitWith(write(cmd.OutOrStdout()), len(r.Findings) > 0)
+	err = write(cmd.OutOrStdout())
+	if err == nil && len(r.Unchecked) > 0 {
+		return fmt.Errorf("the scan is incomplete: %s unchecked", text.Count(len(r.Unchecked), "version"))
+	}
+	return exitWith(err, len(r.Findings) > 0)
 }
 
 // options says which cluster to scan.
@@ -88,15 +100,47 @@ func (f *scanFlags) options(cmd *cobra.Command) (opts scan.Options, err error) {
 		return opts, fmt.Errorf("reading the kubeconfig: %w", err)
 	}
 	config.WarningHandler = rest.NewWarningWriter(cmd.ErrOrStderr(), rest.WarningWriterOptions{Deduplicate: true})
-	opts.Namespace = f.overrides.Context.Namespace
-	// Credentials are left out of what is printed.
-	for _, name := range []string{"kubeconfig", "context", "cluster", "user", "server", "as"} {
-		if flag := cmd.Flag(name); flag.Changed {
-			opts.KubectlFlags = append(opts.KubectlFlags, "--"+name+"="+flag.Value.String())
-		}
+	config.QPS = -1 // a scan makes one request at a time, so it needs no throttle of its own
+	if !f.allNamespaces {
+		opts.Namespace = f.overrides.Context.Namespace
 	}
+	opts.KubectlFlags = kubectlFlags(cmd.Flags())
 	opts.Client, err = dynamic.NewForConfig(config)
 	return opts, err
+}
+
+// kubectlFlags returns the given flags that kubectl needs to reach the same cluster as the same user.
+// They are printed, so tokens and passwords are left out.
+func kubectlFlags(flags *pflag.FlagSet) (words []string) {
+	for _, name := range []string{
+		"kubeconfig", "context", "cluster", "user", "server", "proxy-url", "as", "as-uid", "as-group",
+		"certificate-authority", "client-certificate", "client-key", "tls-server-name", "insecure-skip-tls-verify",
+	} {
+		flag := flags.Lookup(name)
+		if !flag.Changed {
+			continue
+		}
+		values := []string{flag.Value.String()}
+		if list, ok := flag.Value.(pflag.SliceValue); ok {
+			values = list.GetSlice()
+		}
+		for _, value := range values {
+			if name == "server" || name == "proxy-url" {
+				value = withoutCredentials(value)
+			}
+			words = append(words, "--"+name+"="+value)
+		}
+	}
+	return words
+}
+
+func withoutCredentials(address string) string {
+	parsed, err := url.Parse(address)
+	if err != nil || parsed.User == nil {
+		return address
+	}
+	parsed.User = nil
+	return parsed.String()
 }
 
 func (f *scanFlags) load(ctx context.Context, patterns []string) ([]*project.Project, error) {

@@ -22,6 +22,7 @@ import (
 type Validator struct {
 	namespaced bool
 	strict     bool
+	converted  bool
 	structural *structuralschema.Structural
 	create     rest.RESTCreateStrategy
 	update     rest.RESTUpdateStrategy
@@ -51,6 +52,14 @@ func (v *Validator) Strict() *Validator {
 	strict := *v
 	strict.strict = true
 	return &strict
+}
+
+// Converted returns a validator for objects that are stored in another version. The server gives such an object the
+// defaults of that version only, so the defaults of this one count as a change in its next update.
+func (v *Validator) Converted() *Validator {
+	converted := *v
+	converted.converted = true
+	return &converted
 }
 
 func compile(

@@ -66,7 +66,7 @@ func (v *Validator) judgeCreate(object request.Object) body {
 }
 
 func (v *Validator) judgeUpdate(stored, object request.Object, status bool) body {
-	old := v.decode(stored)
+	old := v.decodeStored(stored)
 	if len(old.errs) > 0 {
 		return old
 	}
@@ -95,6 +95,23 @@ func (v *Validator) judgeUpdate(stored, object request.Object, status bool) body
 
 // decode does to a copy of object what the apiserver's codec does to a request.
 func (v *Validator) decode(object request.Object) body {
+	b := v.prune(object)
+	if len(b.errs) == 0 {
+		defaulting.Default(b.Object, v.structural)
+	}
+	return b
+}
+
+// decodeStored does to a copy of a stored object what the server does on the way from etcd.
+func (v *Validator) decodeStored(stored request.Object) body {
+	if v.converted {
+		return v.prune(stored)
+	}
+	return v.decode(stored)
+}
+
+// prune is decode without the defaults.
+func (v *Validator) prune(object request.Object) body {
 	b := body{Unstructured: &unstructured.Unstructured{Object: runtime.DeepCopyJSON(object)}}
 	coercion := objectmeta.CoerceOptions{ReturnUnknownFieldPaths: true}
 	badMetadata, unknownMetadata := objectmeta.CoerceWithOptions(nil, b.Object, v.structural, true, coercion)
@@ -106,7 +123,6 @@ func (v *Validator) decode(object request.Object) body {
 	pruned := pruning.PruneWithOptions(b.Object, v.structural, true, tracking)
 	b.unknown = append(unknownMetadata, pruned...)
 	defaulting.PruneNonNullableNullsWithoutDefaults(b.Object, v.structural)
-	defaulting.Default(b.Object, v.structural)
 	if !v.namespaced {
 		b.SetNamespace("")
 	} else if b.GetNamespace() == "" {

@@ -100,6 +100,19 @@ func (c Cause) Summarizes(other Cause) bool {
 	return c.IsSummary() && strings.Contains(c.Message, strconv.Quote(other.Field)+" must validate")
 }
 
+var combination = regexp.MustCompile(`^("(?:[^"\\]|\\.)*") must (?:not )?validate `)
+
+// CombinedField returns the field whose anyOf, oneOf, allOf or not failed, which the server names only in its text.
+// It needs a cause from the offline apiserver.
+func (c Cause) CombinedField() (field string, ok bool) {
+	match := combination.FindStringSubmatch(c.Detail)
+	if match == nil || c.Field != "" {
+		return "", false
+	}
+	field, err := strconv.Unquote(match[1])
+	return field, err == nil
+}
+
 // FailedRule starts the server's message for a rule that has none of its own.
 const FailedRule = "failed rule: "
 

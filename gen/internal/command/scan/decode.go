@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/crdsmith/crdsmith/gen/internal/gotype/probe"
@@ -14,7 +13,6 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 	"github.com/crdsmith/crdsmith/internal/apiserver/request"
 	"github.com/crdsmith/crdsmith/internal/location"
-	"github.com/crdsmith/crdsmith/internal/text"
 )
 
 // decoder runs an API's own Go types on stored objects, in a process that may hang or crash.
@@ -49,20 +47,21 @@ func (d *decoder) close() {
 	}
 }
 
-// poisons are the values of one object that Go cannot decode.
+// poison is a value that Go cannot decode, with the decoder's error.
+type poison struct {
+	at         location.Location
+	value, err string
+}
+
+// poisons are those of one object.
 type poisons struct {
-	findings []Finding
+	values []poison
 	// hangs is set if a decoder does not return from one of them.
 	hangs bool
 }
 
 func (p *poisons) add(at location.Location, value string, result probe.Result) {
-	cause := text.Clip(result.Error, 300)
-	if shown := text.Clip(value, 48); !strings.Contains(cause, shown) {
-		cause = shown + ": " + cause
-	}
-	f := Finding{Rule: Poison, at: at, Value: value, Message: "Go cannot decode it: " + cause}
-	p.findings = append(p.findings, f)
+	p.values = append(p.values, poison{at, value, result.Error})
 	p.hangs = p.hangs || result.Stuck()
 }
 
@@ -79,7 +78,7 @@ func (d *decoder) decode(ctx context.Context, kind *model.Kind, object request.O
 	}
 	if d.mayHang(raw) {
 		found, err := d.decodeLeaves(ctx, kind, object)
-		if err != nil || len(found.findings) > 0 {
+		if err != nil || len(found.values) > 0 {
 			return found, err
 		}
 	}
@@ -88,7 +87,7 @@ func (d *decoder) decode(ctx context.Context, kind *model.Kind, object request.O
 		return poisons{}, err
 	}
 	found, err := d.decodeLeaves(ctx, kind, object)
-	if len(found.findings) == 0 {
+	if len(found.values) == 0 {
 		found.add(nil, "", whole)
 	}
 	found.hangs = found.hangs || whole.Stuck()

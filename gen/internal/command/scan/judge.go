@@ -2,136 +2,222 @@ package scan
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/crdsmith/crdsmith/gen/internal/schema/celexpr"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 	"github.com/crdsmith/crdsmith/internal/apiserver/admit"
 	"github.com/crdsmith/crdsmith/internal/apiserver/refusal"
-	"github.com/crdsmith/crdsmith/internal/apiserver/release"
 	"github.com/crdsmith/crdsmith/internal/apiserver/request"
 	"github.com/crdsmith/crdsmith/internal/location"
+	"github.com/crdsmith/crdsmith/internal/patience"
 )
 
-// patience is how long the rules may take over one object. CEL's quantity functions hang on some values.
-const patience = 20 * time.Second
+// ruleTime is how long one run of the rules may take. CEL's quantity functions hang on some values.
+const ruleTime = 20 * time.Second
 
-var errRulesHang = fmt.Errorf("the new CRD's rules do not finish within %s", patience)
+// verdict is what a new CRD does to one stored object.
+type verdict struct {
+	faults []fault
+	losses []loss
+	// rulesHang is set if the rules did not finish, so that faults has only those of the keywords.
+	rulesHang bool
+}
 
-// judge holds stored objects to a new CRD, status and all, and without ratcheting.
+// fault is one objection of the CRD, with the writes that meet it.
+type fault struct {
+	cause  refusal.Cause
+	byRule bool
+	// subject is the value that the keyword or the rule was applied to. The cause may name a field below it.
+	subject location.Location
+	Blocks
+}
+
+// loss is a field that is pruned.
+type loss struct {
+	at location.Location
+	// storage is the version that prunes it, if that is not the judged one.
+	storage string
+}
+
+// judge says what the next writes to a stored object meet in one version of a new CRD.
+//
+// It first finds every fault, without ratcheting. It then sends the object as an update of itself and as a status
+// write, to learn which faults ratcheting does not excuse. Take a new CRD with a pattern on spec.rules[*].name, an
+// atomic list, and the rule duration(self) > duration('0s') on spec.ttl:
+//
+//	spec: {rules: [{name: BAD}, {name: good}], ttl: 1hr}
+//
+// Both values are faults. The update is refused for ttl alone, because a rule that cannot be evaluated is never
+// excused, so ttl blocks every update. BAD is excused while its list stays as it is, so it blocks edits in spec.rules.
 type judge struct {
-	withRules, withoutRules *admit.Validator
-	root                    *model.Node
+	kind *model.Kind
+	validators
+	// storedNow and storedNext are the storage versions, if they are other than kind and no webhook converts.
+	storedNow, storedNext *storage
 	// immutable has the nodes that a rule holds equal to their old value.
 	immutable map[*model.Node]bool
 }
 
-func newJudge(kind *model.Kind) (*judge, error) {
-	compile := func(edit func(*model.Node, *apiextv1.JSONSchemaProps)) (*admit.Validator, error) {
-		crd := kind.Rewrite(edit)
-		crd.Spec.Versions[0].Subresources = nil // a create then covers the status too
-		return admit.New(crd, kind.Version, release.Newest)
-	}
-	withRules, err := compile((*model.Node).AddGuards)
-	if err != nil {
+func newJudge(kind *model.Kind, u upgrade) (j *judge, err error) {
+	j = &judge{kind: kind, immutable: immutableNodes(kind.Root)}
+	if j.validators, err = compileValidators(kind, u.storedIn()); err != nil {
 		return nil, err
 	}
-	withoutRules, err := compile(func(n *model.Node, s *apiextv1.JSONSchemaProps) {
-		n.AddGuards(s)
-		s.XValidations = nil
-	})
-	if err != nil {
+	now, next := u.storage()
+	if j.storedNow, err = compileStorage(now, kind); err != nil {
 		return nil, err
 	}
-	return &judge{withRules, withoutRules, kind.Root, immutableNodes(kind.Root)}, nil
+	if j.storedNext, err = compileStorage(next, kind); err != nil {
+		return nil, err
+	}
+	return j, nil
 }
 
-func immutableNodes(root *model.Node) map[*model.Node]bool {
-	immutable := map[*model.Node]bool{}
-	for n := range root.All() {
-		for _, rule := range n.Schema.XValidations {
-			for _, path := range celexpr.Unchanged(rule.Rule) {
-				if node := n.Find(path); node != nil {
-					immutable[node] = true
-				}
+// judge returns what the CRD refuses or prunes. If hangsGo is set, the object has a value that
+// a decoder does not return from, and the rules are kept away from it.
+func (j *judge) judge(ctx context.Context, object request.Object, hangsGo bool) (verdict, error) {
+	v := verdict{losses: j.losses(object)}
+	if j.storedNow != nil {
+		object = j.storedNow.schema.Read(object).Stored
+	}
+	v.faults = j.keywordFaults(object)
+	server := j.withoutRules
+	if !hangsGo {
+		broken, finished := inTime(ctx, ruleTime, func() []fault { return j.ruleFaults(object) })
+		v.faults = append(v.faults, broken...)
+		v.rulesHang = !finished
+		if finished {
+			server = j.whole
+		}
+	}
+	if len(v.faults) > 0 && ctx.Err() == nil {
+		j.findBlocked(v.faults, object, server)
+	}
+	return v, ctx.Err()
+}
+
+// inTime reports false if work does not finish. Nothing can stop CEL, so it is left running.
+func inTime[T any](ctx context.Context, limit time.Duration, work func() T) (T, bool) {
+	done := make(chan T, 1)
+	go func() { done <- work() }()
+	return patience.Wait(ctx, limit, done)
+}
+
+// losses asks each schema about the object as it was listed, so that one's default is not taken for another's loss.
+func (j *judge) losses(object request.Object) (losses []loss) {
+	for _, s := range []*storage{{schema: j.whole}, j.storedNow, j.storedNext} {
+		if s == nil {
+			continue
+		}
+		for _, at := range s.schema.Read(object).Unknown {
+			if !slices.ContainsFunc(losses, func(l loss) bool { return at.HasPrefix(l.at) }) {
+				losses = append(losses, loss{at, s.version})
 			}
 		}
 	}
-	return immutable
+	return losses
+}
+
+func (j *judge) keywordFaults(object request.Object) (faults []fault) {
+	for _, cause := range j.keywords.Store(object, false).Causes {
+		if field, ok := cause.CombinedField(); ok {
+			cause.Location = j.keywords.Locate(field, object)
+		}
+		subject := cause.Location
+		if cause.Reason == metav1.CauseTypeFieldValueRequired && len(subject) > 0 {
+			subject = subject[:len(subject)-1]
+		}
+		faults = append(faults, fault{cause: cause, subject: subject})
+	}
+	return faults
+}
+
+func (j *judge) ruleFaults(object request.Object) (faults []fault) {
+	causes := j.rules.Broken(object, false)
+	atSubjects := causes
+	if len(causes) > 0 && j.rulesWithoutFieldPaths != nil {
+		atSubjects = j.rulesWithoutFieldPaths.Broken(object, false)
+	}
+	for _, cause := range causes {
+		f := fault{cause: cause, byRule: true}
+		for _, other := range atSubjects {
+			isSame := other.Message == cause.Message && cause.Location.HasPrefix(other.Location)
+			if isSame && len(other.Location) > len(f.subject) {
+				f.subject = other.Location
+			}
+		}
+		faults = append(faults, f)
+	}
+	return faults
+}
+
+// findBlocked fills in the writes that each fault blocks.
+func (j *judge) findBlocked(faults []fault, object request.Object, server *admit.Validator) {
+	update := server.Replace(object, object, false).Causes
+	var status, statusRules []refusal.Cause
+	if j.kind.HasStatus {
+		status = server.Replace(object, object, true).Causes
+	}
+	if j.kind.HasStatus && slices.ContainsFunc(faults, func(f fault) bool { return f.byRule }) {
+		statusRules = j.rules.Broken(object, true)
+	}
+	for i := range faults {
+		f := &faults[i]
+		if !f.byRule && f.cause.Reason == metav1.CauseTypeFieldValueDuplicate {
+			continue // every release stops looking for duplicates in an object that has one
+		}
+		f.Updates = f.isAmong(update)
+		f.StatusAlways = f.isAmong(status)
+		// Without release.StatusRatcheting, a status write meets all the rules, and the keywords of the status.
+		if f.byRule {
+			f.Status = f.isAmong(statusRules)
+		} else {
+			f.Status = f.StatusAlways || j.kind.HasStatus && inStatus(f.subject)
+		}
+		if !f.Updates {
+			f.EditsIn = comparedAt(j.kind.Root, f.subject).String()
+		}
+	}
+}
+
+// isAmong reports whether a refusal has the fault. In a status write, a keyword's message names the field without
+// its leading status, so there the end of the message has to do.
+func (f *fault) isAmong(causes []refusal.Cause) bool {
+	return slices.ContainsFunc(causes, func(c refusal.Cause) bool {
+		isAlike := c.Field == f.cause.Field && c.Reason == f.cause.Reason
+		return isAlike && strings.HasSuffix(f.cause.Detail, c.Detail)
+	})
+}
+
+func inStatus(at location.Location) bool { return len(at) > 0 && at[0].Name == "status" }
+
+// comparedAt returns the value that must stay as it is for ratcheting to excuse a fault in subject. That is subject
+// itself, unless it lies in a list without keys: the server cannot tell which old item of one belongs to a new item.
+func comparedAt(root *model.Node, subject location.Location) location.Location {
+	for depth := range subject {
+		n := root.At(subject[:depth])
+		if n != nil && n.IsList() && !hasKeys(n.Schema) {
+			return subject[:depth]
+		}
+	}
+	return subject
+}
+
+func hasKeys(list *apiextv1.JSONSchemaProps) bool {
+	return list.XListType != nil && *list.XListType == "map"
 }
 
 // isImmutable reports whether a rule keeps a value, or one around it, from being edited.
 func (j *judge) isImmutable(at location.Location) bool {
 	for depth := range len(at) + 1 {
-		if j.immutable[j.root.At(at[:depth])] {
+		if j.immutable[j.kind.Root.At(at[:depth])] {
 			return true
 		}
 	}
 	return false
 }
-
-// judge returns what the CRD refuses or prunes. If hangsGo is set, the object has a value that
-// a decoder does not return from, and the rules are kept away from it.
-func (j *judge) judge(ctx context.Context, object request.Object, hangsGo bool) ([]Finding, error) {
-	if hangsGo {
-		return j.judgeByKeywords(object), nil
-	}
-	reply, err := j.storeInTime(ctx, object)
-	switch {
-	case errors.Is(err, errRulesHang):
-		hang := Finding{Rule: Refused, BlocksStatus: true, Message: err.Error()}
-		return append([]Finding{hang}, j.judgeByKeywords(object)...), nil
-	case err != nil:
-		return nil, err
-	case reply.Admitted():
-		return findingsIn(reply, nil), nil
-	}
-	return findingsIn(reply, j.withoutRules.Store(object, false).Causes), nil
-}
-
-func (j *judge) judgeByKeywords(object request.Object) []Finding {
-	reply := j.withoutRules.Store(object, false)
-	return findingsIn(reply, reply.Causes)
-}
-
-// storeInTime runs the rules too. Nothing can stop them, so it leaves them running if it gives up.
-func (j *judge) storeInTime(ctx context.Context, object request.Object) (request.Reply, error) {
-	done := make(chan request.Reply, 1)
-	go func() { done <- j.withRules.Store(object, false) }()
-	select {
-	case reply := <-done:
-		return reply, nil
-	case <-ctx.Done():
-		return request.Reply{}, ctx.Err()
-	case <-time.After(patience):
-		return request.Reply{}, errRulesHang
-	}
-}
-
-// findingsIn words a reply. byKeywords are those of its causes that come from no rule.
-func findingsIn(reply request.Reply, byKeywords []refusal.Cause) (findings []Finding) {
-	for _, cause := range reply.Causes {
-		value, _ := cause.Value.(string)
-		byRule := !slices.ContainsFunc(byKeywords, func(c refusal.Cause) bool { return c.String() == cause.String() })
-		findings = append(findings, Finding{
-			Rule:    Refused,
-			at:      cause.Location,
-			Value:   value,
-			Message: "the new CRD refuses it: " + cause.BriefMessage(),
-			// A status write runs the rules of the whole object, but the keywords of the status only.
-			BlocksStatus: byRule || inStatus(cause.Location),
-		})
-	}
-	for _, at := range reply.Unknown {
-		const message = "the new CRD prunes it, and its value is lost"
-		findings = append(findings, Finding{Rule: Pruned, at: at, Message: message})
-	}
-	return findings
-}
-
-func inStatus(at location.Location) bool { return len(at) > 0 && at[0].Name == "status" }

@@ -1,5 +1,12 @@
-// Package scan finds the stored objects of a live cluster that Go types cannot
-// decode, or that a new CRD would refuse or prune. It only ever lists.
+// Package scan finds the stored objects of a live cluster that Go types cannot decode, or that a new CRD would refuse
+// or prune. It only ever reads.
+//
+// Each served version of the new CRD goes through these steps:
+//
+//   - list.go lists the objects, in that version or else in one that the cluster serves.
+//   - versions.go converts them to that version.
+//   - decode.go runs the Go types on them, and judge.go the new CRD. Neither knows of the cluster.
+//   - wording.go words each fault, secret.go keeps passwords out, and report.go writes the result.
 package scan
 
 import (
@@ -12,8 +19,8 @@ import (
 	"strings"
 
 	"golang.org/x/sync/errgroup"
+	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/dynamic"
 
@@ -21,9 +28,6 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 )
-
-// pageSize is how many objects are asked for, and held, at a time.
-const pageSize = 500
 
 // Options say what to scan.
 type Options struct {
@@ -37,51 +41,104 @@ type Options struct {
 }
 
 // Run scans every served kind of the projects. A kind without a Go type is judged by its CRD alone.
+// One that cannot be scanned is named in the report, unless no other can be either: that is an error.
 func Run(ctx context.Context, projects []*project.Project, opts Options) (*Report, error) {
-	r := &Report{Findings: []Finding{}, Scanned: []Scanned{}}
+	s := &scanner{
+		opts:    opts,
+		cluster: cluster{opts.Client, opts.Namespace},
+		report:  &Report{Findings: []Finding{}, Scanned: []Scanned{}},
+	}
 	for _, p := range projects {
-		if err := scanProject(ctx, p, opts, r); err != nil {
+		if err := s.scanProject(ctx, p); err != nil {
 			return nil, err
 		}
 	}
-	if len(r.Scanned) > 0 {
-		return r, nil
+	if len(s.report.Scanned) == 0 {
+		return nil, nothingScanned(s.report)
 	}
-	if len(r.Skipped) == 0 {
-		return nil, errors.New("there is nothing to scan: the packages hold no served kind")
+	if err := s.checkNamespace(ctx); err != nil {
+		return nil, err
 	}
-	return nil, errors.New("there is nothing to scan:\n" + strings.Join(r.Skipped, "\n"))
+	return s.report, nil
 }
 
-func scanProject(ctx context.Context, p *project.Project, opts Options, r *Report) error {
-	decoder := &decoder{project: p, progress: opts.Progress}
+func nothingScanned(r *Report) error {
+	var reasons []string
+	for _, u := range r.Unchecked {
+		reasons = append(reasons, u.String())
+	}
+	reasons = append(reasons, r.Skipped...)
+	switch {
+	case len(r.Unchecked) > 0:
+		return errors.New("nothing could be scanned:\n" + strings.Join(reasons, "\n"))
+	case len(r.Skipped) > 0:
+		return errors.New("there is nothing to scan:\n" + strings.Join(reasons, "\n"))
+	}
+	return errors.New("there is nothing to scan: the packages hold no served kind")
+}
+
+// scanner fills one report.
+type scanner struct {
+	opts    Options
+	cluster cluster
+	report  *Report
+	// sawNamespace is set once an object of a namespaced kind was listed.
+	sawNamespace bool
+}
+
+// checkNamespace keeps a misspelt namespace from reading as a clean one.
+func (s *scanner) checkNamespace(ctx context.Context) error {
+	if s.opts.Namespace == "" || s.sawNamespace {
+		return nil
+	}
+	err := s.cluster.findNamespace(ctx)
+	if apierrors.IsNotFound(err) {
+		return fmt.Errorf("the cluster has no namespace %q", s.opts.Namespace)
+	}
+	if err != nil {
+		note := fmt.Sprintf("the check that the namespace %q exists: %v", s.opts.Namespace, err)
+		s.report.Skipped = append(s.report.Skipped, note)
+	}
+	return ctx.Err()
+}
+
+func (s *scanner) scanProject(ctx context.Context, p *project.Project) error {
+	decoder := &decoder{project: p, progress: s.opts.Progress}
 	defer decoder.close()
 	for _, kind := range p.Kinds {
 		if !kind.Served {
 			continue
 		}
-		judge, err := newJudge(kind)
-		if err != nil {
+		if err := s.scanKind(ctx, kind, decoder); err != nil {
 			return err
-		}
-		k := &kindScan{opts: opts, kind: kind, decoder: decoder, judge: judge}
-		scanned := Scanned{Kind: kind.Name, Version: kind.Version, Decoded: kind.Package != nil}
-		err = k.eachPage(ctx, func(objects []unstructured.Unstructured) error {
-			found, err := k.scanPage(ctx, objects)
-			r.Findings = append(r.Findings, found...)
-			scanned.Objects += len(objects)
-			opts.Progress(fmt.Sprintf("%s %s: %d objects", kind.Name, kind.Version, scanned.Objects))
-			return err
-		})
-		switch {
-		case apierrors.IsNotFound(err) && scanned.Objects == 0:
-			r.Skipped = append(r.Skipped, fmt.Sprintf("the cluster does not serve %s %s", kind.APIVersion(), kind.Name))
-		case err != nil:
-			return err
-		default:
-			r.Scanned = append(r.Scanned, scanned)
 		}
 	}
+	return nil
+}
+
+// scanKind adds one version of a kind to the report. It returns only the errors that end the whole scan.
+func (s *scanner) scanKind(ctx context.Context, kind *model.Kind, decoder *decoder) error {
+	k := &kindScan{opts: s.opts, kind: kind, decoder: decoder, upgrade: upgrade{next: kind.Resource}}
+	err := k.run(ctx, s.cluster)
+	switch {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case decoder.buildErr != nil:
+		return decoder.buildErr
+	case isOutOfReach(err) && len(s.report.Scanned) == 0 && k.objects == 0:
+		return err
+	case k.isUnserved(err):
+		note := fmt.Sprintf("the cluster does not serve %s %s", kind.APIVersion(), kind.Name)
+		s.report.Skipped = append(s.report.Skipped, note)
+		return nil
+	case err != nil:
+		s.report.Unchecked = append(s.report.Unchecked, Unchecked{kind.Group, kind.Name, kind.Version, err.Error()})
+	}
+	if err == nil || k.objects > 0 {
+		s.report.Scanned = append(s.report.Scanned, k.scanned())
+	}
+	s.report.Findings = append(s.report.Findings, k.findings...)
+	s.sawNamespace = s.sawNamespace || kind.Namespaced && k.objects > 0
 	return nil
 }
 
@@ -89,45 +146,71 @@ func scanProject(ctx context.Context, p *project.Project, opts Options, r *Repor
 type kindScan struct {
 	opts    Options
 	kind    *model.Kind
+	upgrade upgrade
 	decoder *decoder
 	judge   *judge
+	secrets secrets
+
+	// source is the version in which the objects are listed.
+	source string
+	// objects counts those that were judged.
+	objects  int
+	findings []Finding
 }
 
-// eachPage lists the kind as raw JSON.
-func (k *kindScan) eachPage(ctx context.Context, each func([]unstructured.Unstructured) error) error {
-	resource := k.kind.GVK().GroupVersion().WithResource(k.kind.Plural)
-	var client dynamic.ResourceInterface = k.opts.Client.Resource(resource)
-	if k.kind.Namespaced {
-		client = k.opts.Client.Resource(resource).Namespace(k.opts.Namespace)
+// prepare sets up what depends on the cluster's CRD, which is nil if it could not be read.
+func (k *kindScan) prepare(installed *apiextv1.CustomResourceDefinition) (err error) {
+	k.upgrade.installed = installed
+	k.secrets = secrets{k.upgrade.schemas()}
+	k.judge, err = newJudge(k.kind, k.upgrade)
+	return err
+}
+
+func (k *kindScan) run(ctx context.Context, c cluster) error {
+	err := k.prepare(c.installed(ctx, k.kind.CRD.Name))
+	if err != nil {
+		return err
 	}
-	opts := metav1.ListOptions{Limit: pageSize}
-	for {
-		list, err := client.List(ctx, opts)
-		if token := renewedToken(err); token != "" && token != opts.Continue {
-			opts.Continue = token
-			continue
-		}
-		if err != nil {
-			return fmt.Errorf("listing %s: %w", resource.GroupResource(), err)
-		}
-		if err := each(list.Items); err != nil {
+	for _, source := range k.upgrade.sources(k.kind.Version) {
+		err = k.scanFrom(ctx, c, source)
+		if !k.isUnserved(err) {
 			return err
 		}
-		opts.Continue = list.GetContinue()
-		if opts.Continue == "" {
-			return nil
-		}
 	}
+	if k.upgrade.installed != nil {
+		return errors.New("the cluster has the CRD, and so may have objects, but serves no version of it")
+	}
+	return err
 }
 
-// renewedToken returns the token that the server offers when a slow scan has outlived its snapshot, or "".
-// That token goes on from the same object.
-func renewedToken(err error) string {
-	status, ok := errors.AsType[*apierrors.StatusError](err)
-	if !ok || !apierrors.IsResourceExpired(err) {
-		return ""
+func (k *kindScan) isUnserved(err error) bool { return apierrors.IsNotFound(err) && k.objects == 0 }
+
+func (k *kindScan) scanned() Scanned {
+	s := Scanned{
+		Group: k.kind.Group, Kind: k.kind.Name, Version: k.kind.Version,
+		Objects: k.objects, Decoded: k.kind.Package != nil,
 	}
-	return status.Status().Continue
+	if k.source != k.kind.Version {
+		s.ListedAs = k.source
+	}
+	return s
+}
+
+func (k *kindScan) scanFrom(ctx context.Context, c cluster, source string) error {
+	k.source = source
+	for objects, err := range c.pages(ctx, k.kind, source) {
+		if err != nil {
+			return err
+		}
+		found, err := k.scanPage(ctx, objects)
+		if err != nil {
+			return err
+		}
+		k.findings = append(k.findings, found...)
+		k.objects += len(objects)
+		k.opts.Progress(fmt.Sprintf("%s %s: %d objects", k.kind.Name, k.kind.Version, k.objects))
+	}
+	return nil
 }
 
 func (k *kindScan) scanPage(ctx context.Context, objects []unstructured.Unstructured) ([]Finding, error) {
@@ -149,51 +232,30 @@ func (k *kindScan) scanPage(ctx context.Context, objects []unstructured.Unstruct
 
 func (k *kindScan) scanObject(ctx context.Context, u *unstructured.Unstructured) ([]Finding, error) {
 	u.SetManagedFields(nil) // the server's own, and half of many objects
+	object, err := k.upgrade.convert(u.Object, k.source, k.kind)
+	if err != nil {
+		return nil, err
+	}
 	var undecodable poisons
 	if k.kind.Package != nil {
-		var err error
-		if undecodable, err = k.decoder.decode(ctx, k.kind, u.Object); err != nil {
+		if undecodable, err = k.decoder.decode(ctx, k.kind, object); err != nil {
 			return nil, err
 		}
 	}
-	refused, err := k.judge.judge(ctx, u.Object, undecodable.hangs)
+	verdict, err := k.judge.judge(ctx, object, undecodable.hangs)
 	// After an interrupt, even a finished object must not lead to a summary that reads as clean.
 	if err := cmp.Or(err, ctx.Err()); err != nil {
 		return nil, err
 	}
-	findings := slices.Concat(undecodable.findings, refused)
+	findings := wording{k.kind, k.secrets, object}.findings(undecodable.values, verdict)
 	for i := range findings {
 		f := &findings[i]
 		f.Severity = report.Error
-		f.Kind, f.Version = k.kind.Name, k.kind.Version
+		f.Group, f.Kind, f.Version = k.kind.Group, k.kind.Name, k.kind.Version
 		f.Namespace, f.Name = u.GetNamespace(), u.GetName()
 		f.Path = f.at.String()
 		f.Immutable = k.judge.isImmutable(f.at)
 		f.Fix = k.editCommand(f)
 	}
 	return findings, nil
-}
-
-// editCommand returns the kubectl command that opens the part of an object that f is about.
-func (k *kindScan) editCommand(f *Finding) string {
-	words := []string{"kubectl", "edit", k.kind.Plural + "." + k.kind.Version + "." + k.kind.Group, f.Name}
-	if f.Namespace != "" {
-		words = append(words, "--namespace="+f.Namespace)
-	}
-	if k.kind.HasStatus && inStatus(f.at) {
-		words = append(words, "--subresource=status")
-	}
-	words = append(words, k.opts.KubectlFlags...)
-	for i, word := range words {
-		words[i] = shellQuote(word)
-	}
-	return strings.Join(words, " ")
-}
-
-func shellQuote(word string) string {
-	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_=./:@"
-	if strings.Trim(word, plain) == "" {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }

@@ -83,6 +83,7 @@ func run(t *testing.T, args ...string) (code int, stdout, stderr string) {
 }
 
 // spy returns the address of a proxy to the cluster, and its requests so far. It lets the first continue token expire.
+// The first request is for the CRD.
 func spy(t *testing.T) (address string, requests func() []string) {
 	g := gomega.NewWithT(t)
 	target, err := url.Parse(cluster.Config.Host)
@@ -99,7 +100,7 @@ func spy(t *testing.T) (address string, requests func() []string) {
 		defer mu.Unlock()
 		query := r.URL.Query()
 		seen = append(seen, r.Method+" limit="+query.Get("limit"))
-		if len(seen) == 2 {
+		if len(seen) == 3 {
 			w.Header().Set("Content-Type", "application/json")
 			w.WriteHeader(http.StatusGone)
 			_, _ = fmt.Fprintf(w, `{"apiVersion": "v1", "kind": "Status", "status": "Failure", "reason": "Expired",
@@ -148,10 +149,11 @@ func TestAFewBadObjectsAmongSeveralPages(t *testing.T) {
 	address, requests := spy(t)
 	code, out, stderr = run(t, "-o", "json", "--server", address)
 	g.Expect(code).To(gomega.Equal(1), stderr)
-	g.Expect(requests()).To(gomega.And(gomega.HaveLen(4), gomega.HaveEach("GET limit=500")))
+	const page = "GET limit=500"
+	g.Expect(requests()).To(gomega.HaveExactElements("GET limit=", page, page, page, page))
 	var report scan.Report
 	g.Expect(json.Unmarshal([]byte(out), &report)).To(gomega.Succeed())
-	scanned := scan.Scanned{Kind: "Widget", Version: "v1", Objects: 1006, Decoded: true}
+	scanned := scan.Scanned{Group: "example.com", Kind: "Widget", Version: "v1", Objects: 1006, Decoded: true}
 	g.Expect(report.Scanned).To(gomega.ConsistOf(scanned))
 	found := map[string]scan.Finding{}
 	for _, f := range report.Findings {
@@ -170,9 +172,9 @@ func TestAFewBadObjectsAmongSeveralPages(t *testing.T) {
 	g.Expect(found["a-hang poison spec.limits[example.com/x]"].Message).
 		To(gomega.ContainSubstring("2E6024865272343: it "))
 	g.Expect(found["owner refused spec.owner"]).
-		To(gomega.And(gomega.HaveField("BlocksStatus", true), gomega.HaveField("Immutable", true)))
+		To(gomega.And(gomega.HaveField("Blocks.Status", true), gomega.HaveField("Immutable", true)))
 	g.Expect(found["size refused spec.size"]).
-		To(gomega.And(gomega.HaveField("BlocksStatus", false), gomega.HaveField("Immutable", false)))
+		To(gomega.And(gomega.HaveField("Blocks.Status", false), gomega.HaveField("Immutable", false)))
 	g.Expect(found["status poison status.seen"].Fix).To(gomega.Equal(
 		"kubectl edit widgets.v1.example.com status --namespace=default --subresource=status --server=" + address))
 }
@@ -201,6 +203,7 @@ skipped: the cluster does not serve example.com/v1 Gadget
 	for want, args := range map[string][]string{
 		"there is nothing to scan": {"--crds", "crds/gadgets.yaml", "--no-decode"},
 		"forbidden":                {"--crds", "crds", "--no-decode", "--as", "nobody"},
+		`no namespace "nowhere"`:   {"--crds", "crds", "--no-decode", "-n", "nowhere"},
 		"--no-decode scans by":     {"--crds", "crds"},
 	} {
 		code, out, stderr := run(t, args...)
