@@ -15,6 +15,7 @@ func controlplaneCommand() *cobra.Command {
 		Short: "Find or build kube-apiserver and etcd, and print their folder",
 		Long: `Controlplane prints the folder that generated suites take their apiserver from:
 $KUBEBUILDER_ASSETS, the project's bin/k8s, crdsmith's cache or setup-envtest's.
+Of several releases in one place, it takes the oldest from minKubernetesVersion on.
 If none has one, it builds Kubernetes ` + controlplane.Version + ` from source into the cache,
 which needs only Go.`,
 		Args: cobra.NoArgs,

@@ -70,6 +70,35 @@ func TestFindPrefersTheMostSpecificPlace(t *testing.T) {
 	g.Expect(err).NotTo(gomega.MatchError(ErrNotFound), "building would not help")
 }
 
+func TestFindTakesTheOldestReleaseThatTheProjectSupports(t *testing.T) {
+	g := gomega.NewWithT(t)
+	project, cache, _ := emptyMachine(t)
+	configure := func(line string) { write(t, filepath.Join("..", "crdsmith.yaml"), "version: 1\n"+line) }
+	oldest := install(t, project, "1.30.3")
+	install(t, project, "1.34.1")
+	patched := install(t, project, "1.34.3")
+	install(t, project, "1.35.0")
+	g.Expect(Find()).To(gomega.Equal(oldest))
+
+	for line, want := range map[string]string{
+		"":                             oldest,
+		"minKubernetesVersion: 1.30":   oldest,
+		`minKubernetesVersion: "1.32"`: patched,
+		`minKubernetesVersion: "1.34"`: patched,
+	} {
+		configure(line)
+		g.Expect(Find()).To(gomega.Equal(want), line)
+	}
+
+	configure(`minKubernetesVersion: "1.36"`)
+	g.Expect(Find()).Error().To(gomega.MatchError(gomega.ContainSubstring("Kubernetes 1.36 or later")))
+	configure(`minKubernetesVersion: "1.99"`)
+	built := install(t, cache, Version)
+	g.Expect(Find()).To(gomega.Equal(built))
+	configure("minKubernetesVersion: soon")
+	g.Expect(Find()).Error().To(gomega.MatchError(gomega.ContainSubstring("crdsmith.yaml: minKubernetesVersion")))
+}
+
 func TestFailedBuildLeavesNothingToFind(t *testing.T) {
 	g := gomega.NewWithT(t)
 	_, cache, _ := emptyMachine(t)

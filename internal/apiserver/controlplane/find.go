@@ -4,6 +4,7 @@
 package controlplane
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -32,6 +33,7 @@ var ErrNotFound = errors.New("found no kube-apiserver and etcd")
 // Find returns a folder that holds kube-apiserver and etcd. It takes the first
 // of: $KUBEBUILDER_ASSETS, the project's bin/k8s (where kubebuilder's Makefile
 // puts them), the folder that Build fills, and setup-envtest's store.
+// In a store it takes the release that is closest to the project's minKubernetesVersion, and none before that.
 func Find() (dir string, err error) {
 	if dir := os.Getenv(assetsVariable); dir != "" {
 		// Falling through would test on another version than was asked for.
@@ -41,22 +43,29 @@ func Find() (dir string, err error) {
 		}
 		return filepath.Abs(dir)
 	}
+	oldest, err := oldestSupported()
+	if err != nil {
+		return "", err
+	}
 	stores := stores()
 	for _, store := range stores {
-		if dir := newest(store); dir != "" {
+		if dir := closest(store, oldest); dir != "" {
 			return dir, nil
 		}
 	}
 	return "", fmt.Errorf("%w of Kubernetes %s or later in %s: "+
 		"run `crdsmith controlplane` to build them with Go, or set %s",
-		ErrNotFound, release.Oldest, strings.Join(stores, ", "), assetsVariable)
+		ErrNotFound, oldest, strings.Join(stores, ", "), assetsVariable)
 }
 
 // stores lists the folders whose subfolders are named VERSION-GOOS-GOARCH.
 func stores() []string {
 	var dirs []string
-	for _, root := range projectRoots() {
-		dirs = append(dirs, filepath.Join(root, "bin", "k8s"))
+	// An API is often a nested module of the project that has the bin folder.
+	for _, dir := range enclosing() {
+		if isModule(dir) {
+			dirs = append(dirs, filepath.Join(dir, "bin", "k8s"))
+		}
 	}
 	if dir, err := cacheStore(); err == nil {
 		dirs = append(dirs, dir)
@@ -65,22 +74,6 @@ func stores() []string {
 		dirs = append(dirs, filepath.Join(dir, "k8s"))
 	}
 	return dirs
-}
-
-// projectRoots lists the modules around the working directory, innermost
-// first: an API is often a nested module of the project that has the bin folder.
-func projectRoots() []string {
-	dir, err := os.Getwd()
-	if err != nil {
-		return nil
-	}
-	var roots []string
-	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
-			roots = append(roots, dir)
-		}
-	}
-	return roots
 }
 
 func cacheStore() (string, error) {
@@ -106,13 +99,14 @@ func setupEnvtestDir() (string, error) {
 	return filepath.Join(home, ".local", "share", name), err
 }
 
-// newest returns the latest complete and supported release in store, or "".
-func newest(store string) string {
+// closest returns the folder in store of the first release from oldest on, at its latest patch, or "".
+// An old server is the one that refuses a CRD for the syntax or the cost of its rules.
+func closest(store string, oldest release.Release) string {
 	entries, _ := os.ReadDir(store) // Most stores do not exist.
 	var versions []string
 	for _, entry := range entries {
 		version, ok := strings.CutSuffix(entry.Name(), platformSuffix)
-		supported := semver.Compare("v"+version, "v"+release.Oldest.String()) >= 0
+		supported := semver.Compare("v"+version, "v"+oldest.String()) >= 0
 		if ok && supported && missing(filepath.Join(store, entry.Name())) == "" {
 			versions = append(versions, "v"+version)
 		}
@@ -120,7 +114,10 @@ func newest(store string) string {
 	if len(versions) == 0 {
 		return ""
 	}
-	return filepath.Join(store, slices.MaxFunc(versions, semver.Compare)[1:]+platformSuffix)
+	best := slices.MinFunc(versions, func(a, b string) int {
+		return cmp.Or(semver.Compare(semver.MajorMinor(a), semver.MajorMinor(b)), semver.Compare(b, a))
+	})
+	return filepath.Join(store, best[1:]+platformSuffix)
 }
 
 // missing names the first program that dir lacks, or "".
