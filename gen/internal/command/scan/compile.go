@@ -9,6 +9,8 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 	"github.com/crdsmith/crdsmith/internal/apiserver/admit"
 	"github.com/crdsmith/crdsmith/internal/apiserver/release"
+	"github.com/crdsmith/crdsmith/internal/apiserver/request"
+	"github.com/crdsmith/crdsmith/internal/location"
 )
 
 // validators are the forms of one version's schema that a judge needs.
@@ -78,22 +80,30 @@ func hasFieldPaths(root *model.Node) bool {
 	return false
 }
 
-// storage is a version that prunes and defaults an object on its way to or from etcd, and validates nothing.
-type storage struct {
+// pruner is a version that prunes and defaults an object on its way to or from etcd, and validates nothing.
+type pruner struct {
 	version string
 	schema  *admit.Validator
 }
 
-// compileStorage returns nil if there is no such version, or if it is the judged one.
-func compileStorage(stored, judged *model.Kind) (*storage, error) {
-	if stored == nil || stored.Version == judged.Version {
+// compilePruner returns nil for no version.
+func compilePruner(kind *model.Kind) (*pruner, error) {
+	if kind == nil {
 		return nil, nil
 	}
-	schema, err := admit.New(stored.Rewrite(dropRules), stored.Version, release.Newest)
+	schema, err := admit.New(kind.Rewrite(dropRules), kind.Version, release.Newest)
 	if err != nil {
 		return nil, err
 	}
-	return &storage{stored.Version, schema}, nil
+	return &pruner{kind.Version, schema}, nil
+}
+
+// unknown returns the fields of an object that p prunes. A nil p prunes none.
+func (p *pruner) unknown(object request.Object) []location.Location {
+	if p == nil {
+		return nil
+	}
+	return p.schema.Read(object).Unknown
 }
 
 func immutableNodes(root *model.Node) map[*model.Node]bool {

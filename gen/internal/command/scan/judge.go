@@ -58,7 +58,9 @@ type judge struct {
 	kind *model.Kind
 	validators
 	// storedNow and storedNext are the storage versions, if they are other than kind and no webhook converts.
-	storedNow, storedNext *storage
+	storedNow, storedNext *pruner
+	// partialView is the installed form of kind, if that may hide stored fields already.
+	partialView *pruner
 	// immutable has the nodes that a rule holds equal to their old value.
 	immutable map[*model.Node]bool
 }
@@ -68,11 +70,14 @@ func newJudge(kind *model.Kind, u upgrade) (j *judge, err error) {
 	if j.validators, err = compileValidators(kind, u.storedIn()); err != nil {
 		return nil, err
 	}
-	now, next := u.storage()
-	if j.storedNow, err = compileStorage(now, kind); err != nil {
+	now, next := u.storage(kind)
+	if j.storedNow, err = compilePruner(now); err != nil {
 		return nil, err
 	}
-	if j.storedNext, err = compileStorage(next, kind); err != nil {
+	if j.storedNext, err = compilePruner(next); err != nil {
+		return nil, err
+	}
+	if j.partialView, err = compilePruner(u.partialView(kind)); err != nil {
 		return nil, err
 	}
 	return j, nil
@@ -110,13 +115,16 @@ func inTime[T any](ctx context.Context, limit time.Duration, work func() T) (T, 
 
 // losses asks each schema about the object as it was listed, so that one's default is not taken for another's loss.
 func (j *judge) losses(object request.Object) (losses []loss) {
-	for _, s := range []*storage{{schema: j.whole}, j.storedNow, j.storedNext} {
-		if s == nil {
-			continue
+	hidden := j.partialView.unknown(object)
+	for _, at := range j.whole.Read(object).Unknown {
+		if !slices.ContainsFunc(hidden, at.HasPrefix) {
+			losses = append(losses, loss{at: at})
 		}
-		for _, at := range s.schema.Read(object).Unknown {
+	}
+	for _, storage := range []*pruner{j.storedNow, j.storedNext} {
+		for _, at := range storage.unknown(object) {
 			if !slices.ContainsFunc(losses, func(l loss) bool { return at.HasPrefix(l.at) }) {
-				losses = append(losses, loss{at, s.version})
+				losses = append(losses, loss{at, storage.version})
 			}
 		}
 	}

@@ -63,6 +63,8 @@ func TestNoPasswordIsShown(t *testing.T) {
       plain: {type: string, format: password, x-kubernetes-validations: [{rule: "size(self) > 9", message: too short}]},
       parsed: {type: string, format: password, x-kubernetes-validations: [{rule: "url(self).getHost() != ''"}]},
       set: {type: array, x-kubernetes-list-type: set, items: {type: string, format: password}},
+      both: {type: string, allOf: [{format: password}, {format: uuid}]},
+      byUser: {type: object, format: password, additionalProperties: {type: string, enum: [a]}},
       login: {type: object, properties: {user: {type: string}, word: {type: string, format: password}},
         x-kubernetes-validations: [
           {rule: self.user != 'root', fieldPath: .user, messageExpression: "'not with ' + self.word"}]}}}`)
@@ -72,6 +74,8 @@ func TestNoPasswordIsShown(t *testing.T) {
 		"{plain: sesame}":                     "too short",
 		"{parsed: sesame}":                    "cannot be evaluated",
 		"{set: [sesame, sesame]}":             "Duplicate value",
+		"{both: sesame}":                      "must be of type uuid",
+		"{byUser: {root: sesame}}":            "supported values",
 		"{login: {user: root, word: sesame}}": "is not shown",
 	} {
 		g.Expect(json.Marshal(findingsIn(t, k, spec))).

@@ -151,12 +151,17 @@ const strictValve = `versions: [{name: v1, served: true, storage: true,
           properties: {a: {type: integer}, b: {type: integer}, note: {type: string}}},
         open: {type: object, x-kubernetes-preserve-unknown-fields: true, maxProperties: 1},
         pod: {type: object, x-kubernetes-embedded-resource: true, x-kubernetes-preserve-unknown-fields: true},
+        count: {type: integer, x-kubernetes-validations: [{rule: self > 0}]},
+        mode: {type: string, anyOf: [{enum: [fast]}, {enum: [slow]}]},
+        limits: {type: object, additionalProperties: {type: string, x-kubernetes-validations: [{rule: self != ''}]}},
+        hosts: {type: array, items: {type: string, x-kubernetes-validations: [{rule: self != ''}]}},
         steps: {type: array, items: {type: object, properties: {name: {type: string, pattern: "^[a-z]+$"}}}},
         ports: {type: array, x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [name], items: {
           type: object, required: [name], properties: {name: {type: string}, port: {type: integer, minimum: 1}}}}}},
       status: {type: object, properties: {
         note: {type: string}, replicas: {type: integer}, ready: {type: integer, minimum: 0},
         tags: {type: array, x-kubernetes-list-type: set, items: {type: string}},
+        phase: {type: string, x-kubernetes-validations: [{rule: self != ''}]},
         open: {type: object, x-kubernetes-preserve-unknown-fields: true, minProperties: 2},
         last: {type: object, required: [time], properties: {time: {type: string}, note: {type: string}}}}}}}}}]`
 
@@ -184,10 +189,15 @@ func TestTheServerRefusesTheWritesThatAScanSaysItWill(t *testing.T) {
 		{"embedded", "spec: {pod: {apiVersion: v1}}", []string{"spec.pod.kind"}, ""},
 		{"duplicate", "spec: {tags: [a, a]}", []string{"spec.tags[1]"}, "spec.tags[2]"},
 		{"atomic", "spec: {steps: [{name: A}, {name: b}]}", []string{"spec.steps[0].name"}, "spec.steps[1].name"},
+		{"atomic-rule", "spec: {hosts: ['', b]}", []string{"spec.hosts[0]"}, "spec.hosts[1]"},
+		{"map-value", "spec: {limits: {a.b: ''}}", []string{"spec.limits[a.b]"}, "spec.limits[c]"},
+		{"type-under-rule", "spec: {count: many}", []string{"spec.count", "spec.count"}, ""},
+		{"any-of", "spec: {mode: odd}", []string{"spec.mode", "spec.mode"}, ""},
 		{"keyed", "spec: {ports: [{name: a, port: 0}]}", []string{"spec.ports[0].port"}, "spec.ports[1].name"},
 		{"scale", "spec: {replicas: -1}", []string{"spec.replicas"}, ""},
 		{"status-scale", "spec: {}, status: {replicas: -1}", []string{"status.replicas"}, ""},
 		{"status-keyword", "spec: {}, status: {ready: -1}", []string{"status.ready"}, ""},
+		{"status-rule", "spec: {}, status: {phase: ''}", []string{"status.phase"}, ""},
 		{"status-required", "spec: {}, status: {last: {}}", []string{"status.last.time"}, "status.last.note"},
 		{"status-duplicate", "spec: {}, status: {tags: [a, a]}", []string{"status.tags[1]"}, ""},
 		{"status-unknown-fields", "spec: {}, status: {open: {a: 1}}", []string{"status.open"}, ""},
@@ -254,4 +264,21 @@ func TestANewStorageVersionJudgesTheObjectsOfTheOldOne(t *testing.T) {
 	label := client.RawPatch(types.MergePatchType, []byte(`{"metadata": {"labels": {"a": "b"}}}`))
 	g.Expect(cluster.Client.Patch(t.Context(), big, label)).To(gomega.Succeed())
 	g.Expect(big.Object["spec"]).To(gomega.Equal(widget.Value("{size: 99}")))
+}
+
+func TestAFieldThatAServedVersionHidesIsJudgedOnceItShows(t *testing.T) {
+	g := gomega.NewWithT(t)
+	withV2 := func(fields string) string {
+		return crdOf("Gauge", "versions: ["+looseVersion+`, {name: v2, served: true, storage: false,
+  schema: {openAPIV3Schema: {type: object, properties: {spec: {type: object, properties: {`+fields+`}}}}}}]`)
+	}
+	installed := withV2("unit: {type: string}")
+	install(t, installed)
+	put(t, "Gauge", "big", "spec: {size: 99, unit: bar, colour: red}")
+	code, report := scanBy(t, []string{installed})
+	g.Expect(summary(report)).To(gomega.BeEmpty())
+	g.Expect(code).To(gomega.BeZero())
+
+	_, report = scanBy(t, []string{withV2("size: {type: integer, maximum: 10}")})
+	g.Expect(summary(report)).To(gomega.ConsistOf("v2 big refused spec.size", "v2 big pruned spec.unit"))
 }

@@ -66,7 +66,7 @@ type Scanned struct {
 	Group   string `json:"group"`
 	Kind    string `json:"kind"`
 	Version string `json:"version"`
-	// ListedAs is the version that the objects were converted from, if the cluster does not serve Version.
+	// ListedAs is the version that the objects were listed in, if that is not Version.
 	ListedAs string `json:"listedAs,omitempty"`
 	Objects  int    `json:"objects"`
 	// Decoded is false for a kind without a Go type.

@@ -3,8 +3,8 @@
 //
 // Each served version of the new CRD goes through these steps:
 //
-//   - list.go lists the objects, in that version or else in one that the cluster serves.
-//   - versions.go converts them to that version.
+//   - list.go lists the objects, in a version that the cluster serves.
+//   - versions.go chooses that version, and converts from it.
 //   - decode.go runs the Go types on them, and judge.go the new CRD. Neither knows of the cluster.
 //   - wording.go words each fault, secret.go keeps passwords out, and report.go writes the result.
 package scan

@@ -1,8 +1,11 @@
 package scan
 
 import (
+	"slices"
 	"strconv"
 	"strings"
+
+	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 	"github.com/crdsmith/crdsmith/internal/apiserver/refusal"
@@ -17,20 +20,24 @@ type secrets struct {
 	schemas []*model.Node
 }
 
-// within reports whether some schema has format: password at a location or below it.
+// within reports whether some schema has format: password at a location or below it, or on a list or map around it.
 func (s secrets) within(at location.Location) bool {
 	for _, root := range s.schemas {
-		top := root.At(at)
-		if top == nil {
-			continue
-		}
-		for n := range top.All() {
-			if n.Schema.Format == "password" {
+		for depth := range at {
+			if around := root.At(at[:depth]); around != nil && isPassword(around) {
 				return true
 			}
 		}
+		if top := root.At(at); top != nil && slices.ContainsFunc(slices.Collect(top.All()), isPassword) {
+			return true
+		}
 	}
 	return false
+}
+
+func isPassword(n *model.Node) bool {
+	hasFormat := func(s apiextv1.JSONSchemaProps) bool { return s.Format == "password" }
+	return hasFormat(*n.Schema) || slices.ContainsFunc(n.Schema.AllOf, hasFormat)
 }
 
 // detailWithoutPassword returns as much of a fault's detail as the CRD alone decides. A messageExpression or an

@@ -31,12 +31,16 @@ func hasWebhook(crd *apiextv1.CustomResourceDefinition) bool {
 }
 
 // storage returns the versions of the new CRD in which the objects are stored now, and will be after their next write.
-// Without a webhook, both schemas prune every object, whichever version a client asks for. Either may be nil.
-func (u upgrade) storage() (now, next *model.Kind) {
-	if u.usesWebhook() {
-		return nil, nil
+// Without a webhook, both schemas prune every object, whichever version a client asks for. Each is nil if it is the
+// judged version, or has no say.
+func (u upgrade) storage(judged *model.Kind) (now, next *model.Kind) {
+	other := func(version string) *model.Kind {
+		if u.usesWebhook() || version == judged.Version {
+			return nil
+		}
+		return u.next.Version(version)
 	}
-	return u.next.Version(u.storedIn()), u.next.Version(storageVersion(u.next.CRD))
+	return other(u.storedIn()), other(storageVersion(u.next.CRD))
 }
 
 // storedIn returns the version in which the objects are taken to be stored now.
@@ -68,24 +72,33 @@ func storageVersion(crd *apiextv1.CustomResourceDefinition) string {
 	return ""
 }
 
-// sources returns the versions in which to try to list the objects of one. After that version itself comes the
-// cluster's storage version, since any other may hide some fields.
+// sources returns the versions in which to try to list the objects of one. Only the cluster's storage version shows
+// every field, so it comes first, unless a webhook may have to convert from it.
 func (u upgrade) sources(wanted string) []string {
-	crd := u.installed
-	if crd == nil {
-		crd = u.next.CRD
+	crd := cmp.Or(u.installed, u.next.CRD)
+	names := []string{wanted, storageVersion(crd)}
+	if u.installed != nil && !u.usesWebhook() {
+		slices.Reverse(names)
 	}
-	names := []string{wanted}
 	for _, version := range crd.Spec.Versions {
-		switch {
-		case version.Name == wanted:
-		case version.Storage:
-			names = slices.Insert(names, 1, version.Name)
-		default:
+		if !slices.Contains(names, version.Name) {
 			names = append(names, version.Name)
 		}
 	}
-	return names
+	return slices.Compact(names)
+}
+
+// partialView returns the installed form of a version through which clients see only a part of each stored object,
+// and will go on doing so. What it hides already is no loss of the upgrade's. For any other version it returns nil.
+func (u upgrade) partialView(kind *model.Kind) *model.Kind {
+	if u.installed == nil || u.installed.Spec.PreserveUnknownFields || kind.Storage || kind.Version == u.storedIn() {
+		return nil
+	}
+	view := model.FromCRDs(u.installed).Resources[0].Version(kind.Version)
+	if view == nil || !view.Served {
+		return nil
+	}
+	return view
 }
 
 // convert returns an object that was listed in one version as the server will show it in another.
