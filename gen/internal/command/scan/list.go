@@ -74,7 +74,7 @@ func renewedToken(err error) string {
 func (c cluster) installed(ctx context.Context, name string) *apiextv1.CustomResourceDefinition {
 	crds := apiextv1.SchemeGroupVersion.WithResource("customresourcedefinitions")
 	u, err := c.client.Resource(crds).Get(ctx, name, metav1.GetOptions{})
-	if err != nil {
+	if err != nil || u.GetName() != name {
 		return nil
 	}
 	crd := &apiextv1.CustomResourceDefinition{}
