@@ -18,7 +18,7 @@ import (
 // TestE2EPublicAPIs checks released APIs as they are, confirms every witness on a real apiserver,
 // and holds the table in docs/check.md to the result.
 func TestE2EPublicAPIs(t *testing.T) {
-	docs := fixture.Read(t, fixture.Root(), "docs/check.md")
+	_, docs, _ := strings.Cut(fixture.Read(t, fixture.Root(), "docs/check.md"), "## Results on public APIs")
 	for _, api := range []struct {
 		name, module, version, packages, crds string
 		mustFind                              []string
@@ -62,6 +62,8 @@ func TestE2EPublicAPIs(t *testing.T) {
 			g.Expect(found).To(gomega.ContainElements(api.mustFind))
 
 			s := r.Summary()
+			// An unsafe field has a witness, which is confirmed next. Any other may be safe.
+			g.Expect(s.Proved).To(gomega.BeNumerically(">=", 19*s.Tested), "95% should be proved")
 			confirmed, whole := confirm(t, p, r)
 			row := fmt.Sprintf("| %s %s | %d | %d | %d | %d | %d | %d | %d | %d | %d |",
 				api.name, api.version, s.Proved, s.Tested, s.Unsafe,
