@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"go/token"
 	"reflect"
-	"slices"
 	"strings"
 
 	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"sigs.k8s.io/controller-tools/pkg/crd"
 	crdmarkers "sigs.k8s.io/controller-tools/pkg/crd/markers"
 
+	"github.com/crdsmith/crdsmith/gen/internal/spec/format"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/marker"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 	"github.com/crdsmith/crdsmith/internal/text"
@@ -41,15 +41,27 @@ func (b *builder) apply(n *model.Node, m model.Marker, aimed bool) {
 	switch v := m.Value.(type) {
 	case marker.At:
 		err = b.aim(n, v)
+	case marker.MaxDescLen:
+		if b.constrain {
+			cutDescriptions(n, int(v))
+		}
 	case marker.Constraint:
 		if b.constrain {
 			err = edit(n, m.Pos, v.Constrain)
 		}
 	case crd.SchemaMarker:
 		change := func(s *apiextv1.JSONSchemaProps) error { return v.ApplyToSchema(&crdmarkers.SchemaContext{}, s) }
+		if pattern, ok := v.(crdmarkers.Pattern); ok && aimed && hasFormatPattern(n) {
+			change = func(s *apiextv1.JSONSchemaProps) error {
+				format.AddPattern(s, string(pattern))
+				return nil
+			}
+		}
 		if aimed && b.constrain {
 			err = edit(n, m.Pos, change)
-		} else if m.Name != crdmarkers.K8sEnumTag {
+		} else if _, isEnum := v.(crdmarkers.Enum); isEnum && !aimed {
+			b.applyEnum(n, m, change)
+		} else {
 			noteOrigins(n, m.Pos, change)
 		}
 	}
@@ -83,15 +95,17 @@ func (b *builder) aim(n *model.Node, at marker.At) error {
 	n.Markers = append(n.Markers, m)
 
 	_, editsSchema := m.Value.(crd.SchemaMarker)
+	_, isTag := m.Value.(marker.Tag)
 	switch word := marker.LastWord(m.Name); {
+	case isTag: // applyTags finds it there
 	case word == "optional" || word == "required":
 		if n.Name == model.Each || n.Parent == nil {
 			return errors.New("only a field can be " + word)
 		}
 		if b.constrain {
-			setRequired(n, word == "required")
+			n.SetRequired(word == "required")
 		}
-	case editsSchema && m.Name != crdmarkers.K8sEnumTag, strings.HasPrefix(m.Name, marker.Prefix):
+	case editsSchema, strings.HasPrefix(m.Name, marker.Prefix):
 		b.apply(n, m, true)
 	default:
 		return fmt.Errorf("+%s cannot be aimed at a path", m.Name)
@@ -109,16 +123,6 @@ func noSuchStep(n *model.Node, step string) error {
 	}
 	hint := cmp.Or(text.DidYouMean(step, fields), "; the fields are ["+strings.Join(fields, " ")+"]")
 	return fmt.Errorf("no field %q there%s", step, hint)
-}
-
-func setRequired(n *model.Node, required bool) {
-	names := slices.DeleteFunc(n.Parent.Schema.Required, func(name string) bool { return name == n.Name })
-	if required {
-		names = append(names, n.Name)
-		slices.Sort(names)
-	}
-	n.Required = required
-	n.Parent.Schema.Required = names
 }
 
 // edit runs change on n's schema, and records pos as the origin of whatever it sets on n or its elements.

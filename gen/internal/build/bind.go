@@ -20,11 +20,16 @@ func (b *builder) bind(n *model.Node, goSide *model.Go, fieldMarkers []model.Mar
 	}
 	// A kind may decode itself to migrate old fields; its fields still decode as declared.
 	if goSide.DecodesItself() && n.Parent != nil {
+		b.bindBelowDecoder(n)
 		return
 	}
-	switch t := goSide.Base().Underlying().(type) {
+	b.bindParts(n)
+}
+
+func (b *builder) bindParts(n *model.Node) {
+	switch t := n.Go.Base().Underlying().(type) {
 	case *types.Struct:
-		b.inheritMarkers(n, t, nil)
+		b.inheritMarkers(n, t, nil, nil)
 		b.bindFields(n, t)
 	case *types.Map:
 		b.bindElem(n, t.Elem())
@@ -69,16 +74,18 @@ func (b *builder) bindFields(n *model.Node, st *types.Struct) {
 }
 
 // inheritMarkers gives n the markers of the structs that st inlines, and of the fields that inline them.
-// above has the structs on the way from n's type to st.
-func (b *builder) inheritMarkers(n *model.Node, st *types.Struct, above []*types.Struct) {
+// above has the structs on the way from n's type to st, and selector the fields.
+func (b *builder) inheritMarkers(n *model.Node, st *types.Struct, above []*types.Struct, selector []string) {
 	above = append(slices.Clip(above), st)
 	for i := range st.NumFields() {
 		field, tag := st.Field(i), model.ParseTag(st.Tag(i))
 		inner, isStruct := (&model.Go{Type: field.Type()}).Base().Underlying().(*types.Struct)
 		isInlined := isStruct && field.Embedded() && tag.Name == "" && !tag.Skipped
 		if isInlined && !slices.Contains(above, inner) {
-			n.Markers = slices.Concat(b.typeMarkers(field.Type()), b.markersOn(field), n.Markers)
-			b.inheritMarkers(n, inner, above)
+			inlined := append(slices.Clip(selector), field.Name())
+			markers := slices.Concat(b.typeMarkers(field.Type()), b.markersOn(field))
+			n.Markers = slices.Concat(ofInlined(markers, inlined), n.Markers)
+			b.inheritMarkers(n, inner, above, inlined)
 		}
 	}
 }

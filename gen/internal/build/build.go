@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-tools/pkg/crd"
 	"sigs.k8s.io/controller-tools/pkg/loader"
 
+	"github.com/crdsmith/crdsmith/gen/internal/build/tags"
 	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/load"
@@ -19,8 +20,10 @@ import (
 
 // API returns the model of the CRDs that generate emits. Its problems include prog.Problems.
 func API(prog *load.Program, cfg *config.Config) (*model.API, report.List) {
+	tagProblems := tags.Prepare(prog, cfg.Harden)
 	b := newBuilder(prog, cfg.CRD)
-	b.constrain = true
+	b.problems = append(b.problems, tagProblems...)
+	b.constrain, b.harden = true, cfg.Harden
 	api := b.bindAll(b.stockCRDs())
 	for _, kind := range api.Kinds {
 		if cfg.Harden {
@@ -37,14 +40,18 @@ func API(prog *load.Program, cfg *config.Config) (*model.API, report.List) {
 // Stock returns the model of the CRDs that controller-gen emits. Our markers
 // are on its nodes, but add no constraint.
 func Stock(prog *load.Program, opts config.CRDOptions) (*model.API, report.List) {
+	tagProblems := tags.Prepare(prog, false)
 	b := newBuilder(prog, opts)
+	b.problems = append(b.problems, tagProblems...)
 	return b.bindAll(b.stockCRDs()), b.allProblems()
 }
 
 // Bind pairs given CRDs with the Go types in prog. A version that no root
 // package declares has no Package, and its nodes have no Go side.
 func Bind(prog *load.Program, crds ...*apiextv1.CustomResourceDefinition) (*model.API, report.List) {
+	tagProblems := tags.PrepareForGiven(prog)
 	b := newBuilder(prog, config.CRDOptions{})
+	b.problems, b.bound = tagProblems, true
 	return b.bindAll(crds), b.allProblems()
 }
 
@@ -54,7 +61,11 @@ type builder struct {
 	parser *crd.Parser
 	// constrain is set when our markers change the schemas.
 	constrain bool
-	problems  report.List
+	// harden is set when the CRDs need not be controller-gen's.
+	harden bool
+	// bound is set when the CRDs are given, and need not come from the markers.
+	bound    bool
+	problems report.List
 }
 
 func newBuilder(prog *load.Program, opts config.CRDOptions) *builder {
@@ -112,7 +123,10 @@ func (b *builder) bindAll(crds []*apiextv1.CustomResourceDefinition) *model.API 
 			}
 		}
 		b.applyMarkers(kind.Root)
+		b.applyTags(kind)
+		unbindBelowDecoders(kind.Root)
 	}
+	b.reportIdleMarkers()
 	return api
 }
 

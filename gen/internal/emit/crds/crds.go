@@ -34,6 +34,9 @@ func run(_ context.Context, pass *emit.Pass) (output.Files, error) {
 		if err != nil {
 			return nil, err
 		}
+		if pass.Config.Harden {
+			manifest = quoteEqualsSigns(manifest)
+		}
 		files[out.CRDs.Join(fileName(crd))] = manifest
 		names = append(names, fileName(crd))
 	}

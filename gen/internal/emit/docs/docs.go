@@ -42,7 +42,7 @@ func page(kind *model.Kind) string {
 			if node == top {
 				level = "## "
 			}
-			blocks = append(blocks, level+code(node.Path.String()), prose(node.Schema.Description),
+			blocks = append(blocks, level+code(node.Path.String()), description(node),
 				bullets(slices.Concat(fieldFacts(node), rules(node), examples(node))))
 		}
 	}

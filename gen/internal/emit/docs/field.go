@@ -14,6 +14,15 @@ import (
 // maxInline is the longest pattern or rule that helps a reader. The CRD has the others.
 const maxInline = 200
 
+// description puts a field's deprecation first, where a reader cannot miss it.
+func description(n *model.Node) string {
+	for note := range model.Markers[marker.Deprecation](n) {
+		rest := prose(marker.WithoutDeprecation(n.Schema.Description))
+		return strings.TrimSpace(strings.TrimSpace("**Deprecated:** "+prose(string(note))) + "\n\n" + rest)
+	}
+	return prose(n.Schema.Description)
+}
+
 func fieldFacts(n *model.Node) []string {
 	s := n.Schema
 	summary := "Type: " + typeOf(n)

@@ -4,6 +4,8 @@ package all
 import (
 	"github.com/crdsmith/crdsmith/gen/internal/rules"
 	"github.com/crdsmith/crdsmith/gen/internal/rules/celerror"
+	"github.com/crdsmith/crdsmith/gen/internal/rules/enum"
+	"github.com/crdsmith/crdsmith/gen/internal/rules/format"
 	"github.com/crdsmith/crdsmith/gen/internal/rules/install"
 	"github.com/crdsmith/crdsmith/gen/internal/rules/pattern"
 	"github.com/crdsmith/crdsmith/gen/internal/rules/poison"
@@ -21,6 +23,8 @@ var Rules = []*rules.Rule{
 	roundtrip.Rule,
 	celerror.Rule,
 	pattern.Rule,
+	enum.Rule,
+	format.Rule,
 	install.Rule,
 	rules.UnusedWaiver,
 }

@@ -61,6 +61,7 @@ func uncompiled(v *rules.Version, c compiled) problem {
 	rule := c.rule()
 	p := problem{node: c.node, setting: model.Setting{Rule: rule.Rule}}
 	p.message = fmt.Sprintf("on Kubernetes %s, %s", v.Release, c.err)
+	p.explainCurlyQuote(v, rule)
 	if word, ok := refusal.ReservedWord(c.err); ok {
 		escaped := "__" + word + "__"
 		p.message += fmt.Sprintf("\n%s is a reserved word, which compiles only from Kubernetes %s: write %s",

@@ -54,6 +54,7 @@ func validate(crd *apiextv1.CustomResourceDefinition) field.ErrorList {
 
 // Parts of the field that the server names in an error.
 var (
+	listIndex    = regexp.MustCompile(`\[\d+\]`)
 	keywordField = regexp.MustCompile(`^[\w-]+`)
 	ruleField    = regexp.MustCompile(`^x-kubernetes-validations\[(\d+)\]\.?(.*)`)
 	columnField  = regexp.MustCompile(`additionalPrinterColumns\[(\d+)\]`)
@@ -83,10 +84,26 @@ func explain(v *rules.Version, n *model.Node, rest string, err *field.Error) pro
 		return problem{node: n, message: message, remedy: report.Remedy{Fix: use}}
 	}
 	p := problem{node: n, setting: model.Setting{Keyword: keyword}, message: rest + ": " + err.ErrorBody()}
+	if inner := defaultedWithin(n, rest); inner != nil && err.Type == field.ErrorTypeRequired {
+		const why = "; the server validates this default before it adds that of %s, so make %[1]s optional"
+		p.message += fmt.Sprintf(why, inner.Name)
+		p.remedy = v.Site(inner).Markers("+optional")
+	}
 	if keyword == "default" && len(n.Schema.Enum) > 0 {
 		p.remedy = v.Site(n).Replace(p.setting, "+kubebuilder:default="+string(n.Schema.Enum[0].Raw))
 	}
 	return p
+}
+
+// defaultedWithin returns the field that a place such as default.rules[0].level names in the default of n, if that
+// field has a default of its own.
+func defaultedWithin(n *model.Node, place string) *model.Node {
+	below, inDefault := strings.CutPrefix(place, "default")
+	below = strings.TrimPrefix(listIndex.ReplaceAllString(below, model.Each), ".")
+	if inner := n.Find(model.ParsePath(below)); inDefault && inner != nil && inner != n && inner.Schema.Default != nil {
+		return inner
+	}
+	return nil
 }
 
 func explainOutsideSchema(v *rules.Version, err *field.Error) problem {

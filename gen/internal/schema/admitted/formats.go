@@ -1,6 +1,9 @@
 package admitted
 
 import (
+	"cmp"
+	"maps"
+	"slices"
 	"strings"
 
 	"k8s.io/kube-openapi/pkg/validation/strfmt"
@@ -44,6 +47,17 @@ var formats = map[string]struct{ upper, lower string }{
 	// Servers without release.NameFormats ignore these two.
 	"k8sshortname": {``, `^[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?$`},
 	"k8slongname":  {``, `^[a-z0-9]{1,63}(?:[-.][a-z0-9]{1,63})?$`},
+}
+
+// FormatNames returns the formats of strings that some server enforces, as people write them.
+func FormatNames() (names []string) {
+	dashed := map[string]string{
+		"datetime": "date-time", "k8sshortname": "k8s-short-name", "k8slongname": "k8s-long-name",
+	}
+	for _, name := range slices.Sorted(maps.Keys(formats)) {
+		names = append(names, cmp.Or(dashed[name], name))
+	}
+	return names
 }
 
 // stringsOfFormat returns the strings that the apiserver admits under a format. It ignores a

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/google/cel-go/common/operators"
@@ -240,6 +241,10 @@ func stringsNear(u *celexpr.Use, within *automata.Language) (texts []string) {
 		for length := max(size-1, 0); length <= size+1; length++ {
 			if text, ok := within.OfLength(length); ok {
 				texts = append(texts, text)
+			}
+			// A text with fewer characters than bytes gets past a maxLength, to a rule that counts the bytes.
+			if slices.Contains(u.Functions, "bytes") && length <= maxSize {
+				texts = append(texts, strings.Repeat("é", length/2)+strings.Repeat("a", length%2))
 			}
 		}
 	}

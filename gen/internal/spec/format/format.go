@@ -81,7 +81,7 @@ func (f Format) constrain(s *apiextv1.JSONSchemaProps) {
 		s.MaxLength = new(f.MaxLength)
 	}
 	for _, p := range f.Patterns {
-		addPattern(s, p)
+		AddPattern(s, p)
 	}
 	for _, r := range f.Rules {
 		addRule(s, r.CEL("self"), r.Message)
@@ -117,8 +117,8 @@ func describe(s *apiextv1.JSONSchemaProps) string {
 	return "type " + s.Type
 }
 
-// addPattern uses allOf for a second pattern, since a schema has room for one.
-func addPattern(s *apiextv1.JSONSchemaProps, pattern string) {
+// AddPattern adds a pattern to those of s. It uses allOf for a second one, since a schema has room for one.
+func AddPattern(s *apiextv1.JSONSchemaProps, pattern string) {
 	has := func(s apiextv1.JSONSchemaProps) bool { return s.Pattern == pattern }
 	switch {
 	case s.Pattern == "":

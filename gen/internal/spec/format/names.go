@@ -7,10 +7,9 @@ const (
 
 // QualifiedName is the syntax of a label key, a taint key or a resource name.
 func QualifiedName() Format {
-	const name = `[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?`
 	return Format{MaxLength: 253 + 1 + 63, Rules: []Rule{
 		{
-			Pattern: whole(optionalPrefix + name),
+			Pattern: whole(optionalPrefix + labelName),
 			Message: "must be a qualified name such as example.com/my-name: an optional DNS prefix and '/', " +
 				"then up to 63 letters, digits, '-', '_' or '.' with a letter or digit at each end",
 		},

@@ -5,6 +5,7 @@ package load
 import (
 	"fmt"
 	"go/token"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -100,6 +101,24 @@ func isWireCode(file string) bool {
 // Package returns a root or one of its dependencies by import path, or nil.
 func (p *Program) Package(path string) *loader.Package { return p.packages[path] }
 
+// Own returns the roots, and the packages of their modules that they import, sorted by path.
+func (p *Program) Own() (own []*loader.Package) {
+	for _, path := range slices.Sorted(maps.Keys(p.packages)) {
+		if p.IsOwn(path) {
+			own = append(own, p.packages[path])
+		}
+	}
+	return own
+}
+
+// IsOwn reports whether Own has the package with an import path.
+func (p *Program) IsOwn(path string) bool {
+	pkg := p.packages[path]
+	return pkg != nil && slices.ContainsFunc(p.Roots, func(root *loader.Package) bool {
+		return root == pkg || root.Module != nil && pkg.Module != nil && root.Module.Path == pkg.Module.Path
+	})
+}
+
 // Markers returns the markers of a loaded package.
 func (p *Program) Markers(path string) *marker.Index {
 	if p.indexes[path] == nil {
@@ -108,21 +127,21 @@ func (p *Program) Markers(path string) *marker.Index {
 	return p.indexes[path]
 }
 
-// Problems returns what is wrong with the roots' markers, and what
+// Problems returns what is wrong with the markers in Own, and what
 // controller-tools has recorded so far. Misspelt is not part of it.
 func (p *Program) Problems() report.List {
 	problems := p.loaderErrors()
-	for _, root := range p.Roots {
-		problems = append(problems, p.Markers(root.PkgPath).Problems...)
+	for _, pkg := range p.Own() {
+		problems = append(problems, p.Markers(pkg.PkgPath).Problems...)
 	}
 	return problems
 }
 
-// Misspelt returns the undefined +kubebuilder: markers in the roots, each with a suggestion.
+// Misspelt returns the undefined +kubebuilder: markers in Own, each with a suggestion.
 func (p *Program) Misspelt() report.List {
 	var misspelt report.List
-	for _, root := range p.Roots {
-		misspelt = append(misspelt, p.Markers(root.PkgPath).Misspelt...)
+	for _, pkg := range p.Own() {
+		misspelt = append(misspelt, p.Markers(pkg.PkgPath).Misspelt...)
 	}
 	return misspelt
 }

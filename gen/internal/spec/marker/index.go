@@ -1,6 +1,7 @@
 package marker
 
 import (
+	"cmp"
 	"errors"
 	"go/ast"
 	"go/token"
@@ -22,26 +23,41 @@ type Index struct {
 	Problems report.List
 	// Misspelt are the undefined markers under +kubebuilder:, which controller-gen ignores.
 	Misspelt report.List
+	// BadTags are the tags that do not parse or that stand in the wrong place, which controller-gen also ignores.
+	BadTags report.List
+	// Ignored warns of each sound marker that has no effect without TakeOver.
+	Ignored report.List
 
 	fset  *token.FileSet
 	pkg   string
 	decls map[token.Pos][]model.Marker
 	used  map[*ast.Comment]bool
+	// joined has the markers over several lines by their first, and continues has their other lines.
+	joined    map[*ast.Comment]joined
+	continues map[*ast.Comment]bool
+	// rewrites are the texts that TakeOver gives to comments.
+	rewrites map[*ast.Comment]string
 }
 
 // Read indexes a package. It blanks the markers that do not parse, since one
 // of them makes controller-tools drop the whole package.
 func Read(fset *token.FileSet, pkg *loader.Package) *Index {
-	x := &Index{fset: fset, pkg: pkg.PkgPath, decls: map[token.Pos][]model.Marker{}, used: map[*ast.Comment]bool{}}
+	x := &Index{
+		fset: fset, pkg: pkg.PkgPath, decls: map[token.Pos][]model.Marker{}, used: map[*ast.Comment]bool{},
+		joined: map[*ast.Comment]joined{}, continues: map[*ast.Comment]bool{}, rewrites: map[*ast.Comment]string{},
+	}
 	pkg.NeedSyntax()
 	for _, file := range pkg.Syntax {
+		for _, group := range file.Comments {
+			x.joinLines(group)
+		}
 		x.readDecls(file)
 		x.readStrays(file)
 	}
 	return x
 }
 
-// On returns the markers of the type or field whose name, or whose whole declaration, starts at pos.
+// On returns the markers of the type, field or constant whose name, or whose whole declaration, starts at pos.
 func (x *Index) On(pos token.Pos) []model.Marker { return x.decls[pos] }
 
 // At is On for a position that went through an error message.
@@ -59,6 +75,8 @@ func (x *Index) readDecls(file *ast.File) {
 	for _, decl := range file.Decls {
 		if gen, ok := decl.(*ast.GenDecl); ok && gen.Tok == token.TYPE {
 			x.readTypes(file, gen, after)
+		} else if ok && gen.Tok == token.CONST {
+			x.readConstants(gen)
 		}
 		after = decl.End()
 	}
@@ -77,6 +95,7 @@ func (x *Index) readTypes(file *ast.File, decl *ast.GenDecl, after token.Pos) {
 			doc = spec.Doc
 		}
 		x.decls[spec.Name.Pos()] = x.read(x.above(file, after, spec.Pos(), doc), markers.DescribesType)
+		x.reportPackageMarkers(doc)
 		if st, ok := spec.Type.(*ast.StructType); ok {
 			x.readFields(file, st.Fields)
 		}
@@ -88,8 +107,9 @@ func (x *Index) readFields(file *ast.File, fields *ast.FieldList) {
 	after := fields.Opening
 	for _, field := range fields.List {
 		found := x.read(x.above(file, after, field.Pos(), field.Doc), markers.DescribesField)
+		x.reportPackageMarkers(field.Doc)
 		for _, name := range field.Names {
-			x.decls[name.Pos()] = found
+			x.decls[name.Pos()] = slices.Concat(found, x.deprecationIn(field.Doc))
 		}
 		if field.Names == nil {
 			// go/types places an embedded field at the last identifier of its type.
@@ -122,8 +142,11 @@ func (x *Index) above(file *ast.File, after, decl token.Pos, doc *ast.CommentGro
 
 // textOf returns the marker in c, with its plus sign, and the position of that sign.
 func (x *Index) textOf(c *ast.Comment) (string, token.Position, bool) {
+	if whole, ok := x.joined[c]; ok {
+		return whole.text, whole.pos, true
+	}
 	markerText := strings.TrimSpace(c.Text[2:])
-	if !strings.HasPrefix(c.Text, "//") || !strings.HasPrefix(markerText, "+") {
+	if !strings.HasPrefix(c.Text, "//") || !strings.HasPrefix(markerText, "+") || x.continues[c] {
 		return "", token.Position{}, false
 	}
 	return markerText, x.fset.Position(c.Pos() + token.Pos(strings.IndexByte(c.Text, '+'))), true
@@ -132,8 +155,22 @@ func (x *Index) textOf(c *ast.Comment) (string, token.Position, bool) {
 func (x *Index) read(comments []*ast.Comment, target markers.TargetType) []model.Marker {
 	var found []model.Marker
 	for _, c := range comments {
+		if x.reportLostPlus(c) {
+			x.used[c] = true
+			continue
+		}
 		markerText, pos, ok := x.textOf(c)
 		if !ok {
+			continue
+		}
+		if prose.MatchString(markerText) {
+			x.keepProse(c, pos)
+		}
+		if isTag(markerText, target, comments) {
+			x.used[c] = true
+			if m, ok := x.readTag(c, target); ok {
+				found = append(found, m)
+			}
 			continue
 		}
 		def := all().Lookup(markerText, target)
@@ -142,10 +179,11 @@ func (x *Index) read(comments []*ast.Comment, target markers.TargetType) []model
 		}
 		x.used[c] = true
 		m, err := x.parse(def, markerText, pos)
-		if err != nil {
+		if err := cmp.Or(err, x.joined[c].check()); err != nil {
 			x.reject(c, pos, err)
 			continue
 		}
+		m.FurtherLines = x.furtherLines(c)
 		found = append(found, m)
 	}
 	return slices.Clip(found)
@@ -154,35 +192,62 @@ func (x *Index) read(comments []*ast.Comment, target markers.TargetType) []model
 func (x *Index) parse(def *markers.Definition, markerText string, pos token.Position) (model.Marker, error) {
 	value, err := parse(def, markerText)
 	if at, ok := value.(At); ok {
-		aimedDef := lookup(at.Text)
-		if aimedDef == nil {
-			if unknown := misspelling(at.Text); unknown != nil {
-				return model.Marker{}, unknown
-			}
-			return model.Marker{}, errors.New("unknown marker " + at.Text)
-		}
 		var aimed model.Marker
-		aimed, err = x.parse(aimedDef, at.Text, pos)
+		aimed, err = x.parseAimed(at.Text, pos)
 		at.Marker = &aimed
 		value = at
 	}
-	return model.Marker{Name: def.Name, Value: value, Pos: pos, Package: x.pkg}, err
+	return model.Marker{Name: def.Name, Text: markerText, Value: value, Pos: pos, Package: x.pkg}, err
+}
+
+// parseAimed reads the marker inside a +crdsmith:at.
+func (x *Index) parseAimed(markerText string, pos token.Position) (model.Marker, error) {
+	if nameOfTag(markerText) != "" {
+		tag, err := parseTag(markerText)
+		return x.markerOf(Tag{Tag: tag, Aimed: true}, markerText, pos), err
+	}
+	if def := lookup(markerText); def != nil {
+		return x.parse(def, markerText, pos)
+	}
+	if unknown := misspelling(markerText); unknown != nil {
+		return model.Marker{}, unknown
+	}
+	return model.Marker{}, errors.New("unknown marker " + markerText)
 }
 
 // reject reports a marker, and blanks it for controller-tools.
 func (x *Index) reject(c *ast.Comment, pos token.Position, err error) {
 	x.Problems = append(x.Problems, unreadable(c, pos, err))
-	c.Text = "//+" + strings.Repeat("-", len(c.Text)-3)
+	c.Text = blanked(c)
+	delete(x.rewrites, c)
 }
 
 // unreadable returns the finding for the marker in c, with a fix if its name is only misspelt.
 func unreadable(c *ast.Comment, pos token.Position, err error) report.Finding {
 	f := report.Finding{Pos: pos, Message: err.Error()}
-	if unknown, ok := errors.AsType[*unknownMarker](err); ok && unknown.meant != "" {
+	if unknown, ok := errors.AsType[*unknownMarker](err); ok && unknown.meant != "" && unknown.meant != unknown.name {
 		fix := unknown.correct(strings.TrimSpace(c.Text))
 		f.Remedy = report.Remedy{Fix: fix, At: pos, Replaces: []token.Position{pos}}
 	}
 	return f
+}
+
+// reportPackageMarkers warns of a package's markers in the doc comment of a declaration, where controller-tools does
+// not look for them.
+func (x *Index) reportPackageMarkers(doc *ast.CommentGroup) {
+	if doc == nil {
+		return
+	}
+	for _, c := range doc.List {
+		markerText, pos, ok := x.textOf(c)
+		if !ok || x.used[c] || !strings.HasPrefix(markerText, "+kubebuilder:") {
+			continue
+		}
+		if def := all().Lookup(markerText, markers.DescribesPackage); def != nil {
+			x.used[c] = true
+			x.Problems.Warnf(pos, "+%s has no effect here; it belongs above a %s", def.Name, lookup(markerText).Target)
+		}
+	}
 }
 
 // readStrays looks at the markers that no type or field took.
@@ -204,12 +269,16 @@ func (x *Index) readStray(c *ast.Comment, markerText string, pos token.Position)
 		}
 		return
 	}
+	if nameOfTag(markerText) != "" {
+		x.readStrayTag(markerText, pos)
+		return
+	}
 	ours := strings.HasPrefix(markerText, "+"+Prefix)
 	if def := lookup(markerText); def != nil {
 		const misplaced = "+%s has no effect here; it belongs above a %s"
 		if ours {
 			x.Problems.Errorf(pos, misplaced, def.Name, def.Target)
-		} else if strings.HasPrefix(def.Name, "kubebuilder:") {
+		} else if strings.Contains(def.Name, ":") || def.Name == "default" {
 			x.Problems.Warnf(pos, misplaced, def.Name, def.Target)
 		}
 		return

@@ -30,6 +30,9 @@ var definitions = map[string]any{
 	"parser":  Parser(""),
 	"waive":   Waive{},
 
+	"foreignTags": ForeignTags{},
+	"maxDescLen":  MaxDescLen(0),
+
 	"overlay:pool":     OverlayPool{},
 	"overlay:selector": OverlaySelector{},
 	"overlay:weight":   OverlayWeight{},
@@ -122,6 +125,20 @@ func Parsers(n *model.Node) iter.Seq2[Parser, model.Marker] {
 			}
 		}
 	}
+}
+
+// ForeignTags makes the tags in other modules' types act, at the marked node and below it.
+type ForeignTags struct{}
+
+// MaxDescLen cuts the descriptions below the marked node to a number of bytes.
+type MaxDescLen int
+
+// Validate refuses a negative length.
+func (m MaxDescLen) Validate() error {
+	if m < 0 {
+		return errors.New("want a length of 0 or more")
+	}
+	return nil
 }
 
 // Waive silences the checker's findings of one rule at the marked node.

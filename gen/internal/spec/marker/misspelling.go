@@ -22,6 +22,9 @@ func (u *unknownMarker) Error() string {
 	if u.meant == "" {
 		return "unknown marker +" + u.name
 	}
+	if u.meant == u.name {
+		return fmt.Sprintf("+%s needs its arguments, as name=value on this line or the next", u.name)
+	}
 	return fmt.Sprintf("unknown marker +%s; did you mean +%s?", u.name, u.meant)
 }
 
@@ -37,12 +40,15 @@ func (u *unknownMarker) correct(comment string) string {
 func misspelling(markerText string) *unknownMarker {
 	name, _, hasValue := strings.Cut(markerText[1:], "=")
 	name = strings.TrimSuffix(strings.TrimSpace(name), ":")
-	namespace, _, qualified := strings.Cut(name, ":")
+	namespace, rest, qualified := strings.Cut(name, ":")
 	if _, near := text.Nearest(namespace, []string{"kubebuilder", "crdsmith"}); !near || !qualified {
 		return nil
 	}
 	if slices.ContainsFunc(foreign, func(f string) bool { return name == f || strings.HasPrefix(name, f+":") }) {
 		return nil
+	}
+	if _, isOurs := definitions[rest]; isOurs {
+		return &unknownMarker{name, Prefix + rest}
 	}
 	// meant maps a name as it is typed, which may end in the first argument (a:b:rule=...), to its marker.
 	meant := map[string]string{}

@@ -55,6 +55,17 @@ func newNode(parent *Node, name string, path Path, s *apiextv1.JSONSchemaProps) 
 	return n
 }
 
+// SetRequired makes the field n required or optional, also in its parent's schema.
+func (n *Node) SetRequired(required bool) {
+	names := slices.DeleteFunc(n.Parent.Schema.Required, func(name string) bool { return name == n.Name })
+	if required {
+		names = append(names, n.Name)
+		slices.Sort(names)
+	}
+	n.Required = required
+	n.Parent.Schema.Required = names
+}
+
 // IsList reports whether Elem stands for list items. A schema keeps its items if a marker gives it another type.
 func (n *Node) IsList() bool {
 	return n.Schema.Type == "array" || n.Schema.Items != nil && n.Schema.Items.Schema != nil

@@ -5,6 +5,7 @@ import (
 	"go/types"
 	"iter"
 	"maps"
+	"slices"
 )
 
 // Go is the Go side of a node.
@@ -17,6 +18,15 @@ type Go struct {
 	OmitEmpty, OmitZero bool
 	// Examples are everyday values, if the type is known to read less than its schema may admit.
 	Examples []any
+	// Constants are those of the type, if it is the authors' own and the node's enum is meant to list them all.
+	Constants []Constant
+}
+
+// Constant is a Go constant that belongs in the enum of its type.
+type Constant struct {
+	Name string
+	// JSON is its value as Go writes it.
+	JSON string
 }
 
 // Base returns Type without pointers and aliases.
@@ -50,9 +60,13 @@ func (g *Go) DecodesItself() bool {
 type Marker struct {
 	// Name is the marker's registered name, such as kubebuilder:validation:Maximum.
 	Name string
+	// Text is the marker as it is written, from its plus sign on and in one line.
+	Text string
 	// Value has the Go type that the marker was registered with. Read it through Markers.
 	Value any
 	Pos   token.Position
+	// FurtherLines are those after the first, for a marker that takes several.
+	FurtherLines []token.Position
 	// Package is the import path of the package that holds the comment.
 	Package string
 }
@@ -66,6 +80,17 @@ func Markers[T any](n *Node) iter.Seq2[T, Marker] {
 			}
 		}
 	}
+}
+
+// MarkerAt returns the marker at a position, if it is one of n or of a node above it. Of a +crdsmith:at and the
+// marker inside it, that is the outer one.
+func (n *Node) MarkerAt(pos token.Position) (found Marker, ok bool) {
+	for ; n != nil; n = n.Parent {
+		if i := slices.IndexFunc(n.Markers, func(m Marker) bool { return m.Pos == pos }); i >= 0 {
+			found, ok = n.Markers[i], true
+		}
+	}
+	return found, ok
 }
 
 // Setting is one thing in a node's schema that a marker can set. Only one of its fields is filled in.

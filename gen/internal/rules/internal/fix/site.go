@@ -116,7 +116,9 @@ func (s Site) Replace(setting model.Setting, replacement string) report.Remedy {
 			}
 		}
 	}
-	return report.Remedy{Fix: "// " + replacement, At: pos, Replaces: []token.Position{pos}}
+	old, _ := s.node.MarkerAt(pos)
+	lines := append([]token.Position{pos}, old.FurtherLines...)
+	return report.Remedy{Fix: "// " + replacement, At: pos, Replaces: lines}
 }
 
 // Removing returns r with the markers that set some keywords of the node to be deleted.
