@@ -154,7 +154,31 @@ func (b *Builder) entries(n *model.Node, size int) map[string]any {
 		}
 		entries[key] = b.Value(n.Elem)
 	}
+	if size < 2 || size > maxListedKeys || b.allowsKey(n, b.key(n)+"1") {
+		return entries
+	}
+	// A key cannot be numbered, as where a rule lists the keys.
+	keys := Likely(admitted.ElementsOf(n.Schema)).Members(size)
+	if len(keys) < size {
+		return entries
+	}
+	clear(entries)
+	for _, key := range keys[:size] {
+		entries[key] = b.Value(n.Elem)
+	}
 	return entries
+}
+
+// maxListedKeys is the largest map whose keys are each looked for in what its rules allow.
+const maxListedKeys = 64
+
+// allowsKey reports whether a key breaks no more rules of the map n than the usual one does.
+func (b *Builder) allowsKey(n *model.Node, key string) bool {
+	return b.brokenByKey(n, key) <= b.brokenByKey(n, b.key(n))
+}
+
+func (b *Builder) brokenByKey(n *model.Node, key string) int {
+	return len(b.search().broken(n, b.defaulted(n, map[string]any{key: b.Value(n.Elem)})))
 }
 
 // key returns a key that the rules of the map n allow, or else the one that breaks the fewest.
@@ -170,7 +194,7 @@ func (b *Builder) key(n *model.Node) string {
 	fewest := math.MaxInt
 	members := Likely(admitted.ElementsOf(n.Schema)).Members(4)
 	for _, key := range append([]string{"a", "example.com/a"}, members...) {
-		broken := len(b.search().broken(n, b.defaulted(n, map[string]any{key: b.Value(n.Elem)})))
+		broken := b.brokenByKey(n, key)
 		if broken < fewest {
 			f.key, fewest = &key, broken
 		}
