@@ -117,9 +117,9 @@ spec:
                             description: DisruptionReason is a cause for which a node
                               is removed or replaced.
                             enum:
-                            - Underutilized
-                            - Empty
                             - Drifted
+                            - Empty
+                            - Underutilized
                             - Unhealthy
                             type: string
                           maxItems: 50
@@ -187,9 +187,9 @@ spec:
                     description: ConsolidationPolicy picks the nodes that may be consolidated.
                       Static pools ignore it.
                     enum:
+                    - Balanced
                     - WhenEmpty
                     - WhenEmptyOrUnderutilized
-                    - Balanced
                     type: string
                 type: object
               limits:

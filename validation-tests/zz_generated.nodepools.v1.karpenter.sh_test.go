@@ -112,19 +112,19 @@ var suiteNodePoolV1 = &table.Suite{
 		}},
 		// maxItems 50 has no admitted case at its bound: a set of this enum has at most 4 items.
 		{Path: "spec.disruption.budgets[0].reasons", Source: "apis/karpenter/v1/disruption.go#Budget.Reasons", With: `{"spec":{"disruption":{"budgets":[{"nodes":"10%"}]}}}`, Cases: []table.Case{
-			{Name: "admits a minimal value", Value: `["Underutilized"]`},
+			{Name: "admits a minimal value", Value: `["Drifted"]`},
 			{Name: "type refuses a string", Value: `"a"`, Refusal: "must be of type"},
-			{Name: "maxItems refuses 51 items", Value: `["Underutilized","Empty","Drifted","Unhealthy",` + table.Series(`"Underutilized"`, 47) + "]", Refusal: "must have at most 50 item", Marker: "-1"},
-			{Name: "listType admits list of Underutilized and Empty", Value: `["Underutilized","Empty"]`, Marker: "-2"},
-			{Name: "listType refuses a duplicate", Value: `["Underutilized","Underutilized"]`, Refusal: "Duplicate value", At: "[1]", Marker: "-2"},
+			{Name: "maxItems refuses 51 items", Value: `["Drifted","Empty","Underutilized","Unhealthy",` + table.Series(`"Drifted"`, 47) + "]", Refusal: "must have at most 50 item", Marker: "-1"},
+			{Name: "listType admits list of Drifted and Empty", Value: `["Drifted","Empty"]`, Marker: "-2"},
+			{Name: "listType refuses a duplicate", Value: `["Drifted","Drifted"]`, Refusal: "Duplicate value", At: "[1]", Marker: "-2"},
 		}},
 		{Path: "spec.disruption.budgets[0].reasons[0]", Source: "apis/karpenter/v1/disruption.go#Budget.Reasons", With: `{"spec":{"disruption":{"budgets":[{"nodes":"10%","reasons":[]}]}}}`, Cases: []table.Case{
-			{Name: "enum admits Underutilized", Value: `"Underutilized"`, Marker: "#DisruptionReason-1"},
+			{Name: "enum admits Drifted", Value: `"Drifted"`, Marker: "#DisruptionReason-1"},
 			{Name: "type refuses a boolean", Value: "true", Refusal: "must be of type"},
 			{Name: "enum admits Empty", Value: `"Empty"`, Marker: "#DisruptionReason-1"},
-			{Name: "enum admits Drifted", Value: `"Drifted"`, Marker: "#DisruptionReason-1"},
+			{Name: "enum admits Underutilized", Value: `"Underutilized"`, Marker: "#DisruptionReason-1"},
 			{Name: "enum admits Unhealthy", Value: `"Unhealthy"`, Marker: "#DisruptionReason-1"},
-			{Name: "enum refuses Stranger", Value: `"Stranger"`, Refusal: "supported values: \"Underutilized\", \"Empty\", \"Drifted\", \"Unhealthy\"\n", Marker: "#DisruptionReason-1"},
+			{Name: "enum refuses Stranger", Value: `"Stranger"`, Refusal: "supported values: \"Drifted\", \"Empty\", \"Underutilized\", \"Unhealthy\"\n", Marker: "#DisruptionReason-1"},
 		}},
 		{Path: "spec.disruption.budgets[0].schedule", Source: "apis/karpenter/v1/disruption.go#Budget.Schedule", With: `{"spec":{"disruption":{"budgets":[{"duration":"1h","nodes":"10%"}]}}}`, Cases: []table.Case{
 			{Name: "example admits */15 0-6,22 1 JAN-mar ?", Value: `"*/15 0-6,22 1 JAN-mar ?"`, Marker: "-5"},
@@ -335,9 +335,9 @@ var suiteNodePoolV1 = &table.Suite{
 			{Name: "enum admits WhenEmptyOrUnderutilized", Value: `"WhenEmptyOrUnderutilized"`, Marker: "#ConsolidationPolicy-1"},
 			{Name: "type refuses a boolean", Value: "true", Refusal: "must be of type"},
 			{Name: "default is applied", Stored: `"WhenEmptyOrUnderutilized"`, Marker: "-1"},
-			{Name: "enum admits WhenEmpty", Value: `"WhenEmpty"`, Marker: "#ConsolidationPolicy-1"},
 			{Name: "enum admits Balanced", Value: `"Balanced"`, Marker: "#ConsolidationPolicy-1"},
-			{Name: "enum refuses Stranger", Value: `"Stranger"`, Refusal: "supported values: \"WhenEmpty\", \"WhenEmptyOrUnderutilized\", \"Balanced\"\n", Marker: "#ConsolidationPolicy-1"},
+			{Name: "enum admits WhenEmpty", Value: `"WhenEmpty"`, Marker: "#ConsolidationPolicy-1"},
+			{Name: "enum refuses Stranger", Value: `"Stranger"`, Refusal: "supported values: \"Balanced\", \"WhenEmpty\", \"WhenEmptyOrUnderutilized\"\n", Marker: "#ConsolidationPolicy-1"},
 		}},
 		{Path: "spec.limits", Source: "apis/karpenter/v1/nodepool.go#NodePoolSpec.Limits", Cases: []table.Case{
 			{Name: "example admits cpu=1000 memory=1.5Gi nodes=1e3", Value: `{"cpu":1000,"memory":"1.5Gi","nodes":"1e3"}`, Marker: "-3"},

@@ -32,7 +32,7 @@ type Disruption struct {
 
 // ConsolidationPolicy picks the nodes that may be consolidated.
 //
-// +kubebuilder:validation:Enum=WhenEmpty;WhenEmptyOrUnderutilized;Balanced
+// +k8s:enum
 type ConsolidationPolicy string
 
 const (
@@ -92,7 +92,7 @@ type Budget struct {
 
 // DisruptionReason is a cause for which a node is removed or replaced.
 //
-// +kubebuilder:validation:Enum=Underutilized;Empty;Drifted;Unhealthy
+// +k8s:enum
 type DisruptionReason string
 
 // The causes that a budget can name. Karpenter acts on Unhealthy from 1.15.

@@ -108,7 +108,7 @@ type NodeOverlaySpec struct {
 
 // ResolutionPolicy says how an overlay's price change meets those of other overlays.
 //
-// +kubebuilder:validation:Enum=Override;Stack
+// +k8s:enum
 type ResolutionPolicy string
 
 // The resolution policies.
