@@ -40,6 +40,9 @@ func (o Object) Kind() string { return o.text("kind") }
 // Name returns the object's name, or "".
 func (o Object) Name() string { return o.text("metadata", "name") }
 
+// Namespace returns the object's namespace, or "".
+func (o Object) Namespace() string { return o.text("metadata", "namespace") }
+
 func (o Object) text(fields ...string) string {
 	s, _, _ := unstructured.NestedString(o.Content, fields...)
 	return s

@@ -3,13 +3,12 @@
 package manifest
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/json"
 	"errors"
 	"go/token"
 	"io"
-	"regexp"
+	"iter"
 	"slices"
 	"strconv"
 	"strings"
@@ -37,32 +36,43 @@ func Parse(file string, data []byte) ([]Object, error) {
 		errs    []error
 		aliases aliasMeter
 	)
-	// The reader can lose a last line that has no line break.
-	reader := utilyaml.NewYAMLReader(bufio.NewReader(io.MultiReader(bytes.NewReader(data), strings.NewReader("\n"))))
-	for line := 1; ; {
-		chunk, err := reader.Read()
-		if errors.Is(err, io.EOF) {
-			return objects, errors.Join(errs...)
+	for doc, err := range split(file, bytes.NewReader(data)) {
+		if err == nil {
+			err = aliases.checkText(doc)
 		}
 		if err != nil {
-			pos := token.Position{Filename: file, Line: line}
-			if at := badSeparator.FindIndex(data); at != nil {
-				pos.Line = 1 + lineBreaks(data[:at[0]])
-			}
-			return objects, errors.Join(append(errs, &Error{pos, err.Error()})...)
-		}
-		doc := &document{file: file, line: line, text: chunk}
-		if err := aliases.checkText(doc); err != nil {
 			return objects, errors.Join(append(errs, err)...)
 		}
 		found, err := parseChunk(doc)
 		objects = append(objects, found...)
 		errs = append(errs, err)
-		line += lineBreaks(chunk) + 1
 	}
+	return objects, errors.Join(errs...)
 }
 
-var badSeparator = regexp.MustCompile(`(?m)^---[ \t]*[^#\s]`)
+// Stream is ReadText and Parse for an input of any length. It holds one document at a time, so MaxSize limits each
+// of them, and not their sum. A fault in the text is an *Error, and any other error ends the stream.
+func Stream(file string, r io.Reader) iter.Seq2[Object, error] {
+	return func(yield func(Object, error) bool) {
+		for doc, err := range split(file, asText(r)) {
+			var found []Object
+			if err == nil {
+				err = new(aliasMeter).checkText(doc)
+			}
+			if err == nil {
+				found, err = parseChunk(doc)
+			}
+			for _, o := range found {
+				if !yield(o, nil) {
+					return
+				}
+			}
+			if err != nil && !yield(Object{}, err) {
+				return
+			}
+		}
+	}
+}
 
 func lineBreaks(text []byte) int { return bytes.Count(text, []byte("\n")) }
 

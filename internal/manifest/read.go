@@ -2,7 +2,6 @@ package manifest
 
 import (
 	"bufio"
-	"bytes"
 	"compress/gzip"
 	"errors"
 	"fmt"
@@ -31,16 +30,43 @@ func ReadText(name string, r io.Reader, limit int64) ([]byte, error) {
 		return nil, tooLarge
 	}
 	limited := &io.LimitedReader{R: r, N: limit + 1}
-	data, err := io.ReadAll(transform.NewReader(limited, unicode.BOMOverride(unicode.UTF8.NewDecoder())))
+	data, err := io.ReadAll(asText(limited))
 	if err != nil {
 		return nil, fmt.Errorf("reading %s: %w", name, err)
 	}
 	if limited.N == 0 {
 		return nil, tooLarge
 	}
+	return data, nil
+}
+
+// asText decodes r as kubectl decodes a file, and ends each line with \n.
+func asText(r io.Reader) io.Reader {
 	// YAML takes a lone CR for a line break, but the splitter of documents does not, and would lose all but the first.
-	data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
-	return bytes.ReplaceAll(data, []byte("\r"), []byte("\n")), nil
+	return transform.NewReader(r, transform.Chain(unicode.BOMOverride(unicode.UTF8.NewDecoder()), &lineEnds{}))
+}
+
+// lineEnds turns CR and CRLF into LF.
+type lineEnds struct{ afterCR bool }
+
+func (l *lineEnds) Reset() { l.afterCR = false }
+
+func (l *lineEnds) Transform(dst, src []byte, _ bool) (written, read int, err error) {
+	for i, b := range src {
+		if written == len(dst) {
+			return written, i, transform.ErrShortDst
+		}
+		endsCRLF := l.afterCR && b == '\n'
+		l.afterCR = b == '\r'
+		if l.afterCR {
+			b = '\n'
+		}
+		if !endsCRLF {
+			dst[written] = b
+			written++
+		}
+	}
+	return written, len(src), nil
 }
 
 // ReadUnpacked is ReadText for an input that may be gzipped. The limit holds for what it unpacks to.

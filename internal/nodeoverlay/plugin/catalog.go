@@ -78,7 +78,7 @@ func (c *catalogFlags) run(cmd *cobra.Command) error {
 		if path == "" {
 			return nil
 		}
-		name, r, err := input.Open(path, cmd.InOrStdin())
+		name, r, err := manifest.Open(path, cmd.InOrStdin())
 		if err != nil {
 			return err
 		}

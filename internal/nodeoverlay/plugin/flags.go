@@ -10,8 +10,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
+	"github.com/crdsmith/crdsmith/internal/manifest"
 	"github.com/crdsmith/crdsmith/internal/nodeoverlay/karpenterrules"
-	"github.com/crdsmith/crdsmith/internal/nodeoverlay/plugin/input"
 	"github.com/crdsmith/crdsmith/internal/nodeoverlay/plugin/preview"
 	"github.com/crdsmith/crdsmith/internal/quantity"
 	"github.com/crdsmith/crdsmith/internal/text"
@@ -109,7 +109,7 @@ func (s *sources) check() error {
 
 // readStdinTwice reports whether the paths of more than one flag name standard input.
 func readStdinTwice(flags ...[]string) bool {
-	readers := slices.DeleteFunc(flags, func(paths []string) bool { return !slices.Contains(paths, input.Stdin) })
+	readers := slices.DeleteFunc(flags, func(paths []string) bool { return !slices.Contains(paths, manifest.Stdin) })
 	return len(readers) > 1
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/api/validate/content"
 
+	"github.com/crdsmith/crdsmith/internal/manifest"
 	"github.com/crdsmith/crdsmith/internal/nodeoverlay/catalogindex"
 	"github.com/crdsmith/crdsmith/internal/nodeoverlay/plugin/input"
 	"github.com/crdsmith/crdsmith/internal/nodeoverlay/plugin/preview"
@@ -71,7 +72,7 @@ func (s *sources) load(ctx context.Context, cmd *cobra.Command) (*input.Input, e
 }
 
 func (s *sources) readCatalog(cmd *cobra.Command) (*catalog.File, error) {
-	if s.catalog == input.Stdin {
+	if s.catalog == manifest.Stdin {
 		return catalog.Read("<stdin>", cmd.InOrStdin())
 	}
 	return catalog.ReadFile(s.catalog)
@@ -88,7 +89,7 @@ func finish(report *preview.Report, writeErr error) error {
 func (s *sources) completePools(cmd *cobra.Command, _ []string, prefix string) ([]string, cobra.ShellCompDirective) {
 	ctx, cancel := context.WithTimeout(cmd.Context(), completionTimeout)
 	defer cancel()
-	s.paths = slices.DeleteFunc(s.paths, func(path string) bool { return path == input.Stdin })
+	s.paths = slices.DeleteFunc(s.paths, func(path string) bool { return path == manifest.Stdin })
 	s.before = nil
 	var names []string
 	if in, _ := s.load(ctx, cmd); in != nil {
@@ -99,7 +100,7 @@ func (s *sources) completePools(cmd *cobra.Command, _ []string, prefix string) (
 
 func (s *sources) completeTypes(cmd *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
 	var names []string
-	if len(args) == 0 && s.catalog != input.Stdin {
+	if len(args) == 0 && s.catalog != manifest.Stdin {
 		if file, err := s.readCatalog(cmd); err == nil {
 			for _, t := range file.InstanceTypes {
 				names = append(names, t.Name)

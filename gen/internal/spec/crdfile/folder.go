@@ -3,12 +3,9 @@ package crdfile
 import (
 	"os"
 	"path/filepath"
-	"slices"
-)
 
-func isManifest(name string) bool {
-	return slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(name))
-}
+	"github.com/crdsmith/crdsmith/internal/manifest"
+)
 
 // expand returns the manifests in and below a folder, or else path itself.
 func expand(path string) ([]string, error) {
@@ -30,7 +27,7 @@ type folderWalk struct {
 func (w *folderWalk) visit(path string) error {
 	info, err := os.Stat(path)
 	isFolder := err == nil && info.IsDir()
-	if !isFolder && !isManifest(path) {
+	if !isFolder && !manifest.HasExtension(path) {
 		return nil
 	}
 	target, err := filepath.EvalSymlinks(path)

@@ -18,7 +18,7 @@ func ReadAnywhere(ctx context.Context, name string) (*Set, error) {
 	if !isGit {
 		return Read(name)
 	}
-	files, inFolder, err := ref.Files(ctx, isManifest)
+	files, inFolder, err := ref.Files(ctx, manifest.HasExtension)
 	if err != nil {
 		return nil, err
 	}

@@ -21,7 +21,7 @@ import (
 
 // Options say where to read from.
 type Options struct {
-	// Paths are files, folders, and Stdin.
+	// Paths are files, folders, and manifest.Stdin.
 	Paths []string
 	// Before, if set, has the files as they were. What is in them and not in Paths is deleted.
 	Before    []string
