@@ -27,6 +27,11 @@ type Validator struct {
 	create     rest.RESTCreateStrategy
 	update     rest.RESTUpdateStrategy
 	status     rest.RESTUpdateStrategy
+	// statusKeywords is nil without a status subresource, or a schema for it.
+	statusKeywords validation.SchemaValidator
+	hasStatus      bool
+	// unratcheted is set to judge status writes as a release without release.StatusRatcheting does.
+	unratcheted *StoredRules
 }
 
 // New compiles one version of crd. It does not check that the CRD would install.
@@ -46,6 +51,9 @@ func New(crd *apiextv1.CustomResourceDefinition, version string, r release.Relea
 	}
 	return validator, nil
 }
+
+// HasStatus reports whether the version has the status subresource.
+func (v *Validator) HasStatus() bool { return v.hasStatus }
 
 // Strict returns a validator that refuses unknown fields, as a server does for kubectl, where v prunes them.
 func (v *Validator) Strict() *Validator {
@@ -101,6 +109,9 @@ func compile(
 		create:     strategy,
 		update:     strategy,
 		status:     customresource.NewStatusStrategy(strategy),
+
+		statusKeywords: status,
+		hasStatus:      sub.Status != nil,
 	}, nil
 }
 

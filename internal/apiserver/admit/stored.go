@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 
 	"github.com/crdsmith/crdsmith/internal/apiserver/refusal"
@@ -46,4 +48,16 @@ func (r *StoredRules) Broken(stored request.Object, status bool) []refusal.Cause
 	b.errs, _ = r.rules.Validate(context.Background(), nil, r.validator.structural, b.Object, old.Object,
 		celconfig.RuntimeCELCostBudget)
 	return r.validator.reply(stored, b).Causes
+}
+
+// statusErrors returns what a status write meets if nothing is ratcheted: the keywords of the status, and all rules.
+func (r *StoredRules) statusErrors(object, old request.Object) field.ErrorList {
+	v := r.validator
+	if status, present := object["status"]; present && v.statusKeywords != nil {
+		if errs := validation.ValidateCustomResource(field.NewPath("status"), status, v.statusKeywords); len(errs) > 0 {
+			return errs
+		}
+	}
+	errs, _ := r.rules.Validate(context.Background(), nil, v.structural, object, old, celconfig.RuntimeCELCostBudget)
+	return errs
 }

@@ -90,6 +90,9 @@ func (v *Validator) judgeUpdate(stored, object request.Object, status bool) body
 	ctx := context.Background()
 	strategy.PrepareForUpdate(ctx, b.Unstructured, old.Unstructured)
 	b.errs = strategy.ValidateUpdate(ctx, b.Unstructured, old.Unstructured)
+	if status && v.unratcheted != nil && len(b.errs) == 0 {
+		b.errs = v.unratcheted.statusErrors(b.Object, old.Object)
+	}
 	return b
 }
 

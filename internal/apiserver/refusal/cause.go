@@ -79,14 +79,17 @@ func tidy(causes []Cause) []Cause {
 // String returns the cause as the server prints it.
 func (c Cause) String() string { return cmp.Or(c.Field, noField) + ": " + c.Message }
 
+// AsError returns a cause from the offline apiserver as the error that it was made from.
+func (c Cause) AsError() *field.Error {
+	return &field.Error{
+		Type: field.ErrorType(c.Reason), Field: cmp.Or(c.Field, noField), BadValue: c.Value, Detail: c.Detail,
+	}
+}
+
 // Brief is String for a cause from the offline apiserver, with a long value or pattern cut short.
 func (c Cause) Brief() string {
-	brief := field.Error{
-		Type:     field.ErrorType(c.Reason),
-		Field:    cmp.Or(c.Field, noField),
-		BadValue: c.Value,
-		Detail:   text.Clip(c.Detail, 320),
-	}
+	brief := c.AsError()
+	brief.Detail = text.Clip(c.Detail, 320)
 	if value, ok := c.Value.(string); ok {
 		brief.BadValue = text.Clip(value, 48)
 	}
