@@ -86,8 +86,11 @@ func TestImportBoundaries(t *testing.T) {
 			banned: []string{"k8s.io/client-go", "sigs.k8s.io/controller-runtime"},
 		},
 		{
-			name:   "the runtime packages serve any API",
-			from:   []string{"./overlay/...", "./crdtest/...", "./tolerant/...", "./internal/apiserver/..."},
+			name: "the runtime packages serve any API",
+			from: []string{
+				"./overlay/...", "./crdtest/...", "./tolerant/...", "./internal/apiserver/...",
+				"./crdfake", "./validator",
+			},
 			banned: slices.Concat(generators, product),
 		},
 		{

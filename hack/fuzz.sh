@@ -10,7 +10,7 @@ testers=${TESTERS:-TestBlindProofs TestBlindDiff TestBlindInstall}
 
 package_of() {
   local file
-  file=$(grep -rl --include='*_test.go' "^func $1(" gen internal) || { echo "no test is named $1" >&2; return 1; }
+  file=$(grep -rl --include='*_test.go' "^func $1(" gen internal crdfake) || { echo "no test is named $1" >&2; return 1; }
   echo "./$(dirname "$file")"
 }
 
