@@ -7,6 +7,7 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/emit/crds"
 	"github.com/crdsmith/crdsmith/gen/internal/emit/deepcopy"
 	"github.com/crdsmith/crdsmith/gen/internal/emit/docs"
+	"github.com/crdsmith/crdsmith/gen/internal/emit/editorschema"
 	"github.com/crdsmith/crdsmith/gen/internal/emit/overlayglue"
 	"github.com/crdsmith/crdsmith/gen/internal/emit/suite"
 )
@@ -17,6 +18,7 @@ var Emitters = []emit.Emitter{
 	deepcopy.Emitter,
 	overlayglue.Emitter,
 	docs.Emitter,
+	editorschema.Emitter,
 	clients.Emitter,
 	suite.Emitter,
 }

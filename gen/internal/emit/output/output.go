@@ -21,6 +21,8 @@ const (
 	GoStamp       = "// " + Stamp + "\n"
 	YAMLStamp     = "# " + Stamp + "\n"
 	MarkdownStamp = "<!-- " + Stamp + " -->\n"
+	// JSONStamp opens a file of JSON Schema, whose only comments are under this key.
+	JSONStamp = "{\n  \"$comment\": \"" + Stamp + "\",\n"
 )
 
 // Files maps a slash-separated path, relative to the folder of crdsmith.yaml, to its content.
@@ -43,7 +45,14 @@ func (f Files) Add(more Files) error {
 // Stamped reports whether content is a file that crdsmith wrote. The stamp
 // must come before the content, so a file that only quotes it is not ours.
 func Stamped(content []byte) bool {
-	return headed(content, GoStamp, YAMLStamp, MarkdownStamp)
+	// A checkout or a formatter may have changed the white space.
+	opening := content[:min(len(content), 2*len(JSONStamp))]
+	isJSON := strings.HasPrefix(withoutSpace(string(opening)), withoutSpace(JSONStamp))
+	return isJSON || headed(content, GoStamp, YAMLStamp, MarkdownStamp)
+}
+
+func withoutSpace(s string) string {
+	return strings.Join(strings.Fields(s), "")
 }
 
 // headed reports whether one of the lines is among the comments that open a file.

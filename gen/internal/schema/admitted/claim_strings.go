@@ -11,52 +11,89 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/schema/celexpr"
 )
 
-// StringsOfRule returns the strings self for which a CEL rule is true. It reads matches, startsWith,
-// endsWith, contains, size, type, ==, != and in against constants, under any boolean operators.
-// Any other part may be true or false, which makes the result inexact.
-func StringsOfRule(rule string) Strings {
-	tree, ok := celexpr.Parse(rule)
-	if !ok {
-		return unknown()
-	}
-	return claim{tree, isSelf}.strings()
+// StringReader reads what a CEL rule demands of a string, as a set of strings of type T. It reads matches,
+// startsWith, endsWith, contains, size, type, ==, != and in against constants, under any boolean operators.
+type StringReader[T any] struct {
+	All, None T
+	// Unknown stands for any other part, which may be true or false.
+	Unknown T
+	And, Or func(a, b T) T
+	// Not is given only the values above, and those from the functions below.
+	Not      func(T) T
+	Matching func(pattern string) T
+	OneOf    func(members ...string) T
+	// OfLength has automata.Unbounded for no upper limit.
+	OfLength func(shortest, longest int) T
 }
 
+// asLanguages reads rules as regular languages.
+var asLanguages = StringReader[Strings]{
+	All: allStrings(), None: noString(), Unknown: unknown(),
+	And: Strings.And, Or: Strings.or, Not: Strings.not,
+	Matching: func(pattern string) Strings { return exactlyIfBuilt(automata.Regexp(pattern)) },
+	OneOf:    func(members ...string) Strings { return exactlyIfBuilt(automata.Literals(members...)) },
+	OfLength: func(shortest, longest int) Strings { return Exactly(automata.Length(shortest, longest)) },
+}
+
+// StringsOfRule returns the strings self for which a CEL rule is true. A part that StringReader does not
+// read makes the result inexact.
+func StringsOfRule(rule string) Strings { return asLanguages.Self(rule) }
+
 // strings returns the strings of which the claim is true.
-func (c claim) strings() Strings {
-	return celexpr.Logic[Strings]{
-		Always: allStrings(), Never: noString(), And: Strings.And, Or: Strings.or,
-		Atom: func(e ast.Expr, outcome bool) Strings {
+func (c claim) strings() Strings { return asLanguages.read(c) }
+
+// Self returns the strings self for which a rule is true.
+func (r StringReader[T]) Self(rule string) T {
+	tree, ok := celexpr.Parse(rule)
+	if !ok {
+		return r.Unknown
+	}
+	return r.read(claim{tree, isSelf})
+}
+
+// Keys returns the keys that a map may have if its rule is to be true.
+func (r StringReader[T]) Keys(rule string) T {
+	keys := r.All
+	for _, c := range claimsOf([]string{rule}, asElement, "") {
+		keys = r.And(keys, r.read(c))
+	}
+	return keys
+}
+
+func (r StringReader[T]) read(c claim) T {
+	return celexpr.Logic[T]{
+		Always: r.All, Never: r.None, And: r.And, Or: r.Or,
+		Atom: func(e ast.Expr, outcome bool) T {
 			if outcome {
-				return c.stringsOfAtom(e)
+				return r.atom(c, e)
 			}
-			return c.stringsOfAtom(e).not()
+			return r.Not(r.atom(c, e))
 		},
 	}.When(c.condition, true)
 }
 
-func (c claim) stringsOfAtom(e ast.Expr) Strings {
+func (r StringReader[T]) atom(c claim, e ast.Expr) T {
 	if c.isPresence(e) {
-		return allStrings()
+		return r.All
 	}
 	name, args := celexpr.Call(e)
 	if len(args) != 2 {
-		return unknown()
+		return r.Unknown
 	}
 	if mirrored, isComparison := celexpr.Mirrored[name]; isComparison {
-		s, ok := c.stringsCompared(name, args[0], args[1])
+		s, ok := r.compared(c, name, args[0], args[1])
 		if !ok {
-			s, _ = c.stringsCompared(mirrored, args[1], args[0])
+			s, _ = r.compared(c, mirrored, args[1], args[0])
 		}
 		return s
 	}
 	if !c.isText(args[0]) {
-		return unknown()
+		return r.Unknown
 	}
 	if name == operators.In && args[1].Kind() == ast.ListKind {
-		return literals(args[1].AsList().Elements()...)
+		return r.literals(args[1].AsList().Elements()...)
 	}
-	return searched(name, args[1])
+	return r.searched(name, args[1])
 }
 
 // isText reports whether e is the value, perhaps passed through string().
@@ -66,69 +103,69 @@ func (c claim) isText(e ast.Expr) bool {
 }
 
 // searched returns the strings s for which s.function(argument) is true.
-func searched(function string, argument ast.Expr) Strings {
+func (r StringReader[T]) searched(function string, argument ast.Expr) T {
 	text, ok := argument.AsLiteral().(types.String)
 	if !ok {
-		return unknown()
+		return r.Unknown
 	}
 	switch quoted := regexp.QuoteMeta(string(text)); function {
 	case "matches":
-		return exactlyIfBuilt(automata.Regexp(string(text)))
+		return r.Matching(string(text))
 	case "contains":
-		return exactlyIfBuilt(automata.Regexp(quoted))
+		return r.Matching(quoted)
 	case "startsWith":
-		return exactlyIfBuilt(automata.Regexp("^" + quoted))
+		return r.Matching("^" + quoted)
 	case "endsWith":
-		return exactlyIfBuilt(automata.Regexp(quoted + "$"))
+		return r.Matching(quoted + "$")
 	}
-	return unknown()
+	return r.Unknown
 }
 
-func literals(elements ...ast.Expr) Strings {
+func (r StringReader[T]) literals(elements ...ast.Expr) T {
 	var members []string
 	for _, e := range elements {
 		member, ok := e.AsLiteral().(types.String)
 		if !ok {
-			return unknown()
+			return r.Unknown
 		}
 		members = append(members, string(member))
 	}
-	return exactlyIfBuilt(automata.Literals(members...))
+	return r.OneOf(members...)
 }
 
-// stringsCompared reads left op right, and reports false unless left is about the value.
-func (c claim) stringsCompared(op string, left, right ast.Expr) (Strings, bool) {
+// compared reads left op right, and reports false unless left is about the value.
+func (r StringReader[T]) compared(c claim, op string, left, right ast.Expr) (T, bool) {
 	switch {
 	case op == operators.NotEquals:
-		equal, ok := c.stringsCompared(operators.Equals, left, right)
-		return equal.not(), ok
+		equal, ok := r.compared(c, operators.Equals, left, right)
+		return r.Not(equal), ok
 	case op == operators.Equals && c.isText(left):
-		return literals(right), true
+		return r.literals(right), true
 	case op == operators.Equals && c.typeTest(left, right) == "string":
-		return allStrings(), true
+		return r.All, true
 	case op == operators.Equals && c.typeTest(left, right) == "int":
-		return noString(), true
+		return r.None, true
 	}
 	function, args := celexpr.Call(left)
 	asksSize := function == "size" && len(args) == 1 && c.isText(args[0])
 	size, isInt := right.AsLiteral().(types.Int)
 	if !asksSize || !isInt || size < 0 || size >= automata.Unbounded {
-		return unknown(), false
+		return r.Unknown, false
 	}
-	return Exactly(lengths(op, int(size))), true
+	return r.OfLength(lengths(op, int(size))), true
 }
 
-// lengths returns the strings s for which size(s) op n is true.
-func lengths(op string, n int) *automata.Language {
+// lengths returns the range of the sizes for which size op n is true.
+func lengths(op string, n int) (shortest, longest int) {
 	switch op {
 	case operators.Less:
-		return automata.Length(0, n-1)
+		return 0, n - 1
 	case operators.LessEquals:
-		return automata.Length(0, n)
+		return 0, n
 	case operators.Greater:
-		return automata.Length(n+1, automata.Unbounded)
+		return n + 1, automata.Unbounded
 	case operators.GreaterEquals:
-		return automata.Length(n, automata.Unbounded)
+		return n, automata.Unbounded
 	}
-	return automata.Length(n, n)
+	return n, n
 }

@@ -60,6 +60,10 @@ func FormatNames() (names []string) {
 	return names
 }
 
+// FormatPattern returns a pattern that matches every string that the apiserver admits under a format, and for
+// some formats more. It is empty if the format admits all.
+func FormatPattern(name string) string { return formats[strings.ReplaceAll(name, "-", "")].upper }
+
 // stringsOfFormat returns the strings that the apiserver admits under a format. It ignores a
 // format that it does not know, which therefore admits all.
 func stringsOfFormat(name string) Strings {

@@ -65,6 +65,8 @@ type Output struct {
 	Overlay       Folder `yaml:"overlay"`
 	Tests         Folder `yaml:"tests"`
 	Docs          Folder `yaml:"docs"`
+	// Schemas is for editors' JSON Schemas. It is off by default.
+	Schemas Folder `yaml:"schemas"`
 }
 
 // Waiver silences one finding of the checker.
