@@ -6,7 +6,7 @@ each_module = for m in $(MODULES); do (cd $$m && $(1)) || exit 1; done
 
 .DEFAULT_GOAL := help
 .PHONY: help bin/crdsmith generate verify controlplane test race e2e fuzz mutate build lint
-.PHONY: bench-generate bench-check bench-overlay dist
+.PHONY: bench-generate bench-check bench-validate bench-overlay dist
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -53,6 +53,10 @@ bench-generate: ## Time generate beside the stock generators
 
 bench-check: ## Time check on our API, and on APIs of 500 and 5,000 leaves
 	$(GO) test -run '^$$' -bench '^BenchmarkCheck$$' -benchtime 3x -timeout 30m ./gen/internal/command/check
+
+bench-validate: ## Time validate on 10,000 and 100,000 objects, and the start of a validating fake
+	$(GO) test -run '^$$' -bench '^BenchmarkValidate$$' -benchtime 1x ./gen/internal/cli
+	$(GO) test -run '^$$' -bench '^BenchmarkReady$$' -benchtime 1x -count 3 ./crdfake
 
 bench-overlay: ## Time the overlay adapter beside Karpenter's, on one core (CATALOG=FILE for a real one)
 	cd karpenter && CATALOG='$(if $(CATALOG),$(abspath $(CATALOG)))' $(GO) test -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x -cpu 1 .

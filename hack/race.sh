@@ -10,9 +10,10 @@ race_test() { go test -race -vet=off -timeout 30m "$@"; }
 go build -race -o bin/crdsmith-race ./cmd/crdsmith
 bin/crdsmith-race generate --verify
 (cd examples/operator && ../../bin/crdsmith-race mutate)
+bin/crdsmith-race validate -f examples/overlays
 
 race_test \
-	./overlay/... ./tolerant/... ./examples/operator/validation-tests \
+	./overlay/... ./tolerant/... ./crdfake ./examples/operator/validation-tests \
 	./internal/manifest ./internal/memo ./internal/patience ./internal/process/... \
 	./internal/nodeoverlay/plugin ./internal/nodeoverlay/plugin/input \
 	./gen/internal/command/scan ./gen/internal/command/generate/cache ./gen/internal/report/progress

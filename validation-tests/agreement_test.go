@@ -22,6 +22,7 @@ import (
 
 // Generate and mutate trust the offline validator. On every case, it and the
 // apiserver must admit alike, object to the same fields, and store the same.
+// The command validate is held to the same replies.
 func TestOfflineValidatorAgreesWithTheAPIServer(t *testing.T) {
 	for _, suite := range suites {
 		t.Run(suite.Kind, func(t *testing.T) {
@@ -31,6 +32,7 @@ func TestOfflineValidatorAgreesWithTheAPIServer(t *testing.T) {
 			client, err := live.For(t.Context(), crdtest.Shared(t).Config, suite)
 			g.Expect(err).NotTo(gomega.HaveOccurred())
 			verdicts := map[bool]int{}
+			var replies []answered
 			for _, field := range suite.Fields {
 				for _, c := range field.Cases {
 					name := field.Path + ": " + c.Name
@@ -48,20 +50,25 @@ func TestOfflineValidatorAgreesWithTheAPIServer(t *testing.T) {
 					delete(actual.Stored, "metadata")
 					g.Expect(predicted.Stored).To(gomega.BeComparableTo(actual.Stored), name)
 					verdicts[actual.Admitted()]++
+					replies = append(replies, answered{name, write, actual})
 				}
 			}
 			g.Expect(verdicts).To(gomega.HaveLen(2), "want both admitted and refused cases")
+			expectValidateToAgree(t, replies)
 			t.Logf("agreed on %d admitted and %d refused cases", verdicts[true], verdicts[false])
 		})
 	}
 }
 
-func offlineValidator(g *gomega.WithT, suite *table.Suite) *admit.Validator {
+func offlineValidator(g *gomega.WithT, suite *table.Suite, edits ...func(*apiextv1.JSONSchemaProps)) *admit.Validator {
 	group, version, _ := strings.Cut(suite.APIVersion, "/")
 	manifest, err := crds.FS.ReadFile(group + "_" + suite.Plural + ".yaml")
 	g.Expect(err).NotTo(gomega.HaveOccurred())
 	crd := &apiextv1.CustomResourceDefinition{}
 	g.Expect(yaml.Unmarshal(manifest, crd)).To(gomega.Succeed())
+	for _, edit := range edits {
+		edit(crd.Spec.Versions[0].Schema.OpenAPIV3Schema)
+	}
 	validator, err := admit.New(crd, version, release.Newest)
 	g.Expect(err).NotTo(gomega.HaveOccurred())
 	return validator

@@ -46,6 +46,7 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		controlplaneCommand(),
 		diffCommand(),
 		scanCommand(),
+		validateCommand(),
 	)
 	root.SetArgs(append([]string{}, args...))
 	stopped := func() error { return interrupt.Err(ctx) }

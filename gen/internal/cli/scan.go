@@ -1,11 +1,9 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"net/url"
-	"os"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -15,9 +13,6 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/crdsmith/crdsmith/gen/internal/command/scan"
-	"github.com/crdsmith/crdsmith/gen/internal/project"
-	"github.com/crdsmith/crdsmith/gen/internal/report"
-	"github.com/crdsmith/crdsmith/gen/internal/spec/crdfile"
 	"github.com/crdsmith/crdsmith/internal/text"
 )
 
@@ -70,7 +65,7 @@ func (f *scanFlags) run(cmd *cobra.Command, patterns []string) error {
 	}
 	r, err := withProgress(cmd, func(status func(string)) (*scan.Report, error) {
 		status("loading packages")
-		projects, err := f.load(cmd.Context(), patterns)
+		projects, err := loadToJudge(cmd.Context(), patterns, f.crds, f.noDecode)
 		if err != nil {
 			return nil, err
 		}
@@ -141,33 +136,4 @@ func withoutCredentials(address string) string {
 	}
 	parsed.User = nil
 	return parsed.String()
-}
-
-func (f *scanFlags) load(ctx context.Context, patterns []string) ([]*project.Project, error) {
-	if f.noDecode {
-		set, err := crdfile.Read(f.crds)
-		if err != nil {
-			return nil, err
-		}
-		return []*project.Project{project.OfCRDs(set)}, nil
-	}
-	dir, err := os.Getwd()
-	if err != nil {
-		return nil, err
-	}
-	projects, err := project.Request{Dir: dir, Patterns: patterns, CRDs: f.crds}.Load(ctx)
-	for _, p := range projects {
-		// Without its CRDs there is nothing to judge by. Lesser faults in an API are check's to report.
-		if err == nil && len(p.Kinds) == 0 {
-			err = append(p.Misspelt(), p.Findings...).Err()
-		}
-	}
-	if findings, ok := errors.AsType[report.List](err); ok {
-		// Exit code 1 is for faults in the cluster.
-		err = errors.New(findings.Error())
-	}
-	if err != nil && f.crds != "" {
-		err = fmt.Errorf("%w\n--no-decode scans by the CRDs alone", err)
-	}
-	return projects, err
 }

@@ -24,6 +24,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/dynamic"
 
+	"github.com/crdsmith/crdsmith/gen/internal/command/internal/poison"
 	"github.com/crdsmith/crdsmith/gen/internal/project"
 	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
@@ -103,8 +104,8 @@ func (s *scanner) checkNamespace(ctx context.Context) error {
 }
 
 func (s *scanner) scanProject(ctx context.Context, p *project.Project) error {
-	decoder := &decoder{project: p, progress: s.opts.Progress}
-	defer decoder.close()
+	decoder := poison.NewDecoder(p, s.opts.Progress)
+	defer decoder.Close()
 	for _, kind := range p.Kinds {
 		if !kind.Served {
 			continue
@@ -117,14 +118,14 @@ func (s *scanner) scanProject(ctx context.Context, p *project.Project) error {
 }
 
 // scanKind adds one version of a kind to the report. It returns only the errors that end the whole scan.
-func (s *scanner) scanKind(ctx context.Context, kind *model.Kind, decoder *decoder) error {
+func (s *scanner) scanKind(ctx context.Context, kind *model.Kind, decoder *poison.Decoder) error {
 	k := &kindScan{opts: s.opts, kind: kind, decoder: decoder, upgrade: upgrade{next: kind.Resource}}
 	err := k.run(ctx, s.cluster)
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
-	case decoder.buildErr != nil:
-		return decoder.buildErr
+	case decoder.CompileError() != nil:
+		return decoder.CompileError()
 	case isOutOfReach(err) && len(s.report.Scanned) == 0 && k.objects == 0:
 		return err
 	case k.isUnserved(err):
@@ -147,7 +148,7 @@ type kindScan struct {
 	opts    Options
 	kind    *model.Kind
 	upgrade upgrade
-	decoder *decoder
+	decoder *poison.Decoder
 	judge   *judge
 	secrets secrets
 
@@ -236,18 +237,18 @@ func (k *kindScan) scanObject(ctx context.Context, u *unstructured.Unstructured)
 	if err != nil {
 		return nil, err
 	}
-	var undecodable poisons
+	var undecodable poison.Found
 	if k.kind.Package != nil {
-		if undecodable, err = k.decoder.decode(ctx, k.kind, object); err != nil {
+		if undecodable, err = k.decoder.Decode(ctx, k.kind, object); err != nil {
 			return nil, err
 		}
 	}
-	verdict, err := k.judge.judge(ctx, object, undecodable.hangs)
+	verdict, err := k.judge.judge(ctx, object, undecodable.Hangs)
 	// After an interrupt, even a finished object must not lead to a summary that reads as clean.
 	if err := cmp.Or(err, ctx.Err()); err != nil {
 		return nil, err
 	}
-	findings := wording{k.kind, k.secrets, object}.findings(undecodable.values, verdict)
+	findings := wording{k.kind, k.secrets, object}.findings(undecodable.Values, verdict)
 	for i := range findings {
 		f := &findings[i]
 		f.Severity = report.Error

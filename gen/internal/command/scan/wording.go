@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/crdsmith/crdsmith/gen/internal/command/internal/poison"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 	"github.com/crdsmith/crdsmith/internal/apiserver/request"
 	"github.com/crdsmith/crdsmith/internal/text"
@@ -18,7 +19,7 @@ type wording struct {
 	object  request.Object
 }
 
-func (w wording) findings(poisons []poison, v verdict) (findings []Finding) {
+func (w wording) findings(poisons []poison.Value, v verdict) (findings []Finding) {
 	for _, p := range poisons {
 		findings = append(findings, w.poison(p))
 	}
@@ -42,16 +43,16 @@ func (w wording) findings(poisons []poison, v verdict) (findings []Finding) {
 	return findings
 }
 
-func (w wording) poison(p poison) Finding {
+func (w wording) poison(p poison.Value) Finding {
 	const prefix = "Go cannot decode it: "
-	if w.secrets.within(p.at) {
-		return Finding{Rule: Poison, at: p.at, Message: prefix + "the error " + withheld}
+	if w.secrets.within(p.At) {
+		return Finding{Rule: Poison, at: p.At, Message: prefix + "the error " + withheld}
 	}
-	cause := text.Clip(p.err, 300)
-	if shown := text.Clip(p.value, 48); !strings.Contains(cause, shown) {
+	cause := text.Clip(p.Err, 300)
+	if shown := text.Clip(p.Text, 48); !strings.Contains(cause, shown) {
 		cause = shown + ": " + cause
 	}
-	return Finding{Rule: Poison, at: p.at, Value: p.value, Message: prefix + cause}
+	return Finding{Rule: Poison, at: p.At, Value: p.Text, Message: prefix + cause}
 }
 
 func (w wording) fault(f fault) Finding {

@@ -1,4 +1,5 @@
-package scan
+// Package poison finds the values of an object that its Go type cannot decode.
+package poison
 
 import (
 	"bytes"
@@ -15,8 +16,8 @@ import (
 	"github.com/crdsmith/crdsmith/internal/location"
 )
 
-// decoder runs an API's own Go types on stored objects, in a process that may hang or crash.
-type decoder struct {
+// Decoder runs an API's own Go types on objects, in a process that may hang or crash.
+type Decoder struct {
 	project  *project.Project
 	progress func(string)
 
@@ -30,8 +31,13 @@ type decoder struct {
 
 type stuckValue struct{ goType, json string }
 
+// NewDecoder returns a decoder that is safe for concurrent use. It tells progress when it compiles.
+func NewDecoder(p *project.Project, progress func(string)) *Decoder {
+	return &Decoder{project: p, progress: progress}
+}
+
 // build waits for the first object, so that a cluster out of reach is reported before a compile.
-func (d *decoder) build(ctx context.Context) error {
+func (d *Decoder) build(ctx context.Context) error {
 	if d.probe != nil || d.buildErr != nil {
 		return d.buildErr
 	}
@@ -41,61 +47,66 @@ func (d *decoder) build(ctx context.Context) error {
 	return d.buildErr
 }
 
-func (d *decoder) close() {
+// CompileError returns why the Go types did not compile, once Decode has failed for that reason.
+func (d *Decoder) CompileError() error { return d.buildErr }
+
+// Close ends the process.
+func (d *Decoder) Close() {
 	if d.probe != nil {
 		d.probe.Close()
 	}
 }
 
-// poison is a value that Go cannot decode, with the decoder's error.
-type poison struct {
-	at         location.Location
-	value, err string
+// Value is a value that Go cannot decode, with the decoder's error.
+type Value struct {
+	At location.Location
+	// Text is the value as report.Spell writes it.
+	Text, Err string
 }
 
-// poisons are those of one object.
-type poisons struct {
-	values []poison
-	// hangs is set if a decoder does not return from one of them.
-	hangs bool
+// Found are the values of one object.
+type Found struct {
+	Values []Value
+	// Hangs is set if a decoder does not return from one of them.
+	Hangs bool
 }
 
-func (p *poisons) add(at location.Location, value string, result probe.Result) {
-	p.values = append(p.values, poison{at, value, result.Error})
-	p.hangs = p.hangs || result.Stuck()
+func (p *Found) add(at location.Location, value string, result probe.Result) {
+	p.Values = append(p.Values, Value{at, value, result.Error})
+	p.Hangs = p.Hangs || result.Stuck()
 }
 
-// decode returns the values of an object that Go cannot decode.
-func (d *decoder) decode(ctx context.Context, kind *model.Kind, object request.Object) (poisons, error) {
+// Decode returns the values of an object that Go cannot decode.
+func (d *Decoder) Decode(ctx context.Context, kind *model.Kind, object request.Object) (Found, error) {
 	raw, err := json.Marshal(object)
 	if err != nil {
-		return poisons{}, err
+		return Found{}, err
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if err := d.build(ctx); err != nil {
-		return poisons{}, err
+		return Found{}, err
 	}
 	if d.mayHang(raw) {
 		found, err := d.decodeLeaves(ctx, kind, object)
-		if err != nil || len(found.values) > 0 {
+		if err != nil || len(found.Values) > 0 {
 			return found, err
 		}
 	}
 	whole, err := d.probe.Decode(ctx, probe.KindSymbol(kind), raw)
 	if err != nil || whole.Outcome == probe.OK {
-		return poisons{}, err
+		return Found{}, err
 	}
 	found, err := d.decodeLeaves(ctx, kind, object)
-	if len(found.values) == 0 {
+	if len(found.Values) == 0 {
 		found.add(nil, "", whole)
 	}
-	found.hangs = found.hangs || whole.Stuck()
+	found.Hangs = found.Hangs || whole.Stuck()
 	return found, err
 }
 
 // mayHang reports whether the JSON of an object has the text of a value that is known to hang a decoder.
-func (d *decoder) mayHang(raw []byte) bool {
+func (d *Decoder) mayHang(raw []byte) bool {
 	for value := range d.stuck {
 		if bytes.Contains(raw, []byte(value.json)) {
 			return true
@@ -105,19 +116,19 @@ func (d *decoder) mayHang(raw []byte) bool {
 }
 
 // decodeLeaves decodes each value on its own, since a decoder's error seldom names the field.
-func (d *decoder) decodeLeaves(ctx context.Context, kind *model.Kind, object request.Object) (poisons, error) {
-	var found poisons
+func (d *Decoder) decodeLeaves(ctx context.Context, kind *model.Kind, object request.Object) (Found, error) {
+	var found Found
 	for _, l := range leaves(kind.Root, nil, object) {
 		raw, err := json.Marshal(l.value)
 		if err != nil {
-			return poisons{}, err
+			return Found{}, err
 		}
 		part, goType := probe.PartOf(kind, l.node)
 		key := stuckValue{goType, string(raw)}
 		result, known := d.stuck[key]
 		if !known {
 			if result, err = d.probe.DecodePart(ctx, part, raw); err != nil {
-				return poisons{}, err
+				return Found{}, err
 			}
 		}
 		if result.Stuck() {
