@@ -8,6 +8,7 @@ import (
 	"github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/crdsmith/crdsmith/gen/internal/command/internal/poison"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 	"github.com/crdsmith/crdsmith/internal/location"
 	"github.com/crdsmith/crdsmith/internal/testing/widget"
@@ -81,7 +82,7 @@ func TestNoPasswordIsShown(t *testing.T) {
 		g.Expect(json.Marshal(findingsIn(t, k, spec))).
 			To(gomega.And(gomega.ContainSubstring(says), gomega.Not(gomega.ContainSubstring("sesame"))))
 	}
-	undecodable := poison{at: location.Location{}.Field("spec").Field("set"), value: "sesame", err: "bad: sesame"}
+	undecodable := poison.Value{At: location.Location{}.Field("spec").Field("set"), Text: "sesame", Err: "bad: sesame"}
 	g.Expect(json.Marshal(wording{kind: k.kind, secrets: k.secrets}.poison(undecodable))).
 		NotTo(gomega.ContainSubstring("sesame"))
 }

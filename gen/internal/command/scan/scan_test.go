@@ -204,7 +204,7 @@ skipped: the cluster does not serve example.com/v1 Gadget
 		"there is nothing to scan": {"--crds", "crds/gadgets.yaml", "--no-decode"},
 		"forbidden":                {"--crds", "crds", "--no-decode", "--as", "nobody"},
 		`no namespace "nowhere"`:   {"--crds", "crds", "--no-decode", "-n", "nowhere"},
-		"--no-decode scans by":     {"--crds", "crds"},
+		"--no-decode, without a PACKAGE, judges by":     {"--crds", "crds"},
 	} {
 		code, out, stderr := run(t, args...)
 		g.Expect(stderr).To(gomega.ContainSubstring(want))

@@ -66,7 +66,7 @@ func TestEarlierFiles(t *testing.T) {
 	later := overlayOf("edited", "") + overlayOf("mended", "") + overlayOf("broken", "wieght: 1")
 
 	in, err := Load(t.Context(),
-		Options{Paths: []string{Stdin}, Before: []string{before}, Stdin: strings.NewReader(later)})
+		Options{Paths: []string{manifest.Stdin}, Before: []string{before}, Stdin: strings.NewReader(later)})
 	g.Expect(err).NotTo(gomega.HaveOccurred())
 	g.Expect(in.Current.Overlays.Names()).To(gomega.HaveExactElements("broken", "edited", "gone"))
 	g.Expect(in.Proposed.Overlays.Names()).To(gomega.HaveExactElements("broken", "edited", "mended"))

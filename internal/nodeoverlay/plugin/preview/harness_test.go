@@ -7,6 +7,7 @@ import (
 
 	"github.com/onsi/gomega"
 
+	"github.com/crdsmith/crdsmith/internal/manifest"
 	"github.com/crdsmith/crdsmith/internal/nodeoverlay/catalogindex"
 	"github.com/crdsmith/crdsmith/internal/nodeoverlay/karpenterrules"
 	"github.com/crdsmith/crdsmith/internal/nodeoverlay/plugin/input"
@@ -54,7 +55,7 @@ func reportOf(t *testing.T, entries, manifests string, opts Options) *Report {
 	t.Helper()
 	g := gomega.NewWithT(t)
 	loaded, err := input.Load(t.Context(),
-		input.Options{Paths: []string{input.Stdin}, Stdin: strings.NewReader(manifests)})
+		input.Options{Paths: []string{manifest.Stdin}, Stdin: strings.NewReader(manifests)})
 	g.Expect(err).NotTo(gomega.HaveOccurred())
 	file, err := catalog.Read("catalog", strings.NewReader("instanceTypes:\n"+entries))
 	g.Expect(err).NotTo(gomega.HaveOccurred())
