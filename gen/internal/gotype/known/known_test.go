@@ -8,6 +8,8 @@ import (
 	"go/token"
 	"go/types"
 	"math/rand/v2"
+	"net"
+	"net/netip"
 	"slices"
 	"strconv"
 	"strings"
@@ -98,6 +100,10 @@ var realCode = map[string]readWrite{
 	"json.Number":        through[json.Number],
 	"intstr.IntOrString": through[intstr.IntOrString],
 	"[]byte":             through[[]byte],
+	"net.IP":             through[net.IP],
+	"netip.Addr":         through[netip.Addr],
+	"netip.Prefix":       through[netip.Prefix],
+	"netip.AddrPort":     through[netip.AddrPort],
 
 	"github.com/robfig/cron/v3.ParseStandard": parser(cron.ParseStandard),
 }

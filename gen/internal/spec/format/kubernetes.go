@@ -78,27 +78,6 @@ func notEndingWith(word string) string {
 
 // ipAddress matches IPv4 and IPv6 addresses. An octet may have leading zeros within its three digits.
 func ipAddress() string {
-	const (
-		octet = `(25[0-5]|2[0-4][0-9]|[01]?[0-9]{1,2})`
-		v4    = octet + `(\.` + octet + `){3}`
-		group = `[0-9a-fA-F]{1,4}`
-	)
-	// A :: stands for one group or more, so up to seven are written around it. An IPv4 address counts as two.
-	endingInGroups := []string{"(" + group + ":){7}" + group}
-	beforeV4 := []string{"(" + group + ":){6}"}
-	for left := range 8 {
-		start := "::"
-		if left > 0 {
-			start = fmt.Sprintf("(%s:){%d}:", group, left)
-		}
-		end := ""
-		if left < 7 {
-			end = fmt.Sprintf("((%s:){0,%d}%[1]s)?", group, 6-left)
-		}
-		endingInGroups = append(endingInGroups, start+end)
-		if left <= 5 {
-			beforeV4 = append(beforeV4, fmt.Sprintf("%s(%s:){0,%d}", start, group, 5-left))
-		}
-	}
-	return whole(anyOf(append(endingInGroups, anyOf(beforeV4...)+"?"+v4)...))
+	const octet = `(25[0-5]|2[0-4][0-9]|[01]?[0-9]{1,2})`
+	return whole(anyOf(ipv4(octet), ipv6(octet)))
 }
