@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"sigs.k8s.io/controller-tools/pkg/crd"
-
 	"github.com/crdsmith/crdsmith/gen/internal/gotype/known"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 )
@@ -96,17 +94,7 @@ func (b *builder) typeMarkers(t types.Type) []model.Marker {
 	case *types.Pointer:
 		return b.typeMarkers(t.Elem())
 	case interface{ Obj() *types.TypeName }:
-		obj := t.Obj()
-		if obj.Pkg() == nil {
-			return nil
-		}
-		var inherited []model.Marker
-		if pkg := b.prog.Package(obj.Pkg().Path()); pkg != nil {
-			if info := b.parser.Types[crd.TypeIdent{Package: pkg, Name: obj.Name()}]; info != nil {
-				inherited = b.typeMarkers(pkg.TypesInfo.TypeOf(info.RawSpec.Type))
-			}
-		}
-		return slices.Concat(inherited, b.markersOn(obj))
+		return slices.Concat(b.typeMarkers(b.restater.Definition(t.(types.Type))), b.markersOn(t.Obj()))
 	}
 	return nil
 }

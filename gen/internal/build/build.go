@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-tools/pkg/crd"
 	"sigs.k8s.io/controller-tools/pkg/loader"
 
+	"github.com/crdsmith/crdsmith/gen/internal/build/restate"
 	"github.com/crdsmith/crdsmith/gen/internal/build/tags"
 	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
@@ -21,12 +22,17 @@ import (
 // API returns the model of the CRDs that generate emits. Its problems include prog.Problems.
 func API(prog *load.Program, cfg *config.Config) (*model.API, report.List) {
 	tagProblems := tags.Prepare(prog, cfg.Harden)
-	b := newBuilder(prog, cfg.CRD)
+	opts := cfg.CRD
+	// Without this, the server prunes the labels of a pod template.
+	opts.GenerateEmbeddedObjectMeta = opts.GenerateEmbeddedObjectMeta || cfg.Harden
+	b := newBuilder(prog, opts)
 	b.problems = append(b.problems, tagProblems...)
 	b.constrain, b.harden = true, cfg.Harden
+	b.restater.AliasMarkers = cfg.Harden
 	api := b.bindAll(b.stockCRDs())
 	for _, kind := range api.Kinds {
 		if cfg.Harden {
+			b.hardenKubernetes(kind.Root)
 			harden(kind)
 		}
 		storeFields(kind.Root)
@@ -59,6 +65,8 @@ type builder struct {
 	prog   *load.Program
 	opts   config.CRDOptions
 	parser *crd.Parser
+	// restater puts the types in the parser in a form that it reads.
+	restater *restate.Restater
 	// constrain is set when our markers change the schemas.
 	constrain bool
 	// harden is set when the CRDs need not be controller-gen's.
@@ -80,20 +88,16 @@ func newBuilder(prog *load.Program, opts config.CRDOptions) *builder {
 	for _, root := range prog.Roots {
 		parser.NeedPackage(root)
 	}
-	return &builder{prog: prog, opts: opts, parser: parser}
+	return &builder{prog: prog, opts: opts, parser: parser, restater: restate.New(prog, parser)}
 }
 
 func (b *builder) allProblems() report.List {
-	return append(b.placeTypeConflicts(b.prog.Problems()), b.problems...).Sorted()
+	return b.restater.Problems(append(b.placeTypeConflicts(b.prog.Problems()), b.problems...)).Sorted()
 }
 
 func (b *builder) stockCRDs() []*apiextv1.CustomResourceDefinition {
-	metav1 := crd.FindMetav1(b.prog.Roots)
-	if metav1 == nil {
-		return nil
-	}
 	var crds []*apiextv1.CustomResourceDefinition
-	for _, groupKind := range crd.FindKubeKinds(b.parser, metav1) {
+	for _, groupKind := range b.findKinds() {
 		if !b.fitsInMemory(groupKind) {
 			continue
 		}
@@ -101,6 +105,7 @@ func (b *builder) stockCRDs() []*apiextv1.CustomResourceDefinition {
 		// A kind whose every version is skipped has no CRD.
 		if def, ok := b.parser.CustomResourceDefinitions[groupKind]; ok {
 			crd.FixTopLevelMetadata(def)
+			allowMapValues(&def)
 			crds = append(crds, &def)
 		}
 	}
@@ -154,4 +159,23 @@ func storeFields(n *model.Node) {
 	if n.Elem != nil {
 		storeFields(n.Elem)
 	}
+}
+
+// allowMapValues makes def what it is once written and read again. controller-tools gives the labels in nested metadata
+// a schema but does not allow them, which its YAML does not show.
+func allowMapValues(def *apiextv1.CustomResourceDefinition) {
+	for _, version := range def.Spec.Versions {
+		if version.Schema != nil {
+			crd.EditSchema(version.Schema.OpenAPIV3Schema, mapValueAllower{})
+		}
+	}
+}
+
+type mapValueAllower struct{}
+
+func (v mapValueAllower) Visit(s *apiextv1.JSONSchemaProps) crd.SchemaVisitor {
+	if s != nil && s.AdditionalProperties != nil && s.AdditionalProperties.Schema != nil {
+		s.AdditionalProperties.Allows = true
+	}
+	return v
 }

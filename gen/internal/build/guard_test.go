@@ -97,7 +97,8 @@ func TestGuardsOnARealServer(t *testing.T) {
 			`"restartPolicyRules":[{"action":"a","exitCodes":{"operator":"In","values":[X]}}]`)+`}`,
 		`"pods":{"a":[{"spec":`+container(`"readinessProbe":{"httpGet":{"port":X}}`)+`}]}`,
 	)
-	check(`"2024-01-01T00:00:00Z"`, "[]", `"times":[[X]]`, `"pods":{"a":[{"status":{"startTime":X}}]}`)
+	check(`"2024-01-01T00:00:00Z"`, "[]", `"times":[[X]]`,
+		`"pods":{"a":[{"spec":{"containers":[]},"status":{"startTime":X}}]}`)
 	check(`"10.0.0.1"`, `["10.0.0.1"]`, `"ip":X`)
 	check(`["10.0.0.1"]`, `"10.0.0.1"`, `"ips":X`)
 	check(`"+/+/"`, "[256]", `"odd":[{"data":X}]`)

@@ -33,7 +33,7 @@ func (a *applier) applyUpdate(u use) error {
 
 func (a *applier) limitUpdates(s subject) error {
 	n := s.node
-	if list := unpairedListAbove(n); list != nil {
+	if list := n.UnpairedListAbove(); list != nil {
 		if a.isImmutableAbove(list) {
 			return nil
 		}
@@ -67,16 +67,6 @@ func (a *applier) notZeroUnless(n *model.Node, limit, value string) string {
 		return presence.Always
 	}
 	return presence.NotZero(n, value)
-}
-
-// unpairedListAbove returns the outermost list above n in whose items the server allows no oldSelf, or nil.
-func unpairedListAbove(n *model.Node) (list *model.Node) {
-	for above := n.Parent; above != nil; above = above.Parent {
-		if above.IsList() && listType(above) != "map" {
-			list = above
-		}
-	}
-	return list
 }
 
 // isImmutableAbove reports whether n or a node above it has +k8s:immutable.

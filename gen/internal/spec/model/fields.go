@@ -12,6 +12,7 @@ type StructField struct {
 	// Name is the JSON name.
 	Name string
 	Var  *types.Var
+	Tag  Tag
 	Go   *Go
 	// Blocker is an embedded pointer to an unexported struct on the way to the field, which no decoder can fill.
 	Blocker *types.Var
@@ -58,7 +59,7 @@ func (f StructField) members() (named, inlined []StructField) {
 	st := f.inner()
 	for i := range st.NumFields() {
 		field, tag := st.Field(i), ParseTag(st.Tag(i))
-		member := StructField{Name: field.Name(), Var: field, Blocker: f.Blocker, Go: &Go{
+		member := StructField{Name: field.Name(), Var: field, Tag: tag, Blocker: f.Blocker, Go: &Go{
 			Selector:  append(slices.Clip(f.Go.Selector), field.Name()),
 			Type:      field.Type(),
 			OmitEmpty: slices.Contains(tag.Options, "omitempty"),

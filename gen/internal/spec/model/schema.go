@@ -32,6 +32,16 @@ func (n *Node) SizeRange() (least, most int) {
 	return int(ptr.Deref(low, 0)), int(ptr.Deref(high, math.MaxInt))
 }
 
+// UnpairedListAbove returns the outermost list above n in whose items the server allows no oldSelf, or nil.
+func (n *Node) UnpairedListAbove() (list *Node) {
+	for above := n.Parent; above != nil; above = above.Parent {
+		if above.IsList() && ptr.Deref(above.Schema.XListType, "") != "map" {
+			list = above
+		}
+	}
+	return list
+}
+
 // IsMeta reports whether a top-level field is one that every object has, and that the server itself reads.
 func IsMeta(field string) bool {
 	return field == "apiVersion" || field == "kind" || field == "metadata"
