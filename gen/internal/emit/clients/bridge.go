@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"go/ast"
 	gotypes "go/types"
+	"iter"
 	"maps"
 	"path"
 	"slices"
@@ -20,6 +21,8 @@ import (
 type bridge struct {
 	*emit.Pass
 	packages []*apiPackage // by folder, then version
+	// external has the package of each apply configuration that is client-go's.
+	external map[types.Name]string
 }
 
 // apiPackage is one group version that gets clients.
@@ -40,6 +43,19 @@ type apiPackage struct {
 // they write follow the types, which keep their true package.
 func (p *apiPackage) input() string { return path.Join("crdsmith.invalid", p.folder, p.version) }
 
+// nodes yields the nodes of the package's kinds that have a Go type.
+func (p *apiPackage) nodes() iter.Seq[*model.Node] {
+	return func(yield func(*model.Node) bool) {
+		for _, kind := range p.kinds {
+			for n := range kind.Root.All() {
+				if n.Go != nil && !yield(n) {
+					return
+				}
+			}
+		}
+	}
+}
+
 func newBridge(pass *emit.Pass) *bridge {
 	b := &bridge{Pass: pass}
 	comments := &comments{program: pass.Program, indexed: map[string]bool{}, byEnd: map[line]*ast.CommentGroup{}}
@@ -52,6 +68,7 @@ func newBridge(pass *emit.Pass) *bridge {
 			continue
 		}
 		p := &apiPackage{source: source, kinds: kinds, group: kinds[0].Group, version: kinds[0].Version}
+		p.types = map[string]*types.Type{}
 		wantsClients := b.readPackageTags(p)
 		if wantsClients {
 			b.packages = append(b.packages, p)
@@ -66,16 +83,16 @@ func newBridge(pass *emit.Pass) *bridge {
 	for _, p := range b.packages {
 		b.convertTypes(p, c)
 	}
+	b.external = c.external
 	return b
 }
 
 // convertTypes fills p.types.
 func (b *bridge) convertTypes(p *apiPackage, c *converter) {
-	p.types = map[string]*types.Type{}
 	scope := p.source.Types.Scope()
 	for _, name := range scope.Names() {
 		obj, ok := scope.Lookup(name).(*gotypes.TypeName)
-		if !ok || obj.IsAlias() {
+		if !ok || obj.IsAlias() || obj.Type().(*gotypes.Named).TypeParams().Len() > 0 {
 			continue
 		}
 		t := c.convert(obj.Type())

@@ -62,7 +62,14 @@ func TestEqualsStockGenerators(t *testing.T) {
 		}
 		return err
 	})).To(gomega.Succeed())
-	// The one difference: a fake that works for "geese" and "nodeoverlays".
+	// Lists and maps are omitzero, and a helper is named after its field.
+	spec := b.file(applyFolder, "zoo/v1/goosespec.go")
+	g.Expect(string(ours[spec])).To(gomega.ContainSubstring(`json:"byDay,omitzero"`))
+	asStock := strings.NewReplacer(",omitzero", ",omitempty", "ensureLaterExists", "ensureMealApplyConfigurationExists")
+	for name, content := range ours {
+		ours[name] = []byte(asStock.Replace(string(content)))
+	}
+	// The other difference: a fake that works for "geese" and "nodeoverlays".
 	fake := b.file(fakeFolder, "clientset_generated.go")
 	g.Expect(strings.Count(string(ours[fake]), wrapTracker)).To(gomega.Equal(2))
 	ours[fake] = []byte(strings.ReplaceAll(string(ours[fake]), wrapTracker, ""))

@@ -2,9 +2,13 @@ package clients
 
 import (
 	gotypes "go/types"
+	"path"
+	"reflect"
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/applyconfigurations"
 	applyargs "k8s.io/code-generator/cmd/applyconfiguration-gen/args"
 	"k8s.io/gengo/v2/types"
 
@@ -16,94 +20,127 @@ import (
 type converter struct {
 	comments *comments
 	named    map[types.Name]*types.Type
-	// local holds the import paths of the packages that get apply configurations.
-	local map[string]bool
+	// local has the packages that get clients, by import path.
+	local map[string]*apiPackage
 	// external are the types whose apply configurations client-go has.
 	external map[types.Name]string
+	// scalars has the names of the types that encode themselves as something with no fields.
+	scalars map[string]bool
+
+	// owner is the package whose struct is being converted, and standIns has what has been made up for each.
+	owner    *apiPackage
+	standIns map[standIn]*types.Type
 }
 
 func newConverter(comments *comments, packages []*apiPackage) *converter {
 	c := &converter{
 		comments: comments,
 		named:    map[types.Name]*types.Type{},
-		local:    map[string]bool{},
+		local:    map[string]*apiPackage{},
 		external: applyargs.New().ExternalApplyConfigurations,
+		scalars:  map[string]bool{},
+		standIns: map[standIn]*types.Type{},
 	}
 	for _, p := range packages {
-		c.local[p.source.PkgPath] = true
+		c.local[p.source.PkgPath] = p
+		for n := range p.nodes() {
+			if n.Parent != nil && len(n.Fields) == 0 && encodesItself(n.Go.Base()) {
+				c.scalars[n.Go.Name()] = true
+			}
+		}
 	}
 	return c
 }
 
-func (c *converter) convert(in gotypes.Type) *types.Type {
-	in = gotypes.Unalias(in)
-	named, ok := in.(*gotypes.Named)
-	if !ok || named.Obj().Pkg() == nil {
-		return c.fill(&types.Type{Name: types.Name{Name: in.String()}}, in.Underlying())
-	}
-	pkg := named.Obj().Pkg().Path()
-	name := types.Name{Package: pkg, Name: strings.TrimPrefix(named.String(), pkg+".")}
-	if out := c.named[name]; out != nil {
-		return out
-	}
-	out := &types.Type{Name: name}
-	c.named[name] = out
-	switch underlying := named.Underlying().(type) {
-	case *gotypes.Basic, *gotypes.Map, *gotypes.Slice:
-		out.Kind, out.Underlying = types.Alias, c.convert(underlying)
-		return out
-	default:
-		return c.fill(out, underlying)
-	}
+func encodesItself(t gotypes.Type) bool {
+	goSide := &model.Go{Type: t}
+	return goSide.HasMethod("MarshalJSON") || goSide.HasMethod("MarshalText")
 }
 
-func (c *converter) fill(out *types.Type, in gotypes.Type) *types.Type {
-	switch in := in.(type) {
+// convert goes by the structure of a type, as gengo's parser does. It stops at one that gengo cannot spell.
+func (c *converter) convert(in gotypes.Type) *types.Type {
+	switch in := gotypes.Unalias(in).(type) {
+	case *gotypes.Named:
+		if in.Obj().Pkg() != nil && in.TypeArgs().Len() == 0 {
+			return c.convertNamed(in)
+		}
 	case *gotypes.Basic:
-		out.Kind = types.Builtin
+		out := &types.Type{Name: types.Name{Name: in.Name()}, Kind: types.Builtin}
 		if in.Kind() == gotypes.Uint8 {
 			out.Name.Name = "byte"
 		}
+		return out
 	case *gotypes.Pointer:
-		out.Kind, out.Elem = types.Pointer, c.convert(in.Elem())
+		return composite(types.Pointer, nil, c.convert(in.Elem()))
 	case *gotypes.Slice:
-		out.Kind, out.Elem = types.Slice, c.convert(in.Elem())
-	case *gotypes.Array:
-		out.Kind, out.Elem, out.Len = types.Array, c.convert(in.Elem()), in.Len()
+		return composite(types.Slice, nil, c.convert(in.Elem()))
 	case *gotypes.Map:
-		out.Kind, out.Key, out.Elem = types.Map, c.convert(in.Key()), c.convert(in.Elem())
-	case *gotypes.Interface:
-		out.Kind = types.Interface
-	case *gotypes.Struct:
-		out.Kind = types.Struct
-		for i := range in.NumFields() {
-			member := c.member(in.Field(i), in.Tag(i))
-			if c.local[out.Name.Package] {
-				member.CommentLines, _ = c.comments.above(in.Field(i))
-			}
-			out.Members = append(out.Members, member)
-		}
-	default:
-		out.Kind = types.Unsupported
+		return composite(types.Map, c.convert(in.Key()), c.convert(in.Elem()))
+	case *gotypes.Array:
+		out := composite(types.Array, nil, c.convert(in.Elem()))
+		out.Len = in.Len()
+		return out
+	}
+	return c.spelt(in)
+}
+
+// composite names the type after its parts, since the generator keeps track of types by name.
+func composite(kind types.Kind, key, elem *types.Type) *types.Type {
+	name := string(kind) + " of " + elem.Name.String()
+	if key != nil {
+		name += " by " + key.Name.String()
+	}
+	return &types.Type{Name: types.Name{Name: name}, Kind: kind, Key: key, Elem: elem}
+}
+
+func (c *converter) convertNamed(in *gotypes.Named) *types.Type {
+	name := types.Name{Package: in.Obj().Pkg().Path(), Name: in.Obj().Name()}
+	if out := c.named[name]; out != nil {
+		return out
+	}
+	out := &types.Type{Name: name, Kind: types.Struct}
+	c.named[name] = out
+	st, isStruct := in.Underlying().(*gotypes.Struct)
+	if !isStruct {
+		out.Kind, out.Underlying = types.Alias, c.convert(in.Underlying())
+		return out
+	}
+	if p := c.local[name.Package]; p != nil && in.Obj().Exported() && !c.scalars[in.String()] {
+		outer := c.owner
+		c.owner = p
+		out.Members = c.members(st)
+		c.owner = outer
+		return out
+	}
+	if pkg := clientGoPackage(in); pkg != "" {
+		c.external[name] = pkg
+	}
+	if c.external[name] != "" {
+		out.Members = c.members(st)
 	}
 	return out
 }
 
-func (c *converter) member(field *gotypes.Var, tag string) types.Member {
-	m := types.Member{Name: field.Name(), Embedded: field.Embedded(), Tags: tag, Type: c.convert(field.Type())}
-	// To JSON, an embedded field with a name is a plain field. The generator
-	// fails on one unless its type has an apply configuration.
-	if m.Embedded && model.ParseTag(tag).Name != "" && !c.hasApplyConfiguration(m.Type) {
-		m.Embedded = false
+// clientGoPackage returns the package in which client-go has the apply configuration of t, or "".
+func clientGoPackage(t *gotypes.Named) string {
+	pkg := t.Obj().Pkg()
+	group, isConstant := pkg.Scope().Lookup("GroupName").(*gotypes.Const)
+	if !isConstant || !strings.HasPrefix(pkg.Path(), "k8s.io/api/") {
+		return ""
 	}
-	return m
+	configuration := applyconfigurations.ForKind(schema.GroupVersionKind{
+		Group: strings.Trim(group.Val().ExactString(), `"`), Version: path.Base(pkg.Path()), Kind: t.Obj().Name(),
+	})
+	if configuration == nil {
+		return ""
+	}
+	return reflect.TypeOf(configuration).Elem().PkgPath()
 }
 
 func (c *converter) hasApplyConfiguration(t *types.Type) bool {
-	if t.Kind == types.Pointer {
-		t = t.Elem
-	}
-	return c.external[t.Name] != "" || c.local[t.Name.Package] && slices.ContainsFunc(t.Members, isSerialized)
+	p := c.local[t.Name.Package]
+	isLocal := p != nil && !p.noApply && !looksInternal(t)
+	return c.external[t.Name] != "" || isLocal && slices.ContainsFunc(t.Members, isSerialized)
 }
 
 // isSerialized goes by the generators, which pass over a field without a json tag.

@@ -82,6 +82,8 @@ func (m *memory) source(f *generator.File) []byte {
 		start, end := bytes.IndexByte(body, '`')+1, bytes.LastIndexByte(body, '`')
 		escaped := bytes.ReplaceAll(body[start:end], []byte("`"), []byte("` + \"`\" + `"))
 		body = slices.Concat(body[:start], escaped, body[end:])
+	} else if strings.HasPrefix(f.PackagePath, m.pkg(applyFolder)+"/") {
+		body = repairApplyConfiguration(body)
 	}
 	return append(text.Bytes(), body...)
 }

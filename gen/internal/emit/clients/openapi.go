@@ -6,6 +6,8 @@ import (
 
 	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/kube-openapi/pkg/util"
+
+	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 )
 
 // mergeSchema is the part of an OpenAPI v2 schema that server-side apply reads.
@@ -41,7 +43,8 @@ func (b *bridge) openAPI() ([]byte, error) {
 	definitions := map[string]*mergeSchema{objectMetaName: objectMeta}
 	for _, p := range b.packages {
 		for _, kind := range p.kinds {
-			definitions[util.ToRESTFriendlyName(p.source.PkgPath+"."+kind.Name)] = toMergeSchema(kind.Root.Schema, true)
+			root := kind.Root.Rewrite(loosen)
+			definitions[util.ToRESTFriendlyName(p.source.PkgPath+"."+kind.Name)] = toMergeSchema(root, true)
 		}
 	}
 	return json.Marshal(struct {
@@ -50,6 +53,13 @@ func (b *bridge) openAPI() ([]byte, error) {
 		Paths       struct{}                `json:"paths"`
 		Definitions map[string]*mergeSchema `json:"definitions"`
 	}{Swagger: "2.0", Info: map[string]string{"title": "crdsmith", "version": "1"}, Definitions: definitions})
+}
+
+// loosen lets the fake's tracker store a value that it does not see as the string that it is, such as a netip.Addr.
+func loosen(n *model.Node, s *apiextv1.JSONSchemaProps) {
+	if n.IsLeaf() && defeatsConverter(n) {
+		s.Type = ""
+	}
 }
 
 // toMergeSchema returns the empty schema, which takes any value, for whatever

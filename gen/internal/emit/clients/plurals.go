@@ -19,7 +19,7 @@ const (
 	wrapTracker = "\to = pluralTracker{o}\n"
 )
 
-// repairFake is the one departure from the stock generators' text. client-go's
+// repairFake departs from the stock generator's text. client-go's
 // object tracker guesses a kind's plural, and makes Gateway "gatewaies". With
 // the stock fake, such a kind cannot be created, and seeded objects are lost.
 func (b *bridge) repairFake(files output.Files) error {

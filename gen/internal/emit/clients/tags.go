@@ -99,7 +99,7 @@ func (b *bridge) tagType(p *apiPackage, t *types.Type, obj *gotypes.TypeName) {
 		b.Problems.Warnf(pos, "%s has +genclient:nonNamespaced, but its CRD and so its client are namespaced; "+
 			"remove the tag, or add +kubebuilder:resource:scope=Cluster", kind.Name)
 	}
-	if !kind.HasStatus && !tags.GenerateClient {
+	if !kind.HasStatus && !tags.NoStatus {
 		added = append(added, "+genclient:noStatus")
 	}
 	skip := tags.SkipVerbs

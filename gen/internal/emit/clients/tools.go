@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"go/token"
+	"maps"
 	"os"
 
 	applyargs "k8s.io/code-generator/cmd/applyconfiguration-gen/args"
@@ -52,18 +53,30 @@ func (b *bridge) run(t tool) (files output.Files, err error) {
 		return nil, err
 	}
 	c.Namers["private"] = keywordSafe{c.Namers["private"]}
+	moved := b.movedSymbols()
 	for _, target := range targets {
-		if err := c.ExecuteTarget(folderless{target}); err != nil {
+		if err := c.ExecuteTarget(adapted{target, moved}); err != nil {
 			return nil, err
 		}
 	}
 	return sink.format()
 }
 
-// folderless keeps gengo from creating a target's folder, by naming one that exists.
-type folderless struct{ generator.Target }
+// adapted is a target as we run it.
+type adapted struct {
+	generator.Target
+	moved map[types.Name]types.Name
+}
 
-func (folderless) Dir() string { return "." }
+// Dir keeps gengo from creating the target's folder, by naming one that exists.
+func (adapted) Dir() string { return "." }
+
+func (a adapted) Generators(c *generator.Context) (generators []generator.Generator) {
+	for _, g := range a.Target.Generators(c) {
+		generators = append(generators, respelling{g, a.moved})
+	}
+	return generators
+}
 
 // keywordSafe lets a kind be called Package or Import.
 type keywordSafe struct{ namer.Namer }
@@ -94,6 +107,7 @@ func applyConfigurations(b *bridge, c *generator.Context) (_ []generator.Target,
 	args := applyargs.New()
 	args.OutputDir, args.OutputPkg = b.dir(applyFolder), b.pkg(applyFolder)
 	args.OpenAPISchemaFilePath = file.Name()
+	args.ExternalApplyConfigurations = maps.Clone(b.external) // The generator adds to it.
 	c.Namers = applygen.NameSystems()
 	return applygen.GetTargets(c, args), nil
 }

@@ -13,7 +13,7 @@ import (
 // Budget caps how many of a pool's nodes are disrupted at once, always or in a recurring window.
 type BudgetApplyConfiguration struct {
 	// Reasons limits the budget to these kinds of disruption. Left out, it covers all of them.
-	Reasons []karpenterv1.DisruptionReason `json:"reasons,omitempty"`
+	Reasons []karpenterv1.DisruptionReason `json:"reasons,omitzero"`
 	// Nodes is a number of nodes, or a percentage of the pool, which is rounded up.
 	Nodes *string `json:"nodes,omitempty"`
 	// Schedule is a cron schedule, in UTC, for the start of each window in which the budget is active.

@@ -18,7 +18,7 @@ type DisruptionApplyConfiguration struct {
 	// ConsolidationPolicy picks the nodes that may be consolidated. Static pools ignore it.
 	ConsolidationPolicy *karpenterv1.ConsolidationPolicy `json:"consolidationPolicy,omitempty"`
 	// Budgets cap how many nodes are disrupted at once. Of those that are active, the tightest holds.
-	Budgets []BudgetApplyConfiguration `json:"budgets,omitempty"`
+	Budgets []BudgetApplyConfiguration `json:"budgets,omitzero"`
 }
 
 // DisruptionApplyConfiguration constructs a declarative configuration of the Disruption type for use with

@@ -23,7 +23,7 @@ type NodeClaimSpecApplyConfiguration struct {
 	// StartupTaints go on the node until something on it, such as a network agent, removes them.
 	StartupTaints *karpenterv1.Taints `json:"startupTaints,omitempty"`
 	// Requirements limit the labels of the node, and so its instance type, zone and capacity type.
-	Requirements []NodeSelectorRequirementWithMinValuesApplyConfiguration `json:"requirements,omitempty"`
+	Requirements []NodeSelectorRequirementWithMinValuesApplyConfiguration `json:"requirements,omitzero"`
 	Resources    *ResourceRequirementsApplyConfiguration                  `json:"resources,omitempty"`
 	// NodeClassRef names the provider's settings for the node.
 	NodeClassRef *NodeClassReferenceApplyConfiguration `json:"nodeClassRef,omitempty"`

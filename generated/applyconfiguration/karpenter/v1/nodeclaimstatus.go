@@ -24,7 +24,7 @@ type NodeClaimStatusApplyConfiguration struct {
 	// Allocatable is the part of the capacity that is expected to be left for pods.
 	Allocatable *corev1.ResourceList `json:"allocatable,omitempty"`
 	// Conditions follow the node through its life. A reason and a message are optional here.
-	Conditions []metav1.ConditionApplyConfiguration `json:"conditions,omitempty"`
+	Conditions []metav1.ConditionApplyConfiguration `json:"conditions,omitzero"`
 	// LastPodEventTime is when a pod last arrived on the node or left it. A pool's consolidateAfter counts from here.
 	LastPodEventTime *apismetav1.Time `json:"lastPodEventTime,omitempty"`
 }

@@ -18,7 +18,7 @@ type NodeClaimTemplateSpecApplyConfiguration struct {
 	// Pods need not tolerate them.
 	StartupTaints *karpenterv1.Taints `json:"startupTaints,omitempty"`
 	// Requirements limit the labels of the nodes, and so their instance types, zones and capacity types.
-	Requirements []NodeSelectorRequirementWithMinValuesApplyConfiguration `json:"requirements,omitempty"`
+	Requirements []NodeSelectorRequirementWithMinValuesApplyConfiguration `json:"requirements,omitzero"`
 	// NodeClassRef names the provider's settings for the nodes. Only its name can change.
 	NodeClassRef *NodeClassReferenceApplyConfiguration `json:"nodeClassRef,omitempty"`
 	// TerminationGracePeriod is how long a node may drain before its pods are deleted, whatever

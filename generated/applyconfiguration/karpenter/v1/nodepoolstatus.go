@@ -19,7 +19,7 @@ type NodePoolStatusApplyConfiguration struct {
 	// NodeClassObservedGeneration is the generation of the node class that NodeRegistrationHealthy refers to.
 	NodeClassObservedGeneration *int64 `json:"nodeClassObservedGeneration,omitempty"`
 	// Conditions tell whether the pool can launch nodes.
-	Conditions []metav1.ConditionApplyConfiguration `json:"conditions,omitempty"`
+	Conditions []metav1.ConditionApplyConfiguration `json:"conditions,omitzero"`
 }
 
 // NodePoolStatusApplyConfiguration constructs a declarative configuration of the NodePoolStatus type for use with

@@ -16,7 +16,7 @@ type NodeSelectorRequirementWithMinValuesApplyConfiguration struct {
 	// Operator relates the label to the values. Gt, Lt, Gte and Lte compare whole numbers.
 	Operator *corev1.NodeSelectorOperator `json:"operator,omitempty"`
 	// Values are label values: any number for In and NotIn, and one for a comparison.
-	Values []string `json:"values,omitempty"`
+	Values []string `json:"values,omitzero"`
 	// MinValues is how many different values of the label must stay open when a node is launched.
 	MinValues *int `json:"minValues,omitempty"`
 }

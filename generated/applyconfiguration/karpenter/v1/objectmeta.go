@@ -8,9 +8,9 @@ package v1
 // ObjectMeta is the metadata that a pool's NodeClaims and nodes get.
 type ObjectMetaApplyConfiguration struct {
 	// Labels go on each node, and pods can select them.
-	Labels map[string]string `json:"labels,omitempty"`
+	Labels map[string]string `json:"labels,omitzero"`
 	// Annotations go on each node.
-	Annotations map[string]string `json:"annotations,omitempty"`
+	Annotations map[string]string `json:"annotations,omitzero"`
 }
 
 // ObjectMetaApplyConfiguration constructs a declarative configuration of the ObjectMeta type for use with

@@ -13,7 +13,7 @@ import (
 // ResourceRequirements is what the node must have room for.
 type ResourceRequirementsApplyConfiguration struct {
 	// Requests is the least allocatable amount of each resource.
-	Requests map[corev1.ResourceName]scalar.Quantity `json:"requests,omitempty"`
+	Requests map[corev1.ResourceName]scalar.Quantity `json:"requests,omitzero"`
 }
 
 // ResourceRequirementsApplyConfiguration constructs a declarative configuration of the ResourceRequirements type for use with

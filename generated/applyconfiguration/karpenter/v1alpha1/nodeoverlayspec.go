@@ -14,7 +14,7 @@ import (
 type NodeOverlaySpecApplyConfiguration struct {
 	// Requirements select offerings by the labels of the offering, its instance type and its NodePool.
 	// All of them must hold. An empty list matches everything.
-	Requirements []NodeSelectorRequirementApplyConfiguration `json:"requirements,omitempty"`
+	Requirements []NodeSelectorRequirementApplyConfiguration `json:"requirements,omitzero"`
 	// PriceAdjustment changes the provider's price: "+0.05" and "-0.05" add an amount, and "+10%" and
 	// "-10%" scale it. The result stops at 0. An amount without a sign replaces the price.
 	// Amounts are in the provider's unit: for AWS, US dollars per instance-hour.

@@ -12,7 +12,7 @@ import (
 // NodeOverlayStatus tells whether the overlay is in force, and what it matches.
 type NodeOverlayStatusApplyConfiguration struct {
 	// Conditions are ValidationSucceeded and Ready. Both are False for an overlay that is invalid or in conflict.
-	Conditions []v1.ConditionApplyConfiguration `json:"conditions,omitempty"`
+	Conditions []v1.ConditionApplyConfiguration `json:"conditions,omitzero"`
 	// MatchedNodePools is the number of pools in which the overlay matches an offering.
 	// The counts are absent when the controller has no catalog.
 	MatchedNodePools *int32 `json:"matchedNodePools,omitempty"`

@@ -16,7 +16,7 @@ type NodeSelectorRequirementApplyConfiguration struct {
 	// Operator relates the label to the values. NotIn and DoesNotExist also match where the label is absent.
 	Operator *v1.NodeSelectorOperator `json:"operator,omitempty"`
 	// Values are label values: one or more for In and NotIn, and one whole number for a comparison.
-	Values []string `json:"values,omitempty"`
+	Values []string `json:"values,omitzero"`
 }
 
 // NodeSelectorRequirementApplyConfiguration constructs a declarative configuration of the NodeSelectorRequirement type for use with

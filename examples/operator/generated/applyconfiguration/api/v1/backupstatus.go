@@ -18,7 +18,7 @@ type BackupStatusApplyConfiguration struct {
 	// LastCopyTime is when the newest copy was finished.
 	LastCopyTime *metav1.Time `json:"lastCopyTime,omitempty"`
 	// Conditions hold Ready.
-	Conditions []applyconfigurationsmetav1.ConditionApplyConfiguration `json:"conditions,omitempty"`
+	Conditions []applyconfigurationsmetav1.ConditionApplyConfiguration `json:"conditions,omitzero"`
 }
 
 // BackupStatusApplyConfiguration constructs a declarative configuration of the BackupStatus type for use with
