@@ -6,7 +6,7 @@ cd "$(dirname "$0")/.."
 
 export FUZZTIME=${FUZZTIME:-1m}
 releases=${RELEASES:-1.30.3 1.33.4 1.34.3 newest}
-testers=${TESTERS:-TestBlindProofs TestBlindDiff TestBlindInstall}
+testers=${TESTERS:-TestBlindProofs TestBlindDiff TestBlindInstall TestBlindTypes}
 
 package_of() {
   local file
