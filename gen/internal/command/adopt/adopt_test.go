@@ -57,7 +57,7 @@ func TestInit(t *testing.T) {
 				c.Packages = []string{"./api/...", "./internal/options"}
 				c.Header, c.Year = "hack/boilerplate.go.txt", strconv.Itoa(time.Now().Year())
 				c.CRD = config.CRDOptions{AllowDangerousTypes: true, MaxDescLen: new(0)}
-				c.Output.CRDs, c.Output.Kustomization, c.Output.Embed = "config/crd/bases", false, false
+				c.Output.CRDs[0].Dir, c.Output.Kustomization, c.Output.Embed = "config/crd/bases", false, false
 			},
 		},
 		"code-generator and a chart, saved on Windows": {
@@ -66,8 +66,8 @@ func TestInit(t *testing.T) {
 				"-- Makefile --\ngen:\r\n\tcontroller-gen object:headerFile=\"./hack/header\" " +
 				"crd output:crd:dir=./chart/crds/\r\n",
 			func(c *config.Config) {
-				c.Packages, c.Header, c.Output.Clients = []string{"./pkg/apis/..."}, "hack/header", "pkg/client"
-				c.Output.CRDs, c.Output.Kustomization, c.Output.Embed = "chart/crds", false, false
+				c.Packages, c.Header, c.Output.Clients[0].Dir = []string{"./pkg/apis/..."}, "hack/header", "pkg/client"
+				c.Output.CRDs[0].Dir, c.Output.Kustomization, c.Output.Embed = "chart/crds", false, false
 			},
 		},
 	} {

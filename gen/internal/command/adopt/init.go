@@ -23,6 +23,9 @@ import (
 //go:embed crdsmith.yaml.tmpl
 var configText string
 
+var configTemplate = template.Must(template.New(config.FileName).
+	Funcs(template.FuncMap{"entries": formatEntries}).Parse(configText))
+
 // The layout of a kubebuilder project.
 const (
 	kubebuilderCRDs   = "config/crd/bases"
@@ -52,13 +55,13 @@ func Propose(dir string) (*config.Config, report.List, error) {
 
 	cfg.Packages = s.patterns()
 	if s.clients != "" {
-		cfg.Output.Clients = config.Folder(s.clients)
+		cfg.Output.Clients[0].Dir = config.Folder(s.clients)
 	}
 	if exists(dir, kubebuilderHeader) {
 		cfg.Header = kubebuilderHeader
 	}
 	if exists(dir, "PROJECT") || exists(dir, kubebuilderCRDs) {
-		cfg.Output.CRDs = kubebuilderCRDs
+		cfg.Output.CRDs[0].Dir = kubebuilderCRDs
 	}
 	if err := readMakefile(cfg); err != nil {
 		return nil, nil, err
@@ -68,7 +71,8 @@ func Propose(dir string) (*config.Config, report.List, error) {
 		cfg.Year = strconv.Itoa(time.Now().Year())
 	}
 	// Something else installs from a folder that the project already has, and may read all its files.
-	own := cfg.Output.CRDs == config.Default(dir).Output.CRDs && !exists(dir, string(cfg.Output.CRDs))
+	crds := cfg.Output.CRDs[0].Dir
+	own := crds == config.Default(dir).Output.CRDs[0].Dir && !exists(dir, string(crds))
 	cfg.Output.Kustomization, cfg.Output.Embed = own, own
 	return cfg, problems, nil
 }
@@ -81,7 +85,7 @@ func exists(dir, name string) bool {
 // Write creates the crdsmith.yaml of a proposed configuration.
 func Write(ctx context.Context, cfg *config.Config) error {
 	var text bytes.Buffer
-	if err := template.Must(template.New(config.FileName).Parse(configText)).Execute(&text, cfg); err != nil {
+	if err := configTemplate.Execute(&text, cfg); err != nil {
 		return fmt.Errorf("rendering %s: %w", config.FileName, err)
 	}
 	waivers, err := FormatWaivers(cfg.Waivers)

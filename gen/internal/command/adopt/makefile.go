@@ -36,7 +36,7 @@ func readMakefile(cfg *config.Config) error {
 func applyMakefile(cfg *config.Config, makefile string) {
 	makefile = makeComment.ReplaceAllString(makefile, "")
 	if m := crdFolder.FindStringSubmatch(makefile); m != nil && filepath.IsLocal(m[1]) {
-		cfg.Output.CRDs = config.Folder(path.Clean(m[1]))
+		cfg.Output.CRDs[0].Dir = config.Folder(path.Clean(m[1]))
 	}
 	if m := headerFile.FindStringSubmatch(makefile); m != nil && filepath.IsLocal(m[1]) && exists(cfg.Dir, m[1]) {
 		cfg.Header = path.Clean(m[1])

@@ -38,7 +38,7 @@ func TestE2EEqualsControllerGenOnPublicAPIs(t *testing.T) {
 			fixture.Go(t, dir, "mod", "edit", "-module="+path)
 
 			project := stockgen.Project{Dir: dir, Packages: packages}
-			takeOver(t, tools, project, func(cfg *config.Config) { cfg.Output.Clients = "crdsmith" })
+			takeOver(t, tools, project, func(cfg *config.Config) { cfg.Output.Clients[0].Dir = "crdsmith" })
 			fixture.Go(t, dir, "build", "./crdsmith/...")
 		})
 	}

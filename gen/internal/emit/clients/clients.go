@@ -22,7 +22,7 @@ import (
 var Emitter = emit.Emitter{Name: "clients", Run: run}
 
 func run(_ context.Context, pass *emit.Pass) (output.Files, error) {
-	if pass.Config.Output.Clients == "" {
+	if len(pass.Config.Output.Clients) == 0 {
 		return nil, nil
 	}
 	b := newBridge(pass)
@@ -52,7 +52,7 @@ func run(_ context.Context, pass *emit.Pass) (output.Files, error) {
 }
 
 // file returns the key in output.Files of a path below the clients' folder.
-func (b *bridge) file(elem ...string) string { return b.Config.Output.Clients.Join(elem...) }
+func (b *bridge) file(elem ...string) string { return b.Config.Output.Clients[0].Dir.Join(elem...) }
 
 // dir returns the absolute path of a folder in the output. The generators look
 // there for hand-written expansions.

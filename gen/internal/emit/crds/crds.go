@@ -24,7 +24,7 @@ var Emitter = emit.Emitter{Name: "crds", Run: run}
 func run(_ context.Context, pass *emit.Pass) (output.Files, error) {
 	out := pass.Config.Output
 	files := output.Files{}
-	if out.CRDs == "" {
+	if len(out.CRDs) == 0 {
 		return files, nil
 	}
 	var names []string
@@ -37,7 +37,7 @@ func run(_ context.Context, pass *emit.Pass) (output.Files, error) {
 		if pass.Config.Harden {
 			manifest = quoteEqualsSigns(manifest)
 		}
-		files[out.CRDs.Join(fileName(crd))] = manifest
+		files[out.CRDs[0].Dir.Join(fileName(crd))] = manifest
 		names = append(names, fileName(crd))
 	}
 	if out.Kustomization {
@@ -49,7 +49,7 @@ func run(_ context.Context, pass *emit.Pass) (output.Files, error) {
 		if err != nil {
 			return nil, err
 		}
-		files[out.CRDs.Join("kustomization.yaml")] = append([]byte(output.YAMLStamp), kustomization...)
+		files[out.CRDs[0].Dir.Join("kustomization.yaml")] = append([]byte(output.YAMLStamp), kustomization...)
 	}
 	if !out.Embed {
 		return files, nil
@@ -58,7 +58,7 @@ func run(_ context.Context, pass *emit.Pass) (output.Files, error) {
 	if err != nil {
 		return nil, err
 	}
-	files[out.CRDs.Join("zz_generated.embed.go")] = embed
+	files[out.CRDs[0].Dir.Join("zz_generated.embed.go")] = embed
 	return files, nil
 }
 

@@ -75,8 +75,8 @@ type goPackage struct {
 }
 
 func readPackage(cfg *config.Config) (goPackage, error) {
-	pkg := goPackage{name: emit.PackageName(cfg.Output.CRDs), declared: map[string]token.Position{}}
-	fset, dir := token.NewFileSet(), filepath.Join(cfg.Dir, string(cfg.Output.CRDs))
+	pkg := goPackage{name: emit.PackageName(cfg.Output.CRDs[0].Dir), declared: map[string]token.Position{}}
+	fset, dir := token.NewFileSet(), filepath.Join(cfg.Dir, string(cfg.Output.CRDs[0].Dir))
 	files, err := emit.Neighbours(fset, dir)
 	for _, file := range files {
 		// A script under //go:build ignore is no part of the package.

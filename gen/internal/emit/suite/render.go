@@ -45,7 +45,7 @@ func render(pass *emit.Pass, books []*casebook.Book) (output.Files, error) {
 	}
 	index := tablefile.Index(pkg, names)
 	if !hasTestMain {
-		tablefile.AddTestMain(index, path.Join(root, string(cfg.Output.CRDs)))
+		tablefile.AddTestMain(index, path.Join(root, string(cfg.Output.CRDs[0].Dir)))
 	}
 	files[cfg.Output.Tests.Join("zz_generated.main_test.go")], err = pass.Render(index)
 	return files, err

@@ -23,7 +23,7 @@ var Emitter = emit.Emitter{Name: "tests", NeedsFindings: true, Run: emitSuite}
 func emitSuite(_ context.Context, pass *emit.Pass) (output.Files, error) {
 	cfg := pass.Config
 	books := collectBooks(pass)
-	if cfg.Output.Tests != "" && cfg.Output.CRDs == "" {
+	if cfg.Output.Tests != "" && len(cfg.Output.CRDs) == 0 {
 		pass.Problems.Errorf(cfg.Pos(),
 			"the suite installs the generated CRDs: set output.crds to a folder, or output.tests to false")
 	}

@@ -2,11 +2,7 @@
 package config
 
 import (
-	"errors"
-	"fmt"
 	"go/token"
-	"io/fs"
-	"os"
 	"path/filepath"
 
 	"github.com/crdsmith/crdsmith/internal/apiserver/release"
@@ -30,7 +26,9 @@ type Config struct {
 	// Version is the version of the file's format.
 	Version int `yaml:"version"`
 	// Packages are go list patterns, relative to Dir.
-	Packages             []string  `yaml:"packages"`
+	Packages []string `yaml:"packages"`
+	// BuildTags are in force when the packages are read and compiled, beside those in GOFLAGS.
+	BuildTags            []string  `yaml:"buildTags"`
 	MinKubernetesVersion string    `yaml:"minKubernetesVersion"`
 	Harden               bool      `yaml:"harden"`
 	Check                CheckMode `yaml:"check"`
@@ -56,15 +54,17 @@ type CRDOptions struct {
 
 // Output says where each emitter writes.
 type Output struct {
-	CRDs Folder `yaml:"crds"`
-	// Kustomization and Embed add a file each to the CRD folder.
-	Kustomization bool   `yaml:"kustomization"`
-	Embed         bool   `yaml:"embed"`
-	DeepCopy      bool   `yaml:"deepcopy"`
-	Clients       Folder `yaml:"clients"`
-	Overlay       Folder `yaml:"overlay"`
-	Tests         Folder `yaml:"tests"`
-	Docs          Folder `yaml:"docs"`
+	CRDs CRDFolders `yaml:"crds"`
+	// Kustomization and Embed add a file each to every CRD folder.
+	Kustomization bool       `yaml:"kustomization"`
+	Embed         bool       `yaml:"embed"`
+	DeepCopy      bool       `yaml:"deepcopy"`
+	Clients       Clientsets `yaml:"clients"`
+	Overlay       Folder     `yaml:"overlay"`
+	Tests         Folder     `yaml:"tests"`
+	Docs          Folder     `yaml:"docs"`
+	// TestsModule makes the suite a Go module of its own, so that no other has to require crdsmith.
+	TestsModule bool `yaml:"testsModule"`
 	// Schemas is for editors' JSON Schemas. It is off by default.
 	Schemas Folder `yaml:"schemas"`
 }
@@ -85,6 +85,11 @@ type Waiver struct {
 	Pos token.Position `yaml:"-"`
 }
 
+const (
+	defaultCRDs    Folder = "crds"
+	defaultClients Folder = "generated"
+)
+
 // Default returns the configuration of a file in dir that sets nothing.
 func Default(dir string) *Config {
 	return &Config{
@@ -93,8 +98,9 @@ func Default(dir string) *Config {
 		Harden:               true,
 		Check:                CheckError,
 		Output: Output{
-			CRDs: "crds", Kustomization: true, Embed: true, DeepCopy: true,
-			Clients: "generated", Overlay: "generated/overlay", Tests: "validation-tests", Docs: "docs/api",
+			CRDs: CRDFolders{{Dir: defaultCRDs}}, Kustomization: true, Embed: true, DeepCopy: true,
+			Clients: Clientsets{NewClientset(defaultClients)},
+			Overlay: "generated/overlay", Tests: "validation-tests", Docs: "docs/api",
 		},
 		Dir: dir,
 	}
@@ -115,23 +121,7 @@ func (c *Config) Path() string { return filepath.Join(c.Dir, FileName) }
 // Pos returns the start of the file, for a problem with the configuration as a whole.
 func (c *Config) Pos() token.Position { return token.Position{Filename: c.Path(), Line: 1, Column: 1} }
 
-// ErrNotFound means that Find met no crdsmith.yaml.
-var ErrNotFound = errors.New("no " + FileName + " in this folder or above it in the module; `crdsmith init` writes one")
-
-// Find loads the crdsmith.yaml in dir or the nearest folder above it, within the Go module.
-func Find(dir string) (*Config, error) {
-	dir, err := filepath.Abs(dir)
-	if err != nil {
-		return nil, fmt.Errorf("finding %s: %w", FileName, err)
-	}
-	for {
-		cfg, err := Load(filepath.Join(dir, FileName))
-		if !errors.Is(err, fs.ErrNotExist) {
-			return cfg, err
-		}
-		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil || dir == filepath.Dir(dir) {
-			return nil, ErrNotFound
-		}
-		dir = filepath.Dir(dir)
-	}
+// Abs returns the absolute path of a folder.
+func (c *Config) Abs(folder Folder) string {
+	return filepath.Join(c.Dir, filepath.FromSlash(string(folder)))
 }

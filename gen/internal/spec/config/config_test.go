@@ -3,6 +3,7 @@ package config
 import (
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -34,7 +35,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 			g.Expect(err).NotTo(gomega.HaveOccurred())
 			want := Default(cfg.Dir)
 			want.Packages, want.MinKubernetesVersion, want.Harden = []string{"./api/..."}, "1.40", false
-			want.Output.Docs, want.Output.CRDs = "", "config/crd"
+			want.Output.Docs, want.Output.CRDs = "", CRDFolders{{Dir: "config/crd"}}
 			g.Expect(cfg).To(gomega.Equal(want))
 		})
 	}
@@ -46,7 +47,9 @@ func TestFaultsNameTheLine(t *testing.T) {
 		"":                                   "crdsmith.yaml:1:1: packages: name at least one",
 		first + "hardn: false":               `crdsmith.yaml:2:1: unknown key "hardn"; did you mean "harden"?`,
 		first + "output:\n  test: x":         `crdsmith.yaml:3:3: unknown key "test"; did you mean "tests"?`,
-		first + "output:\n  crds: ../x":      "crdsmith.yaml:3:1: want a folder below",
+		first + "output:\n  crds: ../x":      "crdsmith.yaml:3:9: want a folder in the repository",
+		first + "output:\n  crds: /x":        "crdsmith.yaml:3:1: want a folder, relative to this file",
+		first + "buildTags: [a b]":           "crdsmith.yaml:2:12: buildTags: want one tag",
 		first + "check: maybe":               "crdsmith.yaml:2:8: check: want error, warn or off",
 		first + "version: 2":                 "crdsmith.yaml:2:10: version: this crdsmith reads format 1",
 		first + "minKubernetesVersion: 1.3":  "crdsmith.yaml:2:23: minKubernetesVersion: want a release from 1.30 on",
@@ -91,8 +94,7 @@ func FuzzRead(f *testing.F) {
 			g.Expect(err).To(gomega.HaveEach(gomega.HaveField("Pos.Line", gomega.BeNumerically(">", 0))))
 			return
 		}
-		out := cfg.Output
-		for _, folder := range []Folder{out.CRDs, out.Clients, out.Overlay, out.Tests, out.Docs} {
+		for _, folder := range foldersIn(reflect.ValueOf(cfg.Output)) {
 			g.Expect(filepath.IsLocal(folder.Join("file"))).To(gomega.BeTrue(), "%q", folder)
 		}
 	})

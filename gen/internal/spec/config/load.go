@@ -6,10 +6,9 @@ import (
 	"errors"
 	"go/token"
 	"io"
-	"path"
 	"path/filepath"
 	"reflect"
-	"strconv"
+	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -19,30 +18,6 @@ import (
 	"github.com/crdsmith/crdsmith/internal/manifest"
 	"github.com/crdsmith/crdsmith/internal/text"
 )
-
-// Folder is a slash-separated path below Config.Dir. It is empty when the
-// emitter is switched off, which the file spells false.
-type Folder string
-
-// UnmarshalYAML reads a path, false for none, or true to keep the default.
-func (f *Folder) UnmarshalYAML(n *yaml.Node) error {
-	var on bool
-	if n.Style == 0 && n.Decode(&on) == nil {
-		if !on {
-			*f = ""
-		}
-		return nil
-	}
-	if n.Kind != yaml.ScalarNode || !filepath.IsLocal(n.Value) || strings.Contains(n.Value, `\`) {
-		return &yaml.TypeError{Errors: []string{"line " + strconv.Itoa(n.Line) +
-			": want a folder below this file's, written with /, or false to switch the output off"}}
-	}
-	*f = Folder(path.Clean(n.Value))
-	return nil
-}
-
-// Join returns the slash-separated path of a file in the folder.
-func (f Folder) Join(elem ...string) string { return path.Join(string(f), path.Join(elem...)) }
 
 // Load reads the file at an absolute path. A fault in it comes back as a report.List.
 func Load(file string) (*Config, error) {
@@ -56,6 +31,14 @@ func Load(file string) (*Config, error) {
 		return nil, err
 	}
 	return r.read(data)
+}
+
+// PosOfOutput returns where a folder or a pattern stands under output, for a fault that shows only later.
+func (c *Config) PosOfOutput(value string) token.Position {
+	r := reader{file: c.Path()}
+	data, _ := manifest.ReadTextFile(r.file, manifest.MiB) // init has no file yet.
+	r.parse(data)
+	return r.posOfOutput(value)
 }
 
 // reader reads one file, and collects its faults.
@@ -133,6 +116,9 @@ func (r *reader) checkKeys(n *yaml.Node, t reflect.Type) {
 			r.checkKeys(item, t.Elem())
 		}
 	}
+	if t.Kind() == reflect.Slice && n.Kind == yaml.MappingNode {
+		t = t.Elem() // One entry may stand for a list.
+	}
 	if t.Kind() != reflect.Struct || n.Kind != yaml.MappingNode {
 		return
 	}
@@ -165,6 +151,8 @@ func (r *reader) value(key string) *yaml.Node {
 	return nil
 }
 
+var buildTag = regexp.MustCompile(`^[\pL\pN_.]+$`)
+
 func (r *reader) validate(cfg *Config) {
 	fail := func(key, format string, args ...any) {
 		r.problems.Errorf(r.pos(r.value(key)), key+": "+format, args...)
@@ -184,6 +172,12 @@ func (r *reader) validate(cfg *Config) {
 	if strings.Trim(cfg.Year, "0123456789-, ") != "" {
 		fail("year", "want a year or a range such as 2024-2026, not %q", cfg.Year)
 	}
+	for _, tag := range cfg.BuildTags {
+		if !buildTag.MatchString(tag) {
+			fail("buildTags", "want one tag to an item, such as enterprise, not %q", tag)
+		}
+	}
+	r.validateOutput(cfg)
 	for i := range cfg.Waivers {
 		w := &cfg.Waivers[i]
 		w.Pos = r.pos(nil)
