@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+
 	"github.com/crdsmith/crdsmith/gen/internal/gotype/known"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 )
@@ -68,6 +70,21 @@ func (b *builder) bindFields(n *model.Node, st *types.Struct) {
 		case field.Blocker == nil:
 			b.bind(child, field.Go, b.markersOn(field.Var))
 		}
+	}
+}
+
+// keepComments gives n and the nodes below it their descriptions as they are before maxDescLen cuts them.
+func keepComments(n *model.Node, uncut apiextv1.JSONSchemaProps) {
+	n.Doc = uncut.Description
+	for _, field := range n.Fields {
+		keepComments(field, uncut.Properties[field.Name])
+	}
+	switch {
+	case n.Elem == nil:
+	case uncut.Items != nil && uncut.Items.Schema != nil:
+		keepComments(n.Elem, *uncut.Items.Schema)
+	case uncut.AdditionalProperties != nil && uncut.AdditionalProperties.Schema != nil:
+		keepComments(n.Elem, *uncut.AdditionalProperties.Schema)
 	}
 }
 

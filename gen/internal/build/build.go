@@ -127,6 +127,7 @@ func (b *builder) bindAll(crds []*apiextv1.CustomResourceDefinition) *model.API 
 				node.Pos = node.Parent.Pos
 			}
 		}
+		keepComments(kind.Root, b.parser.FlattenedSchemata[crd.TypeIdent{Package: pkg, Name: kind.Name}])
 		b.applyMarkers(kind.Root)
 		b.applyTags(kind)
 		unbindBelowDecoders(kind.Root)

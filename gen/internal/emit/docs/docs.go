@@ -30,7 +30,7 @@ func page(kind *model.Kind) string {
 	blocks := []string{
 		strings.TrimSpace(output.MarkdownStamp),
 		"# " + plain(kind.Name),
-		prose(kind.Root.Schema.Description),
+		prose(kind.Root.Comment()),
 		bullets(slices.Concat(kindFacts(kind), rules(kind.Root), examples(kind.Root))),
 	}
 	for _, top := range kind.Root.Fields {

@@ -1,6 +1,7 @@
 package docs_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/onsi/gomega"
@@ -15,7 +16,7 @@ func TestPageShowsConstraintsAndKeepsTextAsText(t *testing.T) {
 	cfg, _, api := fixture.API(t, fixture.Module(t, fixture.Widget(`
 	// Size is <b>big</b> | [x](http://e) *very*
 	//
-	// 1. not a list
+	// # no heading
 	// +kubebuilder:default=3
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:XValidation:rule="self != 7",message="7 is #unlucky"
@@ -28,9 +29,64 @@ func TestPageShowsConstraintsAndKeepsTextAsText(t *testing.T) {
 	files, err := docs.Emitter.Run(t.Context(), &emit.Pass{API: api, Config: cfg})
 	g.Expect(err).NotTo(gomega.HaveOccurred())
 	g.Expect(string(files["docs/api/example.com_v1_widget.md"])).To(gomega.HaveSuffix("### `spec.size`\n\n" +
-		`Size is \<b\>big\</b\> \| \[x\](http://e) \*very\*` + "\n\n" + `1\. not a list` + "\n\n" +
+		`Size is \<b\>big\</b\> \| \[x\](http://e) \*very\*` + "\n\n" + `\# no heading` + "\n\n" +
 		"- Type: integer (int64), required\n- Default: `3`\n- Value: at least 1\n" +
 		"- Rule: 7 is \\#unlucky (`self != 7`)\n" +
 		"- Admitted: a change from `1` to `2`\n- Refused: `7`, with `unlucky`\n\n" +
 		"### `spec.tick`\n\n- Type: string\n- Pattern: `` ^a`b$ ``\n"))
+}
+
+func TestPageHasTheWholeCommentWithItsListsAndCode(t *testing.T) {
+	g := gomega.NewWithT(t)
+	cfg, _, api := fixture.API(t, fixture.Module(t, fixture.Widget(`
+	// Policy is one of:
+	// * ´Keep<T>´, which is
+	//   the *default*
+	//     1. first
+	//     2. second
+	// * ´´a´b´´ or a lone ´
+	//
+	// It goes up to
+	// 10. For example:
+	//
+	//	policy:
+	//	  keep: ´´´
+	//
+	// ~~~yaml
+	// a: <b>
+	// ~~~
+	// - last
+	Policy string ´json:"policy"´`, "")+`
+-- crdsmith.yaml --
+packages: [./api/...]
+crd: {maxDescLen: 0}
+`))
+	files, err := docs.Emitter.Run(t.Context(), &emit.Pass{API: api, Config: cfg})
+	g.Expect(err).NotTo(gomega.HaveOccurred())
+	g.Expect(api.Kinds[0].Root.Child("spec").Child("policy").Schema.Description).To(gomega.BeEmpty())
+	g.Expect(string(files["docs/api/example.com_v1_widget.md"])).To(gomega.HaveSuffix(strings.ReplaceAll(`
+Policy is one of:
+
+- ´Keep<T>´, which is the \*default\*
+  1. first
+  2. second
+- ´´ a´b ´´ or a lone \´
+
+It goes up to 10. For example:
+
+´´´´
+policy:
+  keep: ´´´
+´´´´
+
+´´´yaml
+a: <b>
+´´´
+
+- last
+
+<!-- -->
+
+- Type: string, required
+`, "´", "`")))
 }

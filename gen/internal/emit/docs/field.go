@@ -17,10 +17,10 @@ const maxInline = 200
 // description puts a field's deprecation first, where a reader cannot miss it.
 func description(n *model.Node) string {
 	for note := range model.Markers[marker.Deprecation](n) {
-		rest := prose(marker.WithoutDeprecation(n.Schema.Description))
+		rest := prose(marker.WithoutDeprecation(n.Comment()))
 		return strings.TrimSpace(strings.TrimSpace("**Deprecated:** "+prose(string(note))) + "\n\n" + rest)
 	}
-	return prose(n.Schema.Description)
+	return prose(n.Comment())
 }
 
 func fieldFacts(n *model.Node) []string {

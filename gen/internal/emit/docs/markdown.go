@@ -2,6 +2,7 @@ package docs
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/crdsmith/crdsmith/internal/text"
@@ -12,35 +13,51 @@ var (
 	// A paragraph that starts so would become a list or a rule.
 	blockMarkup = regexp.MustCompile(`^(\d*)([-+=.)])`)
 	backquotes  = regexp.MustCompile("`+")
-	paragraphs  = regexp.MustCompile(`\n\s*\n`)
 )
 
 // plain returns s as one line of Markdown that renders as the same text.
-func plain(s string) string {
-	s = text.Line(strings.Join(strings.Fields(s), " "))
-	return blockMarkup.ReplaceAllString(inlineMarkup.ReplaceAllString(s, `\$0`), `$1\$2`)
-}
+func plain(s string) string { return escapeStart(escape(oneLine(s))) }
 
-// prose is plain for text with paragraphs.
-func prose(s string) string {
-	parts := paragraphs.Split(strings.TrimSpace(s), -1)
-	for i, p := range parts {
-		parts[i] = plain(p)
+func oneLine(s string) string { return text.Line(strings.Join(strings.Fields(s), " ")) }
+
+func escape(s string) string { return inlineMarkup.ReplaceAllString(s, `\$0`) }
+
+func escapeStart(s string) string { return blockMarkup.ReplaceAllString(s, `$1\$2`) }
+
+// withSpans is plain, but keeps the code spans. As in Markdown, one ends at the next run of as many backquotes.
+func withSpans(s string) string {
+	s = oneLine(s)
+	var out strings.Builder
+	done := 0
+	runs := backquotes.FindAllStringIndex(s, -1)
+	for i, start := range runs {
+		j := slices.IndexFunc(runs[i+1:], func(end []int) bool { return end[1]-end[0] == start[1]-start[0] })
+		if start[0] < done || j < 0 {
+			continue
+		}
+		end := runs[i+1+j]
+		out.WriteString(escape(s[done:start[0]]) + code(strings.TrimSpace(s[start[1]:end[0]])))
+		done = end[1]
 	}
-	return strings.Join(parts, "\n\n")
+	return escapeStart(out.String() + escape(s[done:]))
 }
 
 // code returns s as a code span, fenced by more backquotes than it holds.
 func code(s string) string {
 	s = text.Line(s)
-	fence := "`"
-	for _, run := range backquotes.FindAllString(s, -1) {
-		fence = max(fence, run+"`")
-	}
+	fence := fenceFor(s, "`")
 	if len(fence) > 1 || strings.TrimSpace(s) != s || s == "" {
 		s = " " + s + " "
 	}
 	return fence + s + fence
+}
+
+// fenceFor returns a run of backquotes that is longer than any in s, and no shorter than least.
+func fenceFor(s, least string) string {
+	for _, run := range backquotes.FindAllString(s, -1) {
+		least = max(least, run+"`")
+	}
+	return least
 }
 
 func codes(items []string) string {

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"go/token"
 	"iter"
 	"maps"
@@ -33,6 +34,8 @@ type Node struct {
 	Pos token.Position
 	// Markers apply to this node: its type's, then its field's, then those aimed at it from above.
 	Markers []Marker
+	// Doc is the Go comment, of which the schema's description may have only a part.
+	Doc string
 	// origins has the marker behind each setting.
 	origins map[Setting]token.Position
 }
@@ -76,6 +79,9 @@ func (n *Node) IsMap() bool { return n.Elem != nil && !n.IsList() }
 
 // IsLeaf reports whether the schema describes nothing below n.
 func (n *Node) IsLeaf() bool { return n.Elem == nil && len(n.Fields) == 0 }
+
+// Comment returns the whole of what describes n.
+func (n *Node) Comment() string { return cmp.Or(n.Doc, n.Schema.Description) }
 
 // Child returns the node one step down, or nil.
 func (n *Node) Child(step string) *Node {
