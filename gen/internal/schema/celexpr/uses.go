@@ -23,6 +23,8 @@ type Use struct {
 	Numbers []float64
 	// Sizes are the lengths that the subject's own is compared with.
 	Sizes []int
+	// Separators are the texts at which it is split. The sizes and constants may then be about its parts.
+	Separators []string
 	// Patterns are the regular expressions that it must match.
 	Patterns []string
 	// Functions are those that it is passed to.

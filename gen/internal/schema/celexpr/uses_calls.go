@@ -46,7 +46,10 @@ func (w *walker) call(e ast.Expr, vars scope) origin {
 		return origin{sizes: all.values}
 	case "value", "orValue":
 		return all
-	case "find", "findAll", "split", "substring":
+	case "split":
+		noteSeparator(operands[0], args)
+		return operands[0]
+	case "find", "findAll", "substring":
 		// Their constants say how to cut the text, not what it should be.
 		return operands[0]
 	case "matches":
@@ -64,6 +67,19 @@ func (w *walker) call(e ast.Expr, vars scope) origin {
 		return origin{}
 	}
 	return all
+}
+
+// noteSeparator takes the arguments of text.split(separator).
+func noteSeparator(text origin, args []ast.Expr) {
+	if len(args) < 2 {
+		return
+	}
+	separator, _ := args[1].AsLiteral().(types.String)
+	for _, u := range text.values {
+		if separator != "" && !slices.Contains(u.Separators, string(separator)) {
+			u.Separators = append(u.Separators, string(separator))
+		}
+	}
 }
 
 func (w *walker) loop(name string, args []ast.Expr, vars scope) origin {
@@ -92,7 +108,7 @@ func (w *walker) loop(name string, args []ast.Expr, vars scope) origin {
 func (w *walker) index(of, by origin) origin {
 	for _, u := range of.values {
 		for _, c := range by.constants {
-			if i, ok := c.(types.Int); ok && u.Node.IsList() {
+			if i, ok := c.(types.Int); ok && (u.Node.IsList() || len(u.Separators) > 0) {
 				u.Sizes = append(u.Sizes, int(i))
 			}
 			if key, ok := c.(types.String); ok && u.Node.IsMap() {

@@ -105,7 +105,7 @@ func (b *Builder) changes(holder *model.Node, u *celexpr.Use, uses []*celexpr.Us
 	for _, value := range values {
 		changes = append(changes, set(value))
 	}
-	return changes
+	return append(changes, b.textChanges(u)...)
 }
 
 func (b *Builder) scalarChoices(u *celexpr.Use) []any {

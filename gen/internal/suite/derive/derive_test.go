@@ -110,6 +110,23 @@ func TestARuleGetsACaseForEachMutant(t *testing.T) {
 		"admits a minimal value", "rule small: admits max=4", "rule small: refuses max=5"))
 }
 
+func TestRulesOnThePartsOfATextAreEachBrokenAlone(t *testing.T) {
+	got, gaps := ofSpec(t, `{type: object, required: [image], properties: {image: {type: string, maxLength: 100}},
+		x-kubernetes-validations: [
+			{rule: "size(self.image) <= 30", message: long},
+			{rule: "size(self.image.split('@')) == 2", message: parts},
+			{rule: "size(self.image.split('@')[1]) > 0", message: digest},
+			{rule: "self.image.split('@')[0] != 'none'", message: name}]}`)
+	var alone []string
+	for _, tc := range got {
+		if len(tc.Reply.Causes) == 1 {
+			alone = append(alone, tc.Refusal)
+		}
+	}
+	gomega.NewWithT(t).Expect(gaps).To(gomega.BeEmpty())
+	gomega.NewWithT(t).Expect(alone).To(gomega.ContainElements("long", "parts", "digest", "name"))
+}
+
 // This is the example in the package comment.
 func TestLargePatternsShareCases(t *testing.T) {
 	g := gomega.NewWithT(t)
