@@ -10,9 +10,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 )
 
-// SupportsTablesVersion1 is named by generated suites, so that one which needs
-// a newer crdtest than the module has does not compile.
-const SupportsTablesVersion1 = true
+// A generated suite names one of these, so that one which needs a newer crdtest does not compile.
+const (
+	SupportsTablesVersion1 = true
+	// From version 2, a case may update the spec of an object that has a status.
+	SupportsTablesVersion2 = true
+)
 
 // shared is the server of the test binary. Main sets it up.
 var shared struct {

@@ -94,7 +94,7 @@ func (m *answered) FailureMessage(actual any) string {
 		section("stored before", manifest(e.write.Old))
 	}
 	if e.write.Status {
-		section("manifest, sent to the status subresource", manifest(e.write.Object))
+		section("manifest, whose status goes to the subresource", manifest(e.write.Object))
 	} else {
 		section("manifest", manifest(e.write.Object))
 	}

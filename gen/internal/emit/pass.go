@@ -2,6 +2,7 @@ package emit
 
 import (
 	"bytes"
+	"context"
 	"go/token"
 	"path"
 	"path/filepath"
@@ -11,6 +12,7 @@ import (
 	"github.com/dave/jennifer/jen"
 
 	"github.com/crdsmith/crdsmith/gen/internal/emit/output"
+	"github.com/crdsmith/crdsmith/gen/internal/gotype/probe"
 	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/load"
@@ -28,6 +30,8 @@ type Pass struct {
 	// Findings waits for the check, and returns all that it found, waived or not. If ok is false, the
 	// run has failed and needs no more files. It is nil unless the emitter has NeedsFindings.
 	Findings func() (findings report.List, ok bool)
+	// Probe returns the API's own decoders, which the caller closes. It may be called once Findings has returned.
+	Probe func(context.Context) (*probe.Probe, error)
 	// Problems takes what the emitter finds wrong in the user's files. After an error nothing is written.
 	Problems report.List
 

@@ -8,6 +8,7 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/emit"
 	"github.com/crdsmith/crdsmith/gen/internal/emit/deepcopy"
 	"github.com/crdsmith/crdsmith/gen/internal/gotype/probe"
+	"github.com/crdsmith/crdsmith/gen/internal/rules"
 )
 
 // Probe compiles the decoders of the served kinds, and some parsers. The caller closes it.
@@ -19,6 +20,16 @@ func (p *Project) Probe(ctx context.Context, parsers ...probe.Symbol) (*probe.Pr
 		p.supplyDeepCopy(ctx)
 	}
 	return p.ProbeAsItIs(ctx, parsers...)
+}
+
+// Decoders is Probe for a caller that comes after the check. It asks for the same parsers, so that the go command
+// finds the check's binary up to date.
+func (p *Project) Decoders(ctx context.Context) (*probe.Probe, error) {
+	built, err := p.Probe(ctx, rules.Parsers(p.Kinds)...)
+	if _, badParser := errors.AsType[*probe.SymbolError](err); badParser {
+		return p.Probe(ctx)
+	}
+	return built, err
 }
 
 // ProbeAsItIs is Probe for the code on disk, which gets our deepcopy code only if it does not compile without.

@@ -1,6 +1,8 @@
 package rules
 
 import (
+	"slices"
+
 	"github.com/crdsmith/crdsmith/gen/internal/gotype/known"
 	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/schema/admitted"
@@ -69,7 +71,7 @@ func (v *Version) KeepsUnknown(n *model.Node) bool {
 // WitnessOf returns the request that writes a manifest.
 func WitnessOf(placed synth.Placed) report.Witness {
 	w := report.Witness{Object: placed.Object, OldObject: placed.Old}
-	if placed.Status {
+	if placed.Status && (placed.Old == nil || slices.Contains(placed.Updates(), true)) {
 		w.Subresource = "status"
 	}
 	return w

@@ -78,7 +78,9 @@ func TestWhereAWriteIsRefused(t *testing.T) {
 		{object: "status: {ready: -1}"},
 		{object: "status: {ready: -1}", status: true, want: []string{"status.ready"}},
 		{old: "spec: {owner: a}", object: "spec: {owner: b}", want: []string{"spec.owner"}},
-		{old: "spec: {owner: a}", object: "spec: {owner: b}", status: true},
+		// The spec goes to the resource, and only then the status to its subresource.
+		{old: "spec: {owner: a}", object: "spec: {owner: b}", status: true, want: []string{"spec.owner"}},
+		{old: "spec: {}", object: "spec: {size: 1}, status: {ready: -1}", status: true, want: []string{"status.ready"}},
 		{object: "metadata: {name: a, labels: {'-': a}}", want: []string{"metadata.labels"}},
 		// A keyword and a rule write the same key in two ways.
 		{object: "spec: {pools: {a.b: {zone.id: z, sizes: [1, 10]}}}", want: []string{"spec.pools[a.b].sizes[1]"}},

@@ -18,14 +18,12 @@ import (
 
 // Send judges a write. It fails if the old object is refused.
 func (v *Validator) Send(w request.Write) (request.Reply, error) {
-	if w.Old == nil {
-		return v.Store(w.Object, w.Status), nil
-	}
-	old := v.Store(w.Old, w.Status)
-	if !old.Admitted() {
-		return old, request.OldRefused(old)
-	}
-	return v.Replace(old.Stored, w.Object, w.Status), nil
+	return w.SendTo(request.Server{
+		Create: func(object request.Object) (request.Reply, error) { return v.Store(object, false), nil },
+		Replace: func(stored, object request.Object, status bool) (request.Reply, error) {
+			return v.Replace(stored, object, status), nil
+		},
+	})
 }
 
 // Store judges a new object. With the status subresource on, a create drops the status: set status to follow

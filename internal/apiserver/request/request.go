@@ -4,6 +4,8 @@ package request
 
 import (
 	"fmt"
+	"maps"
+	"reflect"
 	"strings"
 
 	"github.com/crdsmith/crdsmith/internal/apiserver/refusal"
@@ -19,8 +21,66 @@ type Write struct {
 	// Old, unless it is nil, is stored first, and Object then replaces it.
 	Old    Object
 	Object Object
-	// Status sends the status through its subresource. A create is then followed by a status write.
+	// Status sends the status through its subresource. A create is then followed by a status write, and an update
+	// takes the requests that Updates lists.
 	Status bool
+}
+
+// Server makes single requests.
+type Server struct {
+	Create func(object Object) (Reply, error)
+	// Replace writes object, or only its status, over the stored one.
+	Replace func(stored, object Object, status bool) (Reply, error)
+}
+
+// SendTo makes the requests of w, and returns the first refusal or else the last reply. It fails if the old object
+// is refused.
+func (w Write) SendTo(s Server) (Reply, error) {
+	if w.Old == nil {
+		return s.store(w.Object, w.Status)
+	}
+	reply, err := s.store(w.Old, w.Status)
+	if err == nil && !reply.Admitted() {
+		return reply, OldRefused(reply)
+	}
+	for _, status := range w.Updates() {
+		if err == nil && reply.Admitted() {
+			reply, err = s.Replace(reply.Stored, w.Object, status)
+		}
+	}
+	return reply, err
+}
+
+func (s Server) store(object Object, status bool) (Reply, error) {
+	created, err := s.Create(object)
+	if err != nil || !status || !created.Admitted() {
+		return created, err
+	}
+	return s.Replace(created.Stored, object, true)
+}
+
+// Updates says of each request that turns Old into Object whether it goes to the status subresource. That changes
+// nothing but the status, and the resource itself all else. If both differ, the status comes last.
+func (w Write) Updates() (toStatus []bool) {
+	switch {
+	case !w.Status:
+		return []bool{false}
+	case reflect.DeepEqual(WithStatusOf(w.Object, w.Old), w.Old):
+		return []bool{true}
+	case reflect.DeepEqual(w.Object["status"], w.Old["status"]):
+		return []bool{false}
+	}
+	return []bool{false, true}
+}
+
+// WithStatusOf returns a copy of object that has the status of another, or none if that has none.
+func WithStatusOf(object, other Object) Object {
+	object = maps.Clone(object)
+	delete(object, "status")
+	if status, ok := other["status"]; ok {
+		object["status"] = status
+	}
+	return object
 }
 
 // Reply is a server's answer to a write.

@@ -61,7 +61,7 @@ func Place(around request.Object, at location.Location, value, old string, hasSt
 	if len(at) > 0 {
 		w.Status = hasStatus && at[0].Name == "status"
 	} else {
-		w.Status = hasStatus && w.Object["status"] != nil
+		w.Status = hasStatus && (w.Object["status"] != nil || w.Old["status"] != nil)
 	}
 	return w, nil
 }

@@ -44,30 +44,21 @@ func newClient(config *rest.Config, resource schema.GroupVersionResource, namesp
 // Send makes a write. It fails if the server gives no verdict, or does not admit
 // the old object. What it stores stays until Clean.
 func (c *Client) Send(ctx context.Context, w request.Write) (request.Reply, error) {
-	if w.Old == nil {
-		return c.store(ctx, w.Object, w.Status)
-	}
-	old, err := c.store(ctx, w.Old, w.Status)
-	if err != nil {
-		return old, err
-	}
-	if !old.Admitted() {
-		return old, request.OldRefused(old)
-	}
-	return c.Replace(ctx, old.Stored, w.Object, w.Status)
+	return w.SendTo(request.Server{
+		Create: func(object request.Object) (request.Reply, error) { return c.create(ctx, object) },
+		Replace: func(stored, object request.Object, status bool) (request.Reply, error) {
+			return c.Replace(ctx, stored, object, status)
+		},
+	})
 }
 
-func (c *Client) store(ctx context.Context, object request.Object, status bool) (request.Reply, error) {
+func (c *Client) create(ctx context.Context, object request.Object) (request.Reply, error) {
 	options := metav1.CreateOptions{FieldValidation: metav1.FieldValidationStrict}
 	created, err := c.resource.Create(ctx, c.manifest(object), options)
-	if err != nil {
-		return reply(nil, err)
+	if err == nil {
+		c.created = created
 	}
-	c.created = created
-	if !status {
-		return reply(created, nil)
-	}
-	return c.Replace(ctx, created.Object, object, true)
+	return reply(created, err)
 }
 
 // Replace writes object, or only its status, over the stored one.

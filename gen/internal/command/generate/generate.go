@@ -52,6 +52,7 @@ func Render(ctx context.Context, cfg *config.Config, progress func(string)) (*Re
 	if err != nil {
 		return nil, err
 	}
+	pass.Probe = p.Decoders
 	earlyEmitters, lateEmitters := splitEmitters()
 	late := startInBackground(ctx, pass, lateEmitters)
 	defer late.abandon()

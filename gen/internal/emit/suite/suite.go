@@ -10,8 +10,6 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/emit"
 	"github.com/crdsmith/crdsmith/gen/internal/emit/output"
 	"github.com/crdsmith/crdsmith/gen/internal/report"
-	"github.com/crdsmith/crdsmith/gen/internal/rules/poison"
-	"github.com/crdsmith/crdsmith/gen/internal/rules/roundtrip"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 	"github.com/crdsmith/crdsmith/gen/internal/suite/casebook"
 	"github.com/crdsmith/crdsmith/gen/internal/suite/derive"
@@ -20,7 +18,7 @@ import (
 // Emitter writes the suite. It checks the examples even if the suite is switched off.
 var Emitter = emit.Emitter{Name: "tests", NeedsFindings: true, Run: emitSuite}
 
-func emitSuite(_ context.Context, pass *emit.Pass) (output.Files, error) {
+func emitSuite(ctx context.Context, pass *emit.Pass) (output.Files, error) {
 	cfg := pass.Config
 	books := collectBooks(pass)
 	if cfg.Output.Tests != "" && len(cfg.Output.CRDs) == 0 {
@@ -34,8 +32,8 @@ func emitSuite(_ context.Context, pass *emit.Pass) (output.Files, error) {
 	if !ok {
 		return nil, nil
 	}
-	for _, book := range books {
-		skipKnownFaults(book, findings)
+	if err := skipKnownFaults(ctx, pass, books, findings); err != nil {
+		return nil, err
 	}
 	return render(pass, books)
 }
@@ -69,15 +67,4 @@ func bookOf(kind *model.Kind, suiteIsOn bool) (_ *casebook.Book, problems report
 		return nil, problems
 	}
 	return book, derive.Cases(book)
-}
-
-// skipKnownFaults keeps the suite from failing on what the checker has found, and a waiver or check: warn lets pass.
-func skipKnownFaults(book *casebook.Book, findings report.List) {
-	kind := book.Kind()
-	for _, f := range findings {
-		failsInGo := f.Severity == report.Error && (f.Rule == poison.Rule.Name || f.Rule == roundtrip.Rule.Name)
-		if failsInGo && f.Kind == kind.Name && f.Version == kind.Version {
-			book.SkipRoundTrip(model.ParsePath(f.Path), f.Object)
-		}
-	}
 }

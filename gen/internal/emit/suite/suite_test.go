@@ -55,14 +55,14 @@ func TestAnAPIWithoutExamplesGetsASuite(t *testing.T) {
 	t.Run("it needs no example, and guards its runtime", func(t *testing.T) {
 		g := gomega.NewWithT(t)
 		g.Expect(generated).NotTo(gomega.ContainSubstring("add an example"))
-		g.Expect(fixture.Read(t, dir, mainFile)).To(gomega.ContainSubstring("const _ = crdtest.SupportsTablesVersion1"))
+		g.Expect(fixture.Read(t, dir, mainFile)).To(gomega.ContainSubstring("const _ = crdtest.SupportsTablesVersion2"))
 	})
 
 	t.Run("only the cases that meet Label's fault skip the trip through Go", func(t *testing.T) {
 		g := gomega.NewWithT(t)
 		raw := regexp.MustCompile(`(?m)^.*Raw: true.*$`).FindAllString(committed, -1)
-		g.Expect(raw).To(gomega.ContainElement(gomega.ContainSubstring("enum admits an empty string")))
-		g.Expect(raw).NotTo(gomega.ContainElement(gomega.ContainSubstring("maximum")))
+		g.Expect(raw).To(gomega.ConsistOf(gomega.ContainSubstring("enum admits an empty string")))
+		g.Expect(generated).To(gomega.MatchRegexp(`Backup v1 has Raw on 1 of its \d+ admitted cases`))
 	})
 
 	t.Run("it passes on a real server", func(t *testing.T) {
@@ -76,6 +76,7 @@ func TestAnAPIWithoutExamplesGetsASuite(t *testing.T) {
 			"TestBackupV1/spec.hooks.seconds/rule_self_>=_oldSelf:_refuses_a_change_",
 			"TestBackupV1/status.runs/rule_cannot_go_back:_refuses_a_change_",
 			"TestBackupV1/object/rule_the_name_must_start_with_backup-:_refuses_",
+			"TestBackupV1/object/rule_the_target_is_settled:_refuses_a_change_",
 			"TestBackupV1alpha1/spec.disk/rule_is_immutable:_refuses_a_change_",
 		} {
 			g.Expect(out).To(gomega.ContainSubstring("--- PASS: " + name))

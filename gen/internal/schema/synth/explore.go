@@ -5,6 +5,7 @@ import (
 
 	"github.com/crdsmith/crdsmith/gen/internal/schema/celexpr"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
+	"github.com/crdsmith/crdsmith/internal/apiserver/request"
 )
 
 // Judged is a candidate for a node, and what one of the node's rules says about it.
@@ -114,6 +115,7 @@ func (x *explorer) eval(value, old any) (verdict celexpr.Verdict, trace string, 
 
 // visit keeps a candidate if it is the first of its trace, or one of the first clean ones.
 func (x *explorer) visit(value, old any) {
+	value = x.inOneRequest(value, old)
 	if !x.tried.add(value, old) {
 		return
 	}
@@ -142,6 +144,19 @@ func (x *explorer) visit(value, old any) {
 	if clean || !known {
 		x.found = append(x.found, Judged{Candidate: c, Verdict: verdict, Clean: clean})
 	}
+}
+
+// inOneRequest returns what the rules see of an update. With a status subresource, one that changes anything else
+// leaves the status as it is.
+func (x *explorer) inOneRequest(value, old any) any {
+	if x.node.Parent != nil || old == nil {
+		return value
+	}
+	w := request.Write{Old: old.(request.Object), Object: value.(request.Object), Status: x.kind.HasStatus}
+	if len(w.Updates()) == 1 {
+		return value
+	}
+	return request.WithStatusOf(w.Object, w.Old)
 }
 
 // repairOthers gives the node's other rules what they ask for, as far as that keeps the trace.

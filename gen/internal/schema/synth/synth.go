@@ -73,7 +73,9 @@ func (b *Builder) Place(n *model.Node, c Candidate) Placed {
 		p = b.With(n, c.Value)
 	}
 	if c.Old != nil {
-		p.Old = b.With(n, c.Old).Object
+		old := b.With(n, c.Old)
+		p.Old = old.Object
+		p.Status = p.Status || old.Status
 	}
 	return p
 }

@@ -59,6 +59,8 @@ type Case struct {
 	around request.Object
 	// valueJSON and oldJSON are empty where the case has no such value.
 	valueJSON, oldJSON string
+	// status is set if the case writes to the status subresource, and raw if it skips the trip through Go.
+	status, raw bool
 }
 
 // Try sends a candidate for n in a minimal valid object. It fails if the old value is refused.
@@ -76,6 +78,7 @@ func (b *Book) Try(n *model.Node, candidate synth.Candidate) (*Case, error) {
 	if err != nil {
 		return nil, err
 	}
+	c.status = write.Status
 	c.Reply, err = b.Validator().Strict().Send(write)
 	return c, err
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 	"github.com/crdsmith/crdsmith/internal/apiserver/request"
+	"github.com/crdsmith/crdsmith/internal/location"
 )
 
 // knownFault is a place where the Go type is known to fail.
@@ -14,17 +15,63 @@ type knownFault struct {
 	present bool
 }
 
-// SkipRoundTrip turns off the Go round trip for the cases that would hit a known fault.
-// If spec.size has a waived poison finding, cases that set spec.size still go to the apiserver, but are not
-// decoded. If the witness lacks the field, the cases that leave it out are skipped instead.
-func (b *Book) SkipRoundTrip(path model.Path, witness request.Object) {
+// AddFault notes a fault that a waiver or check: warn lets pass. It lies in a value at path or, if the witness has
+// none there, in leaving that out.
+func (b *Book) AddFault(path model.Path, witness request.Object) {
 	present := witness == nil || b.hits(witness, knownFault{path, true})
 	b.faults = append(b.faults, knownFault{path, present})
 }
 
-func (b *Book) skipsRoundTrip(c *Case) bool {
-	hit := func(fault knownFault) bool { return b.hits(c.Reply.Stored, fault) }
-	return c.Reply.Admitted() && slices.ContainsFunc(b.faults, hit)
+// HasFaults reports whether AddFault has been called.
+func (b *Book) HasFaults() bool { return len(b.faults) > 0 }
+
+// ThroughGo decodes an object into the kind's Go type, and encodes it again. It returns nil if Go cannot.
+type ThroughGo func(request.Object) (request.Object, error)
+
+// SkipRoundTrips turns off the trip through Go for the admitted cases that meet a fault, and counts both sorts.
+// If a uint at spec.size has a waived poison finding, the case that sets -1 is skipped, and the one that sets 1 is
+// not. Nor is a case that fails away from any known fault: that is for the suite to report.
+func (b *Book) SkipRoundTrips(through ThroughGo) (skipped, admitted int, err error) {
+	for n := range b.Kind().Root.All() {
+		for _, c := range b.Cases[n] {
+			if !c.Reply.Admitted() {
+				continue
+			}
+			admitted++
+			if !slices.ContainsFunc(b.faults, func(fault knownFault) bool { return b.hits(c.Reply.Stored, fault) }) {
+				continue
+			}
+			written, err := through(c.Reply.Stored)
+			if err != nil {
+				return 0, 0, err
+			}
+			c.raw = written == nil || dropsUnknown(b.Kind().Root, c.Reply.Stored, written) ||
+				!b.Validator().Strict().Replace(c.Reply.Stored, written, c.status).Admitted()
+			if c.raw {
+				skipped++
+			}
+		}
+	}
+	return skipped, admitted, nil
+}
+
+// dropsUnknown reports whether a value of n has a field that Go has none for, which the suite's strict decoder refuses.
+func dropsUnknown(n *model.Node, stored, written any) bool {
+	fields, _ := stored.(request.Object)
+	for name := range fields {
+		at := location.Location{}.Field(name)
+		_, kept := at.Get(written)
+		if child := n.At(at); !kept && (child == nil || child.Go == nil) {
+			return true
+		}
+	}
+	for part := range n.Parts(stored) {
+		inner, _ := location.Location{part.Step}.Get(written)
+		if dropsUnknown(part.Node, part.Value, inner) {
+			return true
+		}
+	}
+	return false
 }
 
 // hits reports whether an object has the parent of the fault's path, and in it a value or none, as the fault needs.

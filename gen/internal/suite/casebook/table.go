@@ -52,7 +52,7 @@ func (b *Book) fields(n *model.Node, minimal string, sources *Sources) ([]table.
 			fields = append(fields, table.Field{Path: at, Source: source, With: with})
 		}
 
-		row := b.row(c)
+		row := c.row()
 		row.Marker = sources.ofMarker(c.Pos, source)
 		if with != fields[i].With {
 			row.With = with
@@ -76,10 +76,10 @@ func (b *Book) fields(n *model.Node, minimal string, sources *Sources) ([]table.
 	return fields, nil
 }
 
-func (b *Book) row(c *Case) table.Case {
+func (c *Case) row() table.Case {
 	row := table.Case{
 		Name: c.Name, Value: c.valueJSON, Old: c.oldJSON,
-		Refusal: c.Refusal, At: c.At, Stored: c.Stored, Unguarded: c.Unguarded, Raw: b.skipsRoundTrip(c),
+		Refusal: c.Refusal, At: c.At, Stored: c.Stored, Unguarded: c.Unguarded, Raw: c.raw,
 	}
 	if c.Example {
 		tablefile.MarkAsExample(&row)

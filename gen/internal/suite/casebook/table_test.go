@@ -54,7 +54,7 @@ func TestAMergePatchKeepsValuesAsTheyAre(t *testing.T) {
 		gomega.Equal(`{"spec":{"big":9223372036854775807,"gone":null,"op":"<="}}`))
 }
 
-func TestSkipRoundTrip(t *testing.T) {
+func TestOnlyACaseThatReachesAFaultSkipsGo(t *testing.T) {
 	const schema = `{type: object, properties: {
 		ports: {type: array, items: {type: object, properties: {name: {type: string}}}}}}`
 	for _, test := range []struct {
@@ -69,13 +69,38 @@ func TestSkipRoundTrip(t *testing.T) {
 		{"", "[]", []bool{true, true, true}},
 	} {
 		book := newBook(t, schema, "ports", widget.Value("[]"), widget.Value("[{}]"), widget.Value("[{name: a}]"))
-		book.SkipRoundTrip(model.ParsePath(test.path), widget.Object("spec: {ports: "+test.witness+"}"))
-		var raw []bool
-		for _, row := range tableOf(t, book).Fields[0].Cases {
-			raw = append(raw, row.Raw)
-		}
-		gomega.NewWithT(t).Expect(raw).To(gomega.Equal(test.want), "%+v", test)
+		book.AddFault(model.ParsePath(test.path), widget.Object("spec: {ports: "+test.witness+"}"))
+		readsNothing := func(request.Object) (request.Object, error) { return nil, nil }
+		gomega.NewWithT(t).Expect(rawRows(t, book, readsNothing)).To(gomega.Equal(test.want), "%+v", test)
 	}
+}
+
+func TestOnlyACaseThatFailsInGoSkipsIt(t *testing.T) {
+	const schema = `{type: object, properties: {size: {type: integer, maximum: 9}}}`
+	book := newBook(t, schema, "size", int64(1), int64(2), int64(3), int64(4), int64(10))
+	book.AddFault(model.ParsePath("spec.size"), nil)
+	// In turn: it comes back, does not decode, comes back as what is refused, and has no Go field.
+	written := []request.Object{
+		widget.Object("spec: {size: 1}"), nil, widget.Object("spec: {size: 30}"), widget.Object("spec: {}"),
+	}
+	through := func(stored request.Object) (request.Object, error) {
+		next := written[stored["spec"].(request.Object)["size"].(int64)-1]
+		if next != nil {
+			next["metadata"] = stored["metadata"]
+		}
+		return next, nil
+	}
+	gomega.NewWithT(t).Expect(rawRows(t, book, through)).To(gomega.Equal([]bool{false, true, true, true, false}))
+}
+
+func rawRows(t *testing.T, book *Book, through ThroughGo) (raw []bool) {
+	t.Helper()
+	_, _, err := book.SkipRoundTrips(through)
+	gomega.NewWithT(t).Expect(err).To(gomega.Succeed())
+	for _, row := range tableOf(t, book).Fields[0].Cases {
+		raw = append(raw, row.Raw)
+	}
+	return raw
 }
 
 func TestDescribe(t *testing.T) {
