@@ -105,7 +105,7 @@ func (p *Project) rules() *rules.Checker {
 			API: p.API, Kinds: p.Kinds, Release: p.Config.MinVersion(),
 			Markers: install.OfMarkers(slices.Concat(p.Findings, p.Program.Misspelt())),
 			Waivers: p.Waivers(), Partial: !p.generated || len(p.Kinds) < len(p.API.Kinds),
-			Generated: p.generated, CRDFiles: p.crdFiles,
+			Generated: p.generated, Hardened: p.generated && p.Config.Harden, CRDFiles: p.crdFiles,
 			Owns: p.owns, Probe: p.Probe, Progress: p.Progress,
 		})
 	}

@@ -111,6 +111,8 @@ type Witness struct {
 	Object map[string]any
 	// OldObject makes Object an update of it.
 	OldObject map[string]any
+	// ViaObject is an update that comes between the two. Without it, the server gives Refusal.
+	ViaObject map[string]any
 	// Subresource is "status" if Object must be created and then written to that subresource.
 	Subresource string
 	// AdmittedBefore is the first Kubernetes release that refuses Object, if one does.

@@ -26,6 +26,7 @@ type FindingJSON struct {
 	Value          string         `json:"value"`
 	Object         map[string]any `json:"object"`
 	OldObject      map[string]any `json:"oldObject,omitempty"`
+	ViaObject      map[string]any `json:"viaObject,omitempty"`
 	Subresource    string         `json:"subresource,omitempty"`
 	AdmittedBefore string         `json:"admittedBefore,omitempty"`
 	Position       string         `json:"position"`
@@ -44,7 +45,8 @@ func (f Finding) JSON() FindingJSON {
 	view := FindingJSON{
 		Rule: f.Rule, Severity: f.Severity, Place: f.Place, Position: Position(f.Pos), Message: f.Message,
 		Value: f.Value, Others: f.Others, Cause: f.Cause, Reason: f.Reason,
-		Object: f.Object, OldObject: f.OldObject, Subresource: f.Subresource, AdmittedBefore: f.AdmittedBefore,
+		Object: f.Object, OldObject: f.OldObject, ViaObject: f.ViaObject,
+		Subresource: f.Subresource, AdmittedBefore: f.AdmittedBefore,
 		Fix: f.Fix, FixPosition: Position(f.At), Advice: f.Advice,
 	}
 	if view.Object == nil {

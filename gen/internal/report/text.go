@@ -88,11 +88,15 @@ func describe(same List, all bool) string {
 		writeSection(&out, "also:", other.Message)
 	}
 	writeSection(&out, "stored object:", manifest(f.OldObject))
-	if f.Subresource == "" {
-		writeSection(&out, "witness:", manifest(f.Object))
-	} else {
-		writeSection(&out, "witness, written to /"+f.Subresource+":", manifest(f.Object))
+	label, where := "witness", ":"
+	if f.ViaObject != nil {
+		label = "second update"
 	}
+	if f.Subresource != "" {
+		where = ", written to /" + f.Subresource + ":"
+	}
+	writeSection(&out, "first update"+where, manifest(f.ViaObject))
+	writeSection(&out, label+where, manifest(f.Object))
 	if f.At == f.Pos || f.At.Filename == "" {
 		writeSection(&out, "fix:", f.Fix)
 	} else {

@@ -29,8 +29,8 @@ type Input struct {
 	Partial bool
 	// Markers are the findings of earlier stages. They belong to no kind.
 	Markers report.List
-	// Generated is set if the CRDs are those that generate emits.
-	Generated bool
+	// Generated is set if the CRDs are those that generate emits, and Hardened if it also hardens them.
+	Generated, Hardened bool
 	// CRDFiles is set if the CRDs were read from files.
 	CRDFiles *crdfile.Set
 

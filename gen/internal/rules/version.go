@@ -63,7 +63,8 @@ func (v *Version) prepare(rule *Rule, decoders *Decoders) bool {
 
 // Site returns the declaration at which the authors can mend n. Its methods word the fixes.
 func (v *Version) Site(n *model.Node) fix.Site {
-	return fix.Source{Owns: v.checker.in.Owns, Generated: v.checker.in.Generated, Rule: v.rule.Name}.At(n)
+	in := &v.checker.in
+	return fix.Source{Owns: in.Owns, Generated: in.Generated, Hardened: in.Hardened, Rule: v.rule.Name}.At(n)
 }
 
 // Report records a finding about n. Unless f says otherwise, it is an error of the running rule,

@@ -64,6 +64,7 @@ func confirm(t *testing.T, p *project.Project, r *report.Report) (confirmed int,
 		kind := kindOf(p, f.Place)
 		resource := client.Resource(kind.GVK().GroupVersion().WithResource(kind.Plural))
 		w := witness{Finding: f, resource: resource, decoders: decoders, kind: probe.KindSymbol(kind)}
+		w.hasStatus = kind.HasStatus
 		if kind.Namespaced {
 			w.resource = resource.Namespace("default")
 		}
@@ -106,6 +107,8 @@ type witness struct {
 	resource dynamic.ResourceInterface
 	decoders *probe.Probe
 	kind     probe.Symbol
+	// hasStatus is set if the kind has that subresource.
+	hasStatus bool
 }
 
 // send returns an error unless the witness shows what its rule says. For a rule that is not named
@@ -120,8 +123,13 @@ func (w witness) send(ctx context.Context, release *version.Version) error {
 	if err == nil {
 		defer func(name string) { _ = w.resource.Delete(ctx, name, metav1.DeleteOptions{}) }(stored.GetName())
 	}
-	if err == nil && w.Subresource != "" {
-		stored, err = w.update(ctx, stored, first)
+	if err == nil && w.hasStatus && first["status"] != nil {
+		inStatus := w
+		inStatus.Subresource = "status"
+		stored, err = inStatus.update(ctx, stored, first)
+	}
+	if err == nil && w.ViaObject != nil {
+		stored, err = w.detour(ctx, stored)
 	}
 	if err == nil && w.OldObject != nil {
 		stored, err = w.update(ctx, stored, w.Object)
@@ -137,6 +145,15 @@ func (w witness) send(ctx context.Context, release *version.Version) error {
 		return w.decode(ctx, stored)
 	}
 	return err
+}
+
+// detour sees the direct update refused, and then makes the one that comes between.
+func (w witness) detour(ctx context.Context, stored *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	_, err := w.update(ctx, stored, w.Object)
+	if err := replyHas(err, "is invalid"); err != nil {
+		return nil, err
+	}
+	return w.update(ctx, stored, w.ViaObject)
 }
 
 func (w witness) decode(ctx context.Context, stored *unstructured.Unstructured) error {

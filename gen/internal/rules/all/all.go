@@ -6,6 +6,7 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/rules/celerror"
 	"github.com/crdsmith/crdsmith/gen/internal/rules/enum"
 	"github.com/crdsmith/crdsmith/gen/internal/rules/format"
+	"github.com/crdsmith/crdsmith/gen/internal/rules/immutable"
 	"github.com/crdsmith/crdsmith/gen/internal/rules/install"
 	"github.com/crdsmith/crdsmith/gen/internal/rules/pattern"
 	"github.com/crdsmith/crdsmith/gen/internal/rules/poison"
@@ -22,6 +23,7 @@ var Rules = []*rules.Rule{
 	unparsable.Rule,
 	roundtrip.Rule,
 	celerror.Rule,
+	immutable.Rule,
 	pattern.Rule,
 	enum.Rule,
 	format.Rule,

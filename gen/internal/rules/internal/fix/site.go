@@ -23,6 +23,8 @@ type Source struct {
 	Owns func(token.Position) bool
 	// Generated is set if crdsmith writes the CRDs, so that its own markers take effect.
 	Generated bool
+	// Hardened is set if it also hardens them, so that the +k8s: tags take effect too.
+	Hardened bool
 	// Rule is the one that Waive names.
 	Rule string
 }
