@@ -59,6 +59,7 @@ func (b *builder) bindFields(n *model.Node, st *types.Struct) {
 		}
 		child := n.Child(field.Name)
 		if child == nil || child == n.Elem {
+			b.noteNotInlined(n, field)
 			continue
 		}
 		child.Pos = b.prog.Fset.Position(field.Var.Pos())
@@ -69,6 +70,21 @@ func (b *builder) bindFields(n *model.Node, st *types.Struct) {
 				field.Name)
 		case field.Blocker == nil:
 			b.bind(child, field.Go, b.markersOn(field.Var))
+		}
+	}
+}
+
+// noteNotInlined takes a field that has no property in n. If the properties of its own struct are there instead,
+// it is one that only controller-gen inlines, as with json:",inline" on a field that is not embedded.
+func (b *builder) noteNotInlined(n *model.Node, field model.StructField) {
+	st, isStruct := field.Go.Base().Underlying().(*types.Struct)
+	if !isStruct || !field.Inline {
+		return
+	}
+	for _, inner := range model.StructFields(st) {
+		if child := n.Child(inner.Name); child != nil && child.Go == nil {
+			child.NotInlined = field.Var
+			child.Pos = b.prog.Fset.Position(field.Var.Pos())
 		}
 	}
 }

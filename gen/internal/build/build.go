@@ -40,7 +40,7 @@ func API(prog *load.Program, cfg *config.Config) (*model.API, report.List) {
 			kind.Entry.Schema.OpenAPIV3Schema = kind.Root.GuardedSchema()
 		}
 	}
-	return api, b.allProblems()
+	return api, adviseTypes(b.allProblems(), api)
 }
 
 // Stock returns the model of the CRDs that controller-gen emits. Our markers
@@ -49,7 +49,8 @@ func Stock(prog *load.Program, opts config.CRDOptions) (*model.API, report.List)
 	tagProblems := tags.Prepare(prog, false)
 	b := newBuilder(prog, opts)
 	b.problems = append(b.problems, tagProblems...)
-	return b.bindAll(b.stockCRDs()), b.allProblems()
+	api := b.bindAll(b.stockCRDs())
+	return api, adviseTypes(b.allProblems(), api)
 }
 
 // Bind pairs given CRDs with the Go types in prog. A version that no root

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/onsi/gomega"
@@ -116,6 +117,25 @@ type Span struct {
 	g.Expect(r.Findings.Err()).To(gomega.Succeed())
 	g.Expect(provedPaths(r)).To(gomega.ContainElements(
 		"spec.plain", "spec.list[*]", "spec.whole", "spec.interval", "spec.span.min", "spec.span.max"))
+}
+
+func TestHardeningAndItsFixesKeepToTheAuthorsSyntax(t *testing.T) {
+	dir := fixture.Module(t, fixture.Widget(`
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:Pattern=´^([0-9]+[ms])+$´
+	Grace *metav1.Duration ´json:"grace,omitempty"´
+	Serial uint64 ´json:"serial,string,omitempty"´`, ""))
+	g := gomega.NewWithT(t)
+	p, r := loadAndCheck(t, project.Request{Dir: dir})
+	spec := p.Kinds[0].Root.Child("spec")
+	g.Expect(spec.Child("grace").Schema.XValidations).To(gomega.HaveExactElements(
+		gomega.HaveField("Message", gomega.HaveSuffix("stay below 2000000h"))))
+	g.Expect("18446744073709551615").To(gomega.MatchRegexp(spec.Child("serial").Schema.Pattern))
+	g.Expect(r.Findings).To(gomega.HaveExactElements(gomega.HaveField("Path", "spec.grace")))
+
+	pattern := strings.Split(r.Findings[0].Fix, "`")[1]
+	g.Expect([]string{"90m", "1h30m0s"}).To(gomega.HaveEach(gomega.MatchRegexp(pattern)))
+	g.Expect([]string{"-5s", "1ms", "1.5s", "1h"}).NotTo(gomega.ContainElement(gomega.MatchRegexp(pattern)))
 }
 
 func TestOwnAPIIsClean(t *testing.T) {

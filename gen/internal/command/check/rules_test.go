@@ -28,8 +28,8 @@ func TestRules(t *testing.T) {
 		got := entries(r, fx.line)
 		for _, f := range r.Fields {
 			if f.Verdict == report.Tested {
-				g.Expect(f.Tried).To(gomega.BeNumerically(">", 0), f.Label())
 				n := kindOf(p, f.Place).Root.Find(model.ParsePath(f.Path))
+				g.Expect(f.Tried > 0 || n.NotInlined != nil).To(gomega.BeTrue(), "no value was tried for %s", f.Label())
 				got = append(got, fx.line(n.Pos)+"tested "+f.Path+" "+f.Reason)
 			}
 		}
@@ -59,14 +59,14 @@ func TestRules(t *testing.T) {
 		for _, want := range []string{
 			"| Amount *resource.Quantity", `amount: "1e1.5"`, "quantities must match the regular expression",
 			"does not return within 1s", "panic: runtime error: index out of range",
-			"is admitted before Kubernetes 1.36", " proved, ", "first update, written to /status:", "second update:",
+			"is admitted before Kubernetes 1.36", " proved, ", "first update:", "second update:",
 		} {
 			g.Expect(out.String()).To(gomega.ContainSubstring(want))
 		}
 		g.Expect(strings.Count(out.String(), `"1e1.5" is admitted`)).To(gomega.Equal(1), "one cause, described once")
 	})
 	t.Run("server", func(t *testing.T) { confirm(t, p, r) })
-	t.Run("fixes", func(t *testing.T) { testFixes(t, fx, r) })
+	t.Run("fixes", func(t *testing.T) { testFixes(t, fx, p, r) })
 }
 
 // expectSame is ConsistOf for long lists: a failure shows only the differences.

@@ -18,6 +18,7 @@ var durationType = &Type{
 		Canonical: Syntax{
 			Pattern: `^(([1-9][0-9]{0,5}h[1-5]?[0-9]m|[1-5][0-9]m|[1-9]m)?[1-5]?[0-9]s|[1-9][0-9]{0,2}ms)$`,
 		},
+		Spellings: durationSpellings,
 	},
 	Reads:    durations,
 	Harden:   hardenDuration,
@@ -28,12 +29,26 @@ var badDurations = []Value{"1hr", "1d", "2562048h", "1w", "1 h", "10", "15372286
 
 // hardenDuration prefers CEL rules, which refuse with a sentence, to a pattern.
 func hardenDuration(n *model.Node) error {
-	// A format hides the text from CEL, and a list multiplies a rule's cost. A rule of
-	// the author's that converts the text counts on the schema to have checked it.
-	if n.Schema.Format != "" || slices.Contains(n.Path, model.Each) || isConverted(n) {
+	// The sentence about the syntax would recommend units that the author's own pattern refuses.
+	if n.Schema.Pattern != "" {
+		own := Syntax{Pattern: n.Schema.Pattern}.Language()
+		switch {
+		case own.Within(Syntax{Pattern: format.DurationPattern().Patterns[0]}.Language()):
+			return format.Format{MaxLength: format.Duration().MaxLength}.Apply(n.Schema)
+		case own.Within(Syntax{Pattern: format.DurationSyntax}.Language()) && !needsPattern(n):
+			return format.DurationBound().Apply(n.Schema)
+		}
+	}
+	if needsPattern(n) {
 		return format.DurationPattern().Apply(n.Schema)
 	}
 	return format.Duration().Apply(n.Schema)
+}
+
+func needsPattern(n *model.Node) bool {
+	// A format hides the text from CEL, and a list multiplies a rule's cost. A rule of
+	// the author's that converts the text counts on the schema to have checked it.
+	return n.Schema.Format != "" || slices.Contains(n.Path, model.Each) || isConverted(n)
 }
 
 // isConverted reports whether a rule of n, or one above it, passes n to duration().

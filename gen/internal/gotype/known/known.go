@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/crdsmith/crdsmith/gen/internal/schema/automata"
+	"github.com/crdsmith/crdsmith/gen/internal/schema/constraint"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 )
 
@@ -53,6 +54,9 @@ type Decoder struct {
 	// Safe is the syntax that a fix holds a field to: the decoder reads all of it, and writes it back within it.
 	// Canonical is the part that it writes back unchanged. Either may be zero.
 	Safe, Canonical Syntax
+	// Spellings returns patterns, without anchors, for what it writes back for some strings of Safe and some integers.
+	// They have little else. It returns none where it cannot tell, and may itself be nil.
+	Spellings func(*automata.Language, constraint.Interval) []string
 }
 
 // For returns the decoder of a node's Go type, or nil if the node has none.
@@ -135,7 +139,7 @@ func ForParser(function string) *Decoder {
 	}
 	d.Name = function
 	// A parser writes nothing back, so a fix can keep more of the author's own pattern than these would.
-	d.Safe, d.Canonical = Syntax{}, Syntax{}
+	d.Safe, d.Canonical, d.Spellings = Syntax{}, Syntax{}, nil
 	return &d
 }
 

@@ -21,7 +21,8 @@ var quantityType = &Type{
 		Respelt: []Value{
 			"1.5Gi", "0.5", "1000", "1024Mi", int64(1), "1000E", "1000e99", "1000e999", "0.0001", "9999Ei",
 		},
-		Safe: Syntax{Pattern: quantityPattern(`[+-]?`), Format: "quantity", Typical: "1Gi"},
+		Safe:      Syntax{Pattern: quantityPattern(`[+-]?`), Format: "quantity", Typical: "1Gi"},
+		Spellings: quantitySpellings,
 	},
 	Reads: func() *automata.Language {
 		const number, suffix = `(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)`, `(?:[KMGTPE]i|[numkMGTPE]|[eE][+-]?0*[0-9]{1,4})`

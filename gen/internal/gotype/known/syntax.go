@@ -38,6 +38,12 @@ var CommonSyntaxes = []Syntax{
 	{Format: "qualifiedName", Typical: "example.com/a"},
 }
 
+// EverydayTexts has one of each sort of text that a field is likely to hold.
+var EverydayTexts = []string{
+	"1", "1.5", "1h", "1Gi", "50%", "2024-01-01T00:00:00Z", "0 9 * * *", "example.com/a", "https://example.com/a",
+	"/var/a", "a@example.com", "192.0.2.0/24", "2001:db8::1", "example.com:80", "a=b", "two words",
+}
+
 // IsZero reports that there is no syntax.
 func (s Syntax) IsZero() bool { return s == Syntax{} }
 

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/validation"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
 	crdmarkers "sigs.k8s.io/controller-tools/pkg/crd/markers"
 
 	"github.com/crdsmith/crdsmith/gen/internal/report"
@@ -92,7 +93,22 @@ func explain(v *rules.Version, n *model.Node, rest string, err *field.Error) pro
 	if keyword == "default" && len(n.Schema.Enum) > 0 {
 		p.remedy = v.Site(n).Replace(p.setting, "+kubebuilder:default="+string(n.Schema.Enum[0].Raw))
 	}
+	if keyword == "uniqueItems" {
+		p.remedy = asSet(v, n, p.setting)
+	}
 	return p
+}
+
+// asSet returns the remedy for uniqueItems, which no server takes.
+func asSet(v *rules.Version, n *model.Node, unique model.Setting) report.Remedy {
+	site := v.Site(n)
+	switch listType := ptr.Deref(n.Schema.XListType, "atomic"); {
+	case listType != "atomic":
+		return report.Remedy{Fix: "delete the marker: the items of a " + listType + " list are unique already"}
+	case n.Elem == nil || !n.Elem.IsLeaf() || n.Elem.Schema.Type == "object":
+		return report.Remedy{Fix: "use +listType=map and +listMapKey in its place"}
+	}
+	return site.Removing(site.Replace(unique, "+listType=set"), "x-kubernetes-list-type")
 }
 
 // defaultedWithin returns the field that a place such as default.rules[0].level names in the default of n, if that

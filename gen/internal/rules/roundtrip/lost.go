@@ -34,6 +34,13 @@ func checkUnknownToGo(v *rules.Version, n *model.Node) {
 		f.Cause = "a property that Go lacks"
 		f.Message = "the Go type has no such field, so a typed client's update erases it"
 		f.Remedy = v.Site(n).Waive("add the field to the Go type, or remove it from the CRD")
+		if holder := n.NotInlined; holder != nil {
+			f.Cause = "a named field that only the schema inlines"
+			f.Message = fmt.Sprintf("the schema inlines the fields of %s, but encoding/json inlines only an embedded "+
+				"struct with no name in its tag, so a typed client's update erases this one", holder.Name())
+			f.Remedy = v.Site(n).Embed(holder, "or give the field a name in its tag, and drop the option inline")
+			f.Pos = f.At
+		}
 		v.Report(n, f)
 		return
 	}

@@ -5,12 +5,14 @@ import (
 	"reflect"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/crdsmith/crdsmith/gen/internal/gotype/known"
 	"github.com/crdsmith/crdsmith/gen/internal/gotype/proof"
 	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/rules"
 	"github.com/crdsmith/crdsmith/gen/internal/rules/internal/decoding"
+	"github.com/crdsmith/crdsmith/gen/internal/rules/internal/fix"
 	"github.com/crdsmith/crdsmith/gen/internal/schema/synth"
 	"github.com/crdsmith/crdsmith/internal/memo"
 )
@@ -98,13 +100,13 @@ func reportHarm(r decoding.Reader, readings []decoding.Reading) bool {
 			t.report(name+" cannot encode", message, v.Site(n).Waive(advice))
 		case t.refused() && refusedHere:
 			advice := "widen the constraint to admit what Go writes, or " + keepSpelling
-			t.report(name+" writes what the schema refuses", describe(reading), hold(r, r.Decoder.Safe, advice))
+			t.report(name+" writes what the schema refuses", describe(reading), admitWritten(r, reading, advice))
 		case t.refused():
-			t.report(name+" respelt under a rule", describe(reading), holdCanonical(r))
+			t.report(name+" respelt under a rule", describe(reading), holdCanonical(r, reading))
 		case changed:
 			message := describe(reading) + ", which means something else"
 			advice := "refuse such values, or make the encoder of " + name + " keep all that its decoder reads"
-			t.report(name+" changes the meaning", message, hold(r, r.Decoder.Safe, advice))
+			t.report(name+" changes the meaning", message, shutOut(r, reading, r.Decoder.Safe, advice))
 		default:
 			continue
 		}
@@ -128,7 +130,7 @@ func warnOfDrift(r decoding.Reader, readings []decoding.Reading) {
 			v.Report(n, report.Finding{
 				Severity: report.Warning, Cause: r.Decoder.Name + " respells",
 				Message: describe(reading) + ", which a GitOps tool takes for drift",
-				Value:   report.Spell(reading.Value), Witness: a.Witness, Remedy: holdCanonical(r),
+				Value:   report.Spell(reading.Value), Witness: a.Witness, Remedy: holdCanonical(r, reading),
 			})
 			return
 		}
@@ -139,20 +141,35 @@ func describe(r decoding.Reading) string {
 	return fmt.Sprintf("%s is written back as %s", report.Quote(r.Value), report.Quote(r.Written))
 }
 
-// hold returns the remedy that holds the node to its type's syntax, or else a waiver with advice.
-func hold(r decoding.Reader, syntax known.Syntax, advice string) report.Remedy {
-	site := r.Version.Site(r.Node)
-	if !syntax.IsZero() && len(r.Node.Schema.Enum) == 0 {
-		return site.Hold(syntax)
+// admitWritten returns the remedy that admits what Go writes for a value, or else refuses the value.
+func admitWritten(r decoding.Reader, reading decoding.Reading, advice string) report.Remedy {
+	if written, isString := reading.Written.(string); isString && canHold(r, r.Decoder.Safe) {
+		if remedy, admits := r.Hold(r.Decoder.Safe); admits.Upper.Contains(written) {
+			return remedy
+		}
 	}
-	return site.Waive(advice)
+	return shutOut(r, reading, r.Decoder.Safe, advice)
 }
 
-func holdCanonical(r decoding.Reader) report.Remedy {
-	remedy := hold(r, r.Decoder.Canonical, keepSpelling)
-	if remedy.Advice == "" {
-		remedy.Advice = "this admits only Go's own spelling, and so refuses values that may be stored; or " +
-			keepSpelling
+// shutOut returns the remedy that holds the node to a syntax, if that refuses a value. Otherwise it is a waiver.
+func shutOut(r decoding.Reader, reading decoding.Reading, syntax known.Syntax, advice string) report.Remedy {
+	if value, isString := reading.Value.(string); isString && canHold(r, syntax) {
+		if remedy, admits := r.Hold(syntax); !admits.Upper.Contains(value) && !admits.Upper.Empty() {
+			return remedy
+		}
 	}
-	return remedy
+	return r.Version.Site(r.Node).Waive(advice)
+}
+
+func canHold(r decoding.Reader, syntax known.Syntax) bool {
+	return !syntax.IsZero() && len(r.Node.Schema.Enum) == 0
+}
+
+func holdCanonical(r decoding.Reader, reading decoding.Reading) report.Remedy {
+	remedy := shutOut(r, reading, r.Decoder.Canonical, keepSpelling)
+	if strings.Contains(remedy.Advice, keepSpelling) {
+		return remedy
+	}
+	const onlyGos = "this admits only Go's own spelling, and so refuses values that may be stored; or "
+	return fix.Advise(remedy, onlyGos+keepSpelling)
 }

@@ -28,7 +28,7 @@ func reportRespeltTwins(r decoding.Reader, readings []decoding.Reading) bool {
 		}
 		if t, ok := writeTwins(r.Version, r.Node, reading.Value, synth.Candidate{Value: reading.Written}); ok {
 			message := describe(reading) + ", so a list that has both gets a duplicate"
-			t.report(r.Decoder.Name+" respelt into a duplicate", message, holdCanonical(r))
+			t.report(r.Decoder.Name+" respelt into a duplicate", message, holdCanonical(r, reading))
 			return true
 		}
 	}

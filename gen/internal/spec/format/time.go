@@ -29,11 +29,21 @@ func wholeDuration(tooLarge string, more ...string) Format {
 
 // Duration is a value that time.ParseDuration accepts and whose String form is admitted too.
 func Duration() Format {
-	const syntax = `^[+-]?(0|((\d+(\.\d*)?|\.\d+)(h|m|s|ms|us|µs|μs|ns))+)$`
+	const message = "must be a duration with the units h, m, s, ms, us or ns, such as 30s or 1h30m"
 	return Format{MaxLength: maxDurationLength, Rules: []Rule{
-		{Pattern: syntax, Message: "must be a duration with the units h, m, s, ms, us or ns, such as 30s or 1h30m"},
-		{When: syntax, Pattern: boundedDuration(), Message: durationTooLarge},
+		{Pattern: DurationSyntax, Message: message},
+		{When: DurationSyntax, Pattern: boundedDuration(), Message: durationTooLarge},
 	}}
+}
+
+// DurationSyntax matches what time.ParseDuration reads, and what it would but for the size.
+const DurationSyntax = `^[+-]?(0|((\d+(\.\d*)?|\.\d+)(h|m|s|ms|us|µs|μs|ns))+)$`
+
+// DurationBound is Duration for a field that another constraint holds to DurationSyntax, or to a part of it.
+func DurationBound() Format {
+	const message = "is too large or has too many parts: stay below 2000000h"
+	rule := Rule{When: DurationSyntax, Pattern: boundedDuration(), Message: message}
+	return Format{MaxLength: maxDurationLength, Rules: []Rule{rule}}
 }
 
 // DurationPattern is Duration without CEL, for places where a rule may not fit the cost budget.

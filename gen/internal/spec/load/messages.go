@@ -50,3 +50,10 @@ func (p *Program) locate(pkg *loader.Package, err packages.Error) token.Position
 func IsTypeConflict(f report.Finding) bool {
 	return strings.HasPrefix(f.Message, "conflicting types in allOf")
 }
+
+var untypedValue = regexp.MustCompile(`^must apply \w+ to a \w+ value, found( | type "")$`)
+
+// LacksType reports whether controller-tools has refused a marker because it does not know the type of its field.
+func LacksType(f report.Finding) bool {
+	return untypedValue.MatchString(f.Message)
+}

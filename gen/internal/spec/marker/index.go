@@ -3,6 +3,7 @@ package marker
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"go/ast"
 	"go/token"
 	"slices"
@@ -225,9 +226,21 @@ func (x *Index) reject(c *ast.Comment, pos token.Position, err error) {
 // unreadable returns the finding for the marker in c, with a fix if its name is only misspelt.
 func unreadable(c *ast.Comment, pos token.Position, err error) report.Finding {
 	f := report.Finding{Pos: pos, Message: err.Error()}
-	if unknown, ok := errors.AsType[*unknownMarker](err); ok && unknown.meant != "" && unknown.meant != unknown.name {
-		fix := unknown.correct(strings.TrimSpace(c.Text))
-		f.Remedy = report.Remedy{Fix: fix, At: pos, Replaces: []token.Position{pos}}
+	unknown, ok := errors.AsType[*unknownMarker](err)
+	if !ok || unknown.meant == "" || unknown.meant == unknown.name {
+		return f
+	}
+	before, corrected := unknown.correct(strings.TrimSpace(c.Text))
+	if corrected == "" {
+		return f
+	}
+	f.Remedy = report.Remedy{Fix: before + corrected, At: pos, Replaces: []token.Position{pos}}
+	if corrected == asSet {
+		f.Advice = "no server takes uniqueItems; a list of structs needs +listType=map and +listMapKey instead"
+	}
+	// More than the name has changed, so the name alone would be no answer.
+	if strings.HasPrefix(unknown.name, unknown.meant+":") || corrected == asSet {
+		f.Message = fmt.Sprintf("unknown marker +%s; did you mean %s?", unknown.name, corrected)
 	}
 	return f
 }

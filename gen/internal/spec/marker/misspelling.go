@@ -28,12 +28,35 @@ func (u *unknownMarker) Error() string {
 	return fmt.Sprintf("unknown marker +%s; did you mean +%s?", u.name, u.meant)
 }
 
-// correct returns a comment with the name that was meant in place of the unknown one.
-func (u *unknownMarker) correct(comment string) string {
+// uniqueItems is a marker with which no CRD installs, and asSet is the one that does its job.
+const uniqueItems, asSet = "+kubebuilder:validation:UniqueItems", "+listType=set"
+
+// correct returns the marker in a comment as it was meant, and what stands before it. It returns no marker that
+// could not be read either.
+func (u *unknownMarker) correct(comment string) (before, corrected string) {
 	// The name of a marker with arguments ends in its first argument, which has to stay.
 	words := strings.Split(u.name, ":")
 	words = words[:min(len(words), strings.Count(u.meant, ":")+1)]
-	return strings.Replace(comment, "+"+strings.Join(words, ":"), "+"+u.meant, 1)
+	typed, _, _ := strings.Cut("+"+strings.Join(words, ":"), " ")
+	before, rest, _ := strings.Cut(comment, typed)
+	name := "+" + u.meant
+	if name == uniqueItems && !strings.Contains(rest, "false") {
+		return before, asSet
+	}
+	// A value may follow a colon or a space in place of its equals sign.
+	for _, candidate := range []string{name + rest, name + "=" + strings.TrimLeft(rest, ": ")} {
+		def := lookup(candidate)
+		if def == nil && slices.Contains(foreign, u.meant) {
+			return before, candidate
+		}
+		if def == nil {
+			continue
+		}
+		if _, err := parse(def, candidate); err == nil {
+			return before, candidate
+		}
+	}
+	return before, ""
 }
 
 // misspelling explains an undefined marker, or returns nil if it may be another tool's.
@@ -65,6 +88,12 @@ func misspelling(markerText string) *unknownMarker {
 	}
 	if near, ok := text.Nearest(name, slices.Collect(maps.Keys(meant))); ok {
 		return &unknownMarker{name, meant[near]}
+	}
+	// A long value without its equals sign is near to no name.
+	for end := len(name) - 1; end > 0; end-- {
+		if defined := meant[name[:end]]; defined != "" && strings.ContainsRune(": ", rune(name[end])) {
+			return &unknownMarker{name, defined}
+		}
 	}
 	return &unknownMarker{name: name}
 }

@@ -16,6 +16,8 @@ type StructField struct {
 	Go   *Go
 	// Blocker is an embedded pointer to an unexported struct on the way to the field, which no decoder can fill.
 	Blocker *types.Var
+	// Inline reports that controller-gen inlines the field, though encoding/json gives it a name.
+	Inline bool
 	// Rivals are the other fields with as good a claim to the name. If there is one, Go reads and writes none of them.
 	Rivals []StructField
 
@@ -64,6 +66,7 @@ func (f StructField) members() (named, inlined []StructField) {
 			Type:      field.Type(),
 			OmitEmpty: slices.Contains(tag.Options, "omitempty"),
 			OmitZero:  slices.Contains(tag.Options, "omitzero"),
+			Quoted:    slices.Contains(tag.Options, "string"),
 		}}
 		embedsStruct := field.Embedded() && member.inner() != nil
 		if tag.Skipped || !field.Exported() && !embedsStruct {
@@ -72,6 +75,7 @@ func (f StructField) members() (named, inlined []StructField) {
 		if _, isPointer := types.Unalias(field.Type()).(*types.Pointer); isPointer && !field.Exported() {
 			member.Blocker = field
 		}
+		member.Inline = tag.Present && tag.Name == "" || slices.Contains(tag.Options, "inline")
 		if isJSONName(tag.Name) {
 			member.Name, member.tagged = tag.Name, true
 		}

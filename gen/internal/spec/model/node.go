@@ -3,6 +3,7 @@ package model
 import (
 	"cmp"
 	"go/token"
+	"go/types"
 	"iter"
 	"maps"
 	"slices"
@@ -30,6 +31,9 @@ type Node struct {
 	// Go is nil for a bare CRD, for a property that the Go type lacks, and
 	// below a type that decodes itself.
 	Go *Go
+	// NotInlined is set for a property that the Go type lacks because controller-gen inlines this field, and
+	// encoding/json does not. Pos is then that field's.
+	NotInlined *types.Var
 	// Pos is the Go field, or the kind's type at the root. Items and values share their field's.
 	Pos token.Position
 	// Markers apply to this node: its type's, then its field's, then those aimed at it from above.

@@ -16,6 +16,8 @@ type Go struct {
 	// Type is the declared type, with any pointer.
 	Type                types.Type
 	OmitEmpty, OmitZero bool
+	// Quoted is set if the tag has the option string, with which a number or a boolean is written as a string.
+	Quoted bool
 	// Examples are everyday values, if the type is known to read less than its schema may admit.
 	Examples []any
 	// Constants are those of the type, if it is the authors' own and the node's enum is meant to list them all.

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/crdsmith/crdsmith/gen/internal/schema/automata"
 	"github.com/crdsmith/crdsmith/internal/text"
 )
 
@@ -45,17 +46,6 @@ type branch struct {
 const ManyMutants = 40
 
 var (
-	// tokens splits a pattern that compiles, so that a | or a ( that is only text stays inside a longer token.
-	tokens = regexp.MustCompile("(?s)" + strings.Join([]string{
-		`\\Q.*?(?:\\E|$)`,  // quoted text
-		`\\[pPx]\{[^}]*\}`, // an escape with braces
-		`\\.`,              // any other escape
-		`\[\^?\]?(?:\[:\^?[a-z]+:\]|\\.|[^\]])*\]`, // a class
-		`\(\?[imsU-]*[:)]`,                         // flags, or the start of a group that does not capture
-		`\(\?P?<\w+>`,                              // the start of a named group
-		`\{\d+(?:,\d*)?\}`,                         // a repeat count
-		`.`,
-	}, "|"))
 	optional = regexp.MustCompile(`^(?:[?*]|\{0(?:,\d*)?\})\??`)
 	counted  = regexp.MustCompile(`^\{(\d+)(?:,(\d+))?\}$`)
 	anchors  = []string{"^", "$", `\A`, `\z`}
@@ -73,7 +63,7 @@ func readRegexp(pattern string) *Regexp {
 	}
 	var capturing strings.Builder
 	open, groups := &group{branches: []span{{}}}, 0
-	for _, at := range tokens.FindAllStringIndex(pattern, -1) {
+	for _, at := range automata.Token.FindAllStringIndex(pattern, -1) {
 		here, word := span{at[0], at[1]}, pattern[at[0]:at[1]]
 		current := branch{open, len(open.branches) - 1}
 		switch {

@@ -12,7 +12,7 @@
 //  3. Confirm. A whole manifest is built around the failing value. It is a witness only if the
 //     apiserver's validation admits it, and the kind's Go type then fails on what would be stored.
 //  4. Mend. The fix is the known type's own syntax. For custom code it is the first of some common
-//     syntaxes under which every candidate decodes.
+//     syntaxes under which every candidate decodes. An author's pattern is cut down to it, and not replaced.
 //
 // The field is proved after step 1, unsafe after step 3, and otherwise tested. Steps 1, 2 and 4 do
 // not depend on where the node is, so they are done once for all nodes with the same code and schema.

@@ -22,7 +22,7 @@ func (r Reader) guard() report.Remedy {
 
 // withGuard adds the guard to the remedy for another value, if a stray would be the next to fail.
 func (r Reader) withGuard(a *analysis, remedy report.Remedy) report.Remedy {
-	if len(a.strays) == 0 {
+	if len(a.strays) == 0 || r.quoted() != "" {
 		return remedy
 	}
 	return fix.Join(remedy, r.guard())

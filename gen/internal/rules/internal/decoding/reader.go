@@ -2,8 +2,6 @@ package decoding
 
 import (
 	"go/types"
-	"slices"
-	"strings"
 
 	"github.com/crdsmith/crdsmith/gen/internal/gotype/known"
 	"github.com/crdsmith/crdsmith/gen/internal/gotype/probe"
@@ -46,6 +44,7 @@ type memos struct {
 	answers  memo.Map[[2]string, rules.Answer] // by the reader's ID and the value
 	analyses memo.Map[Key, *analysis]
 	remedies memo.Map[Key, remedy]
+	holdings memo.Map[holdingKey, holding]
 }
 
 func (r Reader) memos() *memos { return rules.Shared[memos](r.Version) }
@@ -85,7 +84,7 @@ func OwnType(v *rules.Version, n *model.Node) Reader {
 		Run: func(value known.Value) rules.Answer { return v.Decoders.Decode(part, value) },
 	}
 	_, isBasic := n.Go.Base().Underlying().(*types.Basic)
-	if isBasic && slices.Contains(strings.Split(part.Options, ","), "string") {
+	if isBasic && n.Go.Quoted {
 		r.Decoder = known.Custom(r.Decoder.Name + " with the string option")
 	}
 	switch {

@@ -14,14 +14,17 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 )
 
-// remedy words one fix for any site.
-type remedy func(fix.Site) report.Remedy
+// remedy words one fix for any of the readers that have the same Key.
+type remedy func(Reader) report.Remedy
 
 // remedy picks the constraint that shuts out a failing value and those that fail like it.
 func (r Reader) remedy(a *analysis, failing known.Value) report.Remedy {
 	site, d := r.Version.Site(r.Node), r.Decoder
 	if d.Name == known.Number {
 		return site.Retype("number")
+	}
+	if pattern := r.quoted(); pattern != "" && r.Node.Schema.Type != "string" {
+		return site.Quote(pattern)
 	}
 	if members := r.readableMembers(); len(members) > 0 {
 		return site.Enumerate(members)
@@ -31,10 +34,13 @@ func (r Reader) remedy(a *analysis, failing known.Value) report.Remedy {
 		return site.Waive("remove +nullable, or make the field a pointer")
 	case string:
 		if !d.Safe.IsZero() && !r.Keys {
-			return site.Hold(d.Safe)
+			return hold(d.Safe)(r)
+		}
+		if pattern := r.quoted(); pattern != "" {
+			return hold(known.Syntax{Pattern: pattern})(r)
 		}
 		if found := r.memos().remedies.Get(r.Key(), func() remedy { return r.stringRemedy(a) }); found != nil {
-			return found(site)
+			return found(r)
 		}
 	case int64:
 		if bounds, ok := integerBounds(d, a); ok {
@@ -57,6 +63,14 @@ func (r Reader) remedy(a *analysis, failing known.Value) report.Remedy {
 		return site.Retype(name)
 	}
 	return site.Waive("add a Pattern or an Enum marker for just what " + d.Name + " reads")
+}
+
+// quoted is known.Quoted, if the reader is the node's own Go type.
+func (r Reader) quoted() string {
+	if r.IsParser || r.Node.Go == nil {
+		return ""
+	}
+	return known.Quoted(r.Node)
 }
 
 // readableMembers returns the members of the node's enum that the code reads, as JSON.
@@ -118,23 +132,23 @@ func (r Reader) stringRemedy(a *analysis) remedy {
 		// The author's own pattern says best what is meant, so first try to keep it.
 		anchored := known.Syntax{Pattern: fix.Anchor(r.Node.Schema.Pattern)}
 		if anchored.Pattern != "" && r.readsAll(present.And(anchored.Language())) {
-			return r.hold(anchored)
+			return hold(anchored)
 		}
 		const roomy = 64
 		shortFails := slices.ContainsFunc(a.failed, func(f Reading) bool { return len(report.Spell(f.Value)) <= roomy })
 		if !shortFails && r.readsAll(present.And(admitted.Exactly(automata.Length(0, roomy)))) {
-			return func(site fix.Site) report.Remedy { return site.Shorten(roomy) }
+			return func(r Reader) report.Remedy { return r.Version.Site(r.Node).Shorten(roomy) }
 		}
 		if len(a.failed) == 1 && a.failed[0].Value == "" {
-			return fix.Site.NonEmpty
+			return func(r Reader) report.Remedy { return r.Version.Site(r.Node).NonEmpty() }
 		}
 	}
 	for _, syntax := range likelySyntaxes(a) {
 		if r.Read(syntax.Typical).Failed() || present.And(syntax.Language()).Upper.Empty() {
 			continue
 		}
-		if r.readsAll(syntax.Language()) {
-			return r.hold(syntax)
+		if !r.readsOtherSort(syntax) && r.readsAll(syntax.Language()) {
+			return hold(syntax)
 		}
 	}
 	return nil
@@ -149,11 +163,23 @@ func (r Reader) readsAll(strings admitted.Strings) bool {
 	return !slices.ContainsFunc(candidates, func(value known.Value) bool { return r.Read(value).Failed() })
 }
 
-func (r Reader) hold(syntax known.Syntax) remedy {
-	if r.Keys {
-		return func(site fix.Site) report.Remedy { return site.HoldKeys(syntax) }
+// readsOtherSort reports whether the code reads an everyday value that the syntax would shut out. A parser of URLs
+// reads every qualified name, but that does not make it a parser of qualified names.
+func (r Reader) readsOtherSort(syntax known.Syntax) bool {
+	members := syntax.Language().Upper
+	return slices.ContainsFunc(known.EverydayTexts, func(text string) bool {
+		return !members.Contains(text) && r.Admitted().MayAdmit(text) && !r.Read(text).Failed()
+	})
+}
+
+func hold(syntax known.Syntax) remedy {
+	return func(r Reader) report.Remedy {
+		if r.Keys {
+			return r.Version.Site(r.Node).HoldKeys(syntax)
+		}
+		remedy, _ := r.Hold(syntax)
+		return remedy
 	}
-	return func(site fix.Site) report.Remedy { return site.Hold(syntax) }
 }
 
 var plainWord = regexp.MustCompile(`^[A-Za-z]+$`)

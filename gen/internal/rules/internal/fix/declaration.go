@@ -38,6 +38,15 @@ func (s Site) Redeclare(prefix, omit, advice string) report.Remedy {
 	return report.Remedy{Fix: declaration, At: s.Pos(), Advice: advice}
 }
 
+// Embed returns the remedy that embeds a named field, which is declared at the node's position.
+func (s Site) Embed(field *types.Var, advice string) report.Remedy {
+	if !s.Owns(s.node.Pos) {
+		return s.Waive("the field is declared in a dependency, so use a type of your own")
+	}
+	declaration := types.TypeString(field.Type(), s.qualifier(field.Pkg())) + " " + Argument(`json:",inline"`)
+	return report.Remedy{Fix: declaration, At: s.node.Pos, Advice: advice}
+}
+
 // qualifier names packages as the file that declares the field does.
 func (s Site) qualifier(own *types.Package) types.Qualifier {
 	aliases := map[string]string{own.Path(): ""}

@@ -59,6 +59,17 @@ func TestRewriteKeepsTheRestOfTheMarker(t *testing.T) {
 	g.Expect(r.Replaces).To(gomega.ConsistOf(pos))
 }
 
+func TestBoundRepeats(t *testing.T) {
+	for pattern, want := range map[string]string{
+		`^([0-9]+[hm])+$`:        `^([0-9]{1,5}[hm]){1,8}$`,
+		`^\d*(\.\d+)?s$`:         `^\d{0,5}(\.\d{1,9})?s$`,
+		`^[a-z0-9]+:\d{2,}$`:     `^[a-z0-9]+:\d{2,5}$`,
+		`^\d{1,3}\d{7,}[+*]\)+$`: `^\d{1,3}\d{7,}[+*]\)+$`,
+	} {
+		gomega.NewWithT(t).Expect(BoundRepeats(pattern, 5)).To(gomega.Equal(want))
+	}
+}
+
 var anchored = map[string]string{
 	`^on|off$`:     `^(on|off)$`,
 	`(?i)^a|b`:     `(?i)^(a|b)`,

@@ -28,8 +28,11 @@ func (s Site) GuardFormat() report.Remedy {
 		return s.Removing(s.Markers(Validation+`Format=""`), "format")
 	case schema.Format == "byte":
 		// CEL reads another base64 alphabet than Go writes, so the format has to give way to a pattern.
-		pattern := Validation + "Pattern=" + Argument(known.Base64Pattern)
-		return s.Removing(s.Markers(Validation+`Format=""`, pattern), "format", "pattern")
+		markers := []string{Validation + `Format=""`, Pattern(known.Base64Pattern)}
+		if schema.MinLength == nil {
+			markers = append(markers, Validation+"MinLength=1") // The format refuses an empty string.
+		}
+		return s.Removing(s.Markers(markers...), "format", "pattern")
 	case slices.Contains([]string{"date", "date-time", "duration"}, schema.Format):
 		return s.guard(model.ReadAll, "must be a string")
 	}

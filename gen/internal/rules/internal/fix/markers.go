@@ -3,6 +3,7 @@ package fix
 import (
 	"fmt"
 	"go/types"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -19,7 +20,7 @@ func (s Site) Hold(syntax known.Syntax) report.Remedy {
 	if syntax.Pattern == "" || syntax.Format != "" && (s.Generated || s.needsAt()) {
 		return s.Removing(s.Markers("+crdsmith:format="+syntax.Format), "pattern")
 	}
-	return s.Removing(s.stringMarker("Pattern="+Argument(syntax.Pattern)), "pattern")
+	return s.Removing(s.Markers(Pattern(syntax.Pattern)), "pattern")
 }
 
 // HoldKeys returns the remedy that holds the keys of the node to a syntax.
@@ -36,21 +37,46 @@ func (s Site) HoldKeys(syntax known.Syntax) report.Remedy {
 
 // Shorten returns the remedy that bounds the length of the node's strings.
 func (s Site) Shorten(length int) report.Remedy {
-	return s.Removing(s.stringMarker(fmt.Sprintf("MaxLength=%d", length)), "maxLength")
+	return s.Removing(s.Markers(fmt.Sprintf("%sMaxLength=%d", Validation, length)), "maxLength")
 }
 
 // NonEmpty returns the remedy that refuses the empty string.
-func (s Site) NonEmpty() report.Remedy { return s.stringMarker("MinLength=1") }
+func (s Site) NonEmpty() report.Remedy { return s.Markers(Validation + "MinLength=1") }
 
-// stringMarker is Markers for one validation marker that applies to strings.
-func (s Site) stringMarker(constraint string) report.Remedy {
-	switch {
-	case !s.needsType():
-		return s.Markers(Validation + constraint)
-	case s.node.Schema.XIntOrString:
-		return s.Markers(Validation+"XIntOrString", Validation+constraint)
+// Pattern returns the marker for a pattern.
+func Pattern(pattern string) string { return Validation + "Pattern=" + Argument(pattern) }
+
+// Quote returns the remedy for a number or a boolean that Go reads from a string which matches a pattern.
+func (s Site) Quote(pattern string) report.Remedy {
+	if s.needsType() {
+		// controller-gen lets no field change the schema type of a named type.
+		return s.Waive("take the option string out of the tag, or give the field a predeclared type")
 	}
-	return s.Markers(Validation+"Type=string", Validation+constraint)
+	r := s.Removing(s.Markers(Validation+"Type=string", Validation+`Format=""`, Pattern(pattern)),
+		"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "enum", "default", "pattern")
+	if len(r.Replaces) > 0 {
+		r = Advise(r, "say again for the string what those markers said, as in the rule int(self) >= 1")
+	}
+	return Advise(r, "the tag has the option string, which controller-gen overlooks")
+}
+
+var (
+	// wantsType matches the markers that controller-gen applies only to a schema whose type it knows.
+	wantsType = regexp.MustCompile(`^\+kubebuilder:validation:((Min|Max)(Length|Properties|imum)|Pattern|MultipleOf)=`)
+	givesType = regexp.MustCompile(`^\+kubebuilder:validation:(Type=|XIntOrString)`)
+)
+
+// withType puts the marker that gives the node's type before markers that need it.
+func (s Site) withType(markers []string) []string {
+	wanted := slices.ContainsFunc(markers, wantsType.MatchString)
+	given := slices.ContainsFunc(markers, givesType.MatchString)
+	switch {
+	case !wanted || given || !s.needsType():
+		return markers
+	case s.node.Schema.XIntOrString:
+		return append([]string{Validation + "XIntOrString"}, markers...)
+	}
+	return append([]string{Validation + "Type=" + s.node.Schema.Type}, markers...)
 }
 
 // needsType reports whether controller-gen itself applies the markers, to a field of a named type.
@@ -84,15 +110,22 @@ func (s Site) Bound(r known.Range, low, high bool) report.Remedy {
 		markers = append(markers, fmt.Sprintf("%sMaximum=%d", Validation, r.Max))
 		keywords = append(keywords, "maximum")
 	}
-	if s.needsType() {
-		markers = slices.Insert(markers, 0, Validation+"Type=integer")
-	}
 	return s.Removing(s.Markers(markers...), keywords...)
 }
 
-// BoundFloat returns the remedy that keeps the node's numbers within a float32.
+// BoundFloat returns the remedy that keeps the node's numbers within a float32. A bound that does so already stays.
 func (s Site) BoundFloat() report.Remedy {
-	return s.Removing(s.Markers(Validation+"Minimum=-3.4e38", Validation+"Maximum=3.4e38"), "minimum", "maximum")
+	const largest = 3.4e38
+	var markers, keywords []string
+	if low := s.node.Schema.Minimum; low == nil || *low < -largest {
+		markers = append(markers, Validation+"Minimum=-3.4e38")
+		keywords = append(keywords, "minimum")
+	}
+	if high := s.node.Schema.Maximum; high == nil || *high > largest {
+		markers = append(markers, Validation+"Maximum=3.4e38")
+		keywords = append(keywords, "maximum")
+	}
+	return s.Removing(s.Markers(markers...), keywords...)
 }
 
 // Retype returns the remedy for a schema that admits another JSON type than Go reads.

@@ -74,7 +74,7 @@ func (s Site) needsAt() bool {
 func (s Site) Markers(markers ...string) report.Remedy {
 	r := report.Remedy{At: s.Pos()}
 	var lines []string
-	for _, m := range markers {
+	for _, m := range s.withType(markers) {
 		m = s.aim(m)
 		if !s.Generated && strings.HasPrefix(m, "+crdsmith:") && !strings.Contains(m, waive) {
 			r.Advice = "controller-gen has no marker for this; " +

@@ -8,4 +8,7 @@ type RangeSpec struct {
 	Stepped *uint16 `json:"stepped,omitempty"` // want error poison spec.stepped 66000
 
 	Ratio *float32 `json:"ratio,omitempty"` // want error poison spec.ratio 1e+39
+
+	// +kubebuilder:validation:Minimum=0
+	Share *float32 `json:"share,omitempty"` // want error poison spec.share 1e+39
 }
