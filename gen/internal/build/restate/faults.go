@@ -48,8 +48,8 @@ var (
 	anonymousStruct = &fault{cause: "a struct has no name", remedy: "declare it as a type of its own"}
 	untagged        = &fault{cause: "a field has no json tag"}
 	isFloat         = &fault{
-		cause:  "there is a float, which needs allowDangerousTypes: true under crd in crdsmith.yaml",
-		remedy: "set that, or use an integer, a string or a resource.Quantity",
+		cause:  "a float needs crd.allowDangerousTypes in crdsmith.yaml",
+		remedy: "set that to true, or use an integer, a string or a resource.Quantity",
 	}
 )
 

@@ -38,7 +38,7 @@ func (at place) ident(name string, t types.Type) ast.Expr {
 func (r *Restater) syntax(t types.Type, at place) (ast.Expr, *fault) {
 	switch t := t.(type) {
 	case *types.Basic:
-		return at.ident(t.Name(), t), r.vetBasic(t, at)
+		return at.ident(t.Name(), t), r.vetBasic(t)
 	case *types.Pointer:
 		elem, f := r.syntax(t.Elem(), at)
 		return at.typed(&ast.StarExpr{Star: at.pos, X: elem}, t), f
@@ -261,14 +261,13 @@ func vetKey(key types.Type) *fault {
 	return badKey(key)
 }
 
-// vetBasic leaves a float to controller-tools if its error will be in the right place.
-func (r *Restater) vetBasic(t *types.Basic, at place) *fault {
+func (r *Restater) vetBasic(t *types.Basic) *fault {
 	switch {
 	case t.Kind() == types.Invalid:
 		return doesNotCompile
 	case literalType(t) == "":
 		return notData(t)
-	case t.Info()&types.IsFloat != 0 && !r.parser.AllowDangerousTypes && !at.mendable:
+	case t.Info()&types.IsFloat != 0 && !r.parser.AllowDangerousTypes:
 		return isFloat
 	}
 	return nil
