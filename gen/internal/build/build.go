@@ -99,10 +99,7 @@ func (b *builder) allProblems() report.List {
 func (b *builder) stockCRDs() []*apiextv1.CustomResourceDefinition {
 	var crds []*apiextv1.CustomResourceDefinition
 	for _, groupKind := range b.findKinds() {
-		if !b.fitsInMemory(groupKind) {
-			continue
-		}
-		b.parser.NeedCRDFor(groupKind, b.opts.MaxDescLen)
+		b.makeCRD(groupKind)
 		// A kind whose every version is skipped has no CRD.
 		if def, ok := b.parser.CustomResourceDefinitions[groupKind]; ok {
 			crd.FixTopLevelMetadata(def)
@@ -111,6 +108,21 @@ func (b *builder) stockCRDs() []*apiextv1.CustomResourceDefinition {
 		}
 	}
 	return crds
+}
+
+// makeCRD leaves the CRD of a kind in the parser, unless it reports a problem.
+func (b *builder) makeCRD(groupKind schema.GroupKind) {
+	defer func() {
+		// controller-tools panics on source that it did not foresee.
+		if cause := recover(); cause != nil {
+			b.problems.Errorf(b.prog.Fset.Position(b.versionsOf(groupKind)[0].Obj().Pos()), "controller-tools fails "+
+				"on a type or a marker of %s: %v; see that the package compiles", groupKind.Kind, cause)
+		}
+	}()
+	b.restater.NeedSchemas()
+	if b.fitsInMemory(groupKind) {
+		b.parser.NeedCRDFor(groupKind, b.opts.MaxDescLen)
+	}
 }
 
 func (b *builder) bindAll(crds []*apiextv1.CustomResourceDefinition) *model.API {

@@ -33,7 +33,7 @@ func (b *builder) hardenKubernetes(n *model.Node) {
 		b.dropUnpairedRules(n)
 	}
 	if isTheirField {
-		refuseDroppedZero(n)
+		refuseDroppedZero(n, n.Required || b.isImmutable(n))
 		keepPresent(n)
 	}
 }
@@ -56,13 +56,26 @@ func (b *builder) dropUnpairedRules(n *model.Node) {
 	n.Schema.XValidations = slices.DeleteFunc(slices.Clone(n.Schema.XValidations), isInherited)
 }
 
-// refuseDroppedZero refuses the empty value of a field if Go leaves it out, and the server then puts a default in
-// its place or misses it. So a port's protocol cannot be "", which would come back as TCP.
-func refuseDroppedZero(n *model.Node) {
+// isImmutable reports whether a field of Kubernetes' at or above n keeps a rule on updates.
+func (b *builder) isImmutable(n *model.Node) bool {
+	isTransition := func(rule apiextv1.ValidationRule) bool { return celexpr.IsTransition(rule.Rule) }
+	for ; n != nil; n = n.Parent {
+		field, _ := probe.Declaration(n)
+		hasRule := slices.ContainsFunc(n.Schema.XValidations, isTransition) && n.UnpairedListAbove() == nil
+		if hasRule && field != nil && b.isKubernetes(field.Pkg()) {
+			return true
+		}
+	}
+	return false
+}
+
+// refuseDroppedZero refuses the empty value of a field if Go leaves it out, and it would be missed or get a default.
+// So a port's protocol cannot be "", which would come back as TCP.
+func refuseDroppedZero(n *model.Node, wouldBeMissed bool) {
 	s := n.Schema
 	_, isPointer := types.Unalias(n.Go.Type).(*types.Pointer)
 	hasOtherDefault := s.Default != nil && !slices.Contains([]string{`""`, "[]", "{}"}, string(s.Default.Raw))
-	if isPointer || !n.Go.OmitEmpty || n.Go.DecodesItself() || !hasOtherDefault && !n.Required {
+	if isPointer || !n.Go.OmitEmpty || n.Go.DecodesItself() || !hasOtherDefault && !wouldBeMissed {
 		return
 	}
 	atLeastOne := func(least *int64) *int64 { return new(max(ptr.Deref(least, 0), 1)) }

@@ -88,10 +88,13 @@ func (r *Restater) Kind(kind *types.Named) {
 	if d := r.declare(kind); d.fault != nil {
 		r.problems.Errorf(r.field, "%s", d.fault.explain(kind.Obj().Name()))
 	}
+}
+
+// NeedSchemas makes the schemas that only stand-ins refer to, which controller-tools would put off until it flattens.
+func (r *Restater) NeedSchemas() {
 	for _, ident := range r.referred {
 		r.parser.NeedSchemaFor(ident)
 	}
-	r.referred = nil
 }
 
 // Definition returns the type that stands on the right of t's declaration, or nil if the parser has not read one.
@@ -177,12 +180,16 @@ func (r *Restater) copyOf(t declared, info *markers.TypeInfo, pkg *loader.Packag
 	return restated, f
 }
 
-const typeMarker = "kubebuilder:validation:Type"
+const (
+	typeMarker      = "kubebuilder:validation:Type"
+	itemsTypeMarker = crdmarkers.ValidationItemsPrefix + "Type"
+)
+
+func hasTypeMarker(values markers.MarkerValues) bool { return values.Get(typeMarker) != nil }
 
 // describesItself reports whether controller-tools makes the schema of t from its markers alone.
 func describesItself(t declared, info *markers.TypeInfo) bool {
-	hasTypeMarker := info.Markers.Get(typeMarker) != nil
-	return writesText(t) || hasTypeMarker && (&model.Go{Type: t}).HasMethod("MarshalJSON")
+	return writesText(t) || hasTypeMarker(info.Markers) && (&model.Go{Type: t}).HasMethod("MarshalJSON")
 }
 
 func writesText(t types.Type) bool {
@@ -208,6 +215,7 @@ func (r *Restater) fields(t declared, info *markers.TypeInfo, pkg *loader.Packag
 		}
 		if r.hasSchema(field) {
 			at := place{pkg: pkg, pos: field.RawField.Type.Pos(), mendable: r.mendable(t)}
+			at.cutsCycle = hasTypeMarker(field.Markers) || field.Markers.Get(itemsTypeMarker) != nil
 			if f := r.restateField(&field, goField, at); f != nil {
 				return nil, r.within(t, goField, f)
 			}

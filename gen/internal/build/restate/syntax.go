@@ -22,6 +22,8 @@ type place struct {
 	pos token.Pos
 	// mendable is set if that is also the place to mend a fault in it.
 	mendable bool
+	// cutsCycle is set at a field whose markers give it a schema even if its type contains itself.
+	cutsCycle bool
 }
 
 // typed records that expr stands for t.
@@ -82,11 +84,16 @@ func (r *Restater) reference(t declared, at place) (ast.Expr, *fault) {
 		return r.reference(target, at)
 	}
 	d := r.declare(t)
+	_, isBasic := t.Underlying().(*types.Basic)
+	_, isStruct := t.Underlying().(*types.Struct)
+	leftToInstall := isStruct && r.mendable(t) // That rule explains a cycle in the authors' own structs.
 	switch {
+	case d.fault != nil && isBasic && r.parser.PackageOverrides[d.ident.Package.PkgPath] != nil:
+		return r.syntax(t.Underlying(), at) // controller-tools reads nothing in the package of Quantity.
 	case d.fault != nil:
 		return nil, d.fault
-	case d.busy && !r.mendable(t):
-		return nil, recursive(t) // The rule install explains this for the authors' own types.
+	case d.busy && !at.cutsCycle && !leftToInstall:
+		return nil, recursive(t)
 	}
 	schemaType := r.schemaType(t)
 	isLocal := d.ident.Package == at.pkg
@@ -153,7 +160,7 @@ func (r *Restater) schemaType(t types.Type) string {
 		case *types.Pointer:
 			t = u.Elem()
 		case declared:
-			if _, info := r.original(u); info != nil && info.Markers.Get(typeMarker) != nil {
+			if _, info := r.original(u); info != nil && hasTypeMarker(info.Markers) {
 				return string(info.Markers.Get(typeMarker).(crdmarkers.Type))
 			}
 			if writesText(u) {

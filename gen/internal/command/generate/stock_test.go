@@ -68,7 +68,7 @@ func takeOver(t *testing.T, tools stockgen.Tools, project stockgen.Project, adju
 
 	cfg := config.Default(project.Dir)
 	cfg.Packages, cfg.Header, cfg.Harden, cfg.Check = project.Packages, project.Header, false, config.CheckOff
-	cfg.Output = config.Output{CRDs: stockCRDs, DeepCopy: true}
+	cfg.Output = config.Output{CRDs: config.CRDFolders{{Dir: stockCRDs}}, DeepCopy: true}
 	adjust(cfg)
 	_, err := generate.Run(t.Context(), cfg, generate.Options{NoCache: true})
 	g.Expect(err).To(gomega.Succeed())

@@ -36,6 +36,7 @@ const gadgetFields = `
 	Names    List[Resource]   ´json:"names,omitempty"´
 	Conf     *lib.Conf        ´json:"conf,omitempty"´
 	Mixed    *Mixed           ´json:"mixed,omitempty"´
+	Keys     *Selectors       ´json:"keys,omitempty"´
 	IP       net.IP           ´json:"ip,omitempty"´
 	Addr     netip.Addr       ´json:"addr,omitempty"´
 	Prefixes []netip.Prefix   ´json:"prefixes,omitempty"´
@@ -66,15 +67,16 @@ func TestGoTypesWorkWithDefaultSettings(t *testing.T) {
 const workloadFields = `
 	Pod   *corev1.PodTemplateSpec        ´json:"pod,omitempty"´
 	Steps []batchv1.JobTemplateSpec      ´json:"steps,omitempty"´
+	Job   *batchv1.JobSpec               ´json:"job,omitempty"´
 	Claim *corev1.PersistentVolumeClaim  ´json:"claim,omitempty"´`
 
 func TestKubernetesTypesNeedNoMarkers(t *testing.T) {
 	g := gomega.NewWithT(t)
-	cfg := gadgetModule(t, workloadFields, "-- crdsmith.yaml --\npackages: [./api/...]\noutput: {tests: false}\n")
+	const settings = "packages: [./api/...]\ncrd: {maxDescLen: 0}\noutput: {tests: false}\n"
+	cfg := gadgetModule(t, workloadFields, "-- crdsmith.yaml --\n"+settings)
 	rendered, err := generate.Render(t.Context(), cfg, nil)
 	g.Expect(err).NotTo(gomega.HaveOccurred())
-	g.Expect(rendered.Warnings).
-		To(gomega.ConsistOf(gomega.HaveField("Message", gomega.ContainSubstring("kubectl apply --server-side"))))
+	g.Expect(rendered.Warnings).To(gomega.BeEmpty())
 	root := rendered.Project.Kinds[0].Root
 	for _, path := range []string{
 		"pod.metadata.labels", "steps[*].spec.template.metadata.annotations", "claim.metadata.name",
@@ -93,6 +95,7 @@ func TestAnUnsupportedTypeGetsOneErrorWithARemedy(t *testing.T) {
 		{"float32", "crd.allowDangerousTypes in crdsmith.yaml"},
 		{"lib.Tree", "lib.Tree contains itself"},
 		{"lib.Mismarked", "must apply maxitem"},
+		{"Nested", "v1.Nested contains itself"},
 		{"Validator", `json:"-"`},
 		{"map[int32]string", "use strings"},
 	}

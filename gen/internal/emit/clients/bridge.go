@@ -72,6 +72,7 @@ func newBridge(pass *emit.Pass) *bridge {
 		wantsClients := b.readPackageTags(p)
 		if wantsClients {
 			b.packages = append(b.packages, p)
+			b.vetKinds(p, comments)
 		}
 	}
 	b.nameGroups()
@@ -79,7 +80,7 @@ func newBridge(pass *emit.Pass) *bridge {
 		return cmp.Or(cmp.Compare(x.folder, y.folder), cmp.Compare(x.version, y.version))
 	})
 
-	c := newConverter(comments, b.packages)
+	c := newConverter(comments, b.pkg(""), b.packages)
 	for _, p := range b.packages {
 		b.convertTypes(p, c)
 	}

@@ -145,3 +145,29 @@ func TestMistakesInTagsAreReported(t *testing.T) {
 		})
 	}
 }
+
+func TestKindsThatClientsCannotUseAreReported(t *testing.T) {
+	t.Parallel()
+	for want, change := range map[string][2]string{
+		"add +kubebuilder:object:root=true": {"// +kubebuilder:object:root=true\ntype WidgetList", "type WidgetList"},
+		"has the field Items []Widget":      {"Items []Widget", "Items []*Widget"},
+		"cannot import":                     {"-- api/v1/", "-- api/internal/v1/"},
+	} {
+		archive := strings.Replace(fixture.Widget("Size int32 ´json:\"size\"´", ""), change[0], change[1], 1)
+		g := gomega.NewWithT(t)
+		_, problems, err := emit.Run(t.Context(), newPass(t, archive), Emitter)
+		g.Expect(err).To(gomega.Succeed())
+		g.Expect(problems).To(gomega.ConsistOf(gomega.HaveField("Message", gomega.ContainSubstring(want))))
+	}
+}
+
+func TestStatusMethodsFollowTheCRD(t *testing.T) {
+	t.Parallel()
+	archive := strings.Replace(fixture.Widget("Size int32 ´json:\"size\"´", ""),
+		"type Widget struct {", "// +genclient\ntype Widget struct {\nStatus string `json:\"status\"`", 1)
+	g := gomega.NewWithT(t)
+	files, _, err := emit.Run(t.Context(), newPass(t, archive), Emitter)
+	g.Expect(err).To(gomega.Succeed())
+	client := string(files["generated/clientset/versioned/typed/api/v1/widget.go"])
+	g.Expect(client).To(gomega.And(gomega.ContainSubstring("Update("), gomega.Not(gomega.ContainSubstring("Status("))))
+}

@@ -19,7 +19,9 @@ import (
 // signatures, which none of the four generators reads.
 type converter struct {
 	comments *comments
-	named    map[types.Name]*types.Type
+	// output is the import path of the clients' folder.
+	output string
+	named  map[types.Name]*types.Type
 	// local has the packages that get clients, by import path.
 	local map[string]*apiPackage
 	// external are the types whose apply configurations client-go has.
@@ -32,9 +34,10 @@ type converter struct {
 	standIns map[standIn]*types.Type
 }
 
-func newConverter(comments *comments, packages []*apiPackage) *converter {
+func newConverter(comments *comments, output string, packages []*apiPackage) *converter {
 	c := &converter{
 		comments: comments,
+		output:   output,
 		named:    map[types.Name]*types.Type{},
 		local:    map[string]*apiPackage{},
 		external: applyargs.New().ExternalApplyConfigurations,

@@ -42,12 +42,33 @@ func (c *converter) members(st *gotypes.Struct) (members []types.Member) {
 		default:
 			// To JSON, an embedded field with a name is a plain field. The generator
 			// fails on one unless its type has an apply configuration.
-			m.Embedded = embedsStruct && c.hasApplyConfiguration(c.convert(base))
+			m.Embedded = embedsStruct && c.hasApplyConfiguration(c.convert(base)) && !embedsTwice(st, inner)
 			m.Name, m.Type = namer.IC(m.Name), c.fieldType(field.Type(), tag)
 		}
 		members = append(members, m)
 	}
 	return members
+}
+
+// embedsTwice reports whether st gets some struct through inner, and by another way too. The generator's methods would
+// not say which they mean.
+func embedsTwice(st, inner *gotypes.Struct) bool {
+	all := embeddedNames(st, nil)
+	return slices.ContainsFunc(embeddedNames(inner, nil), func(name string) bool {
+		return slices.Contains(all[slices.Index(all, name)+1:], name)
+	})
+}
+
+// embeddedNames returns the names of the structs that st embeds, at any depth. above has those on the way to st.
+func embeddedNames(st *gotypes.Struct, above []*gotypes.Struct) (names []string) {
+	above = append(slices.Clip(above), st)
+	for field := range st.Fields() {
+		inner, isStruct := (&model.Go{Type: field.Type()}).Base().Underlying().(*gotypes.Struct)
+		if field.Embedded() && isStruct && !slices.Contains(above, inner) {
+			names = slices.Concat(names, []string{field.Name()}, embeddedNames(inner, above))
+		}
+	}
+	return names
 }
 
 func (c *converter) commentsOf(field *gotypes.Var) []string {

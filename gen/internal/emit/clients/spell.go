@@ -65,12 +65,19 @@ func (c *converter) canName(t gotypes.Type) bool {
 		if !t.Obj().Exported() {
 			return false
 		}
-		path := t.Obj().Pkg().Path()
-		isInternal := strings.Contains("/"+path+"/", "/internal/") && !c.comments.program.IsOwn(path)
 		isUnnameable := func(arg gotypes.Type) bool { return !c.canName(arg) }
-		return !isInternal && !slices.ContainsFunc(slices.Collect(t.TypeArgs().Types()), isUnnameable)
+		return canImport(c.output, t.Obj().Pkg()) &&
+			!slices.ContainsFunc(slices.Collect(t.TypeArgs().Types()), isUnnameable)
 	}
 	return false
+}
+
+// canImport reports whether the packages in a folder, given as an import path, may import pkg.
+func canImport(folder string, pkg *gotypes.Package) bool {
+	path := "/" + pkg.Path() + "/"
+	internal := strings.LastIndex(path, "/internal/")
+	isInReach := internal < 0 || internal > 0 && strings.HasPrefix("/"+folder+"/", path[:internal+1])
+	return isInReach && pkg.Name() != "main"
 }
 
 // respelling is a generator whose names of types go through respeller.

@@ -17,16 +17,22 @@ import (
 )
 
 var (
-	rootMarker = regexp.MustCompile(`^\s*\+(genclient|kubebuilder:object:root(=true)?|` +
+	clientTag  = regexp.MustCompile(`^\s*\+genclient\s*$`)
+	rootMarker = regexp.MustCompile(`^\s*\+(kubebuilder:object:root(=true)?|` +
 		`k8s:deepcopy-gen:interfaces=.*k8s\.io/apimachinery/pkg/runtime\.Object.*)\s*$`)
 	// replacedTag matches the tags that tagType writes anew.
 	replacedTag  = regexp.MustCompile(`^\s*\+(genclient:(nonNamespaced|skipVerbs|onlyVerbs|readonly)|resourceName)\b`)
 	generatorTag = regexp.MustCompile(`^\s*\+k8s:(client|lister|informer|applyconfiguration)-gen\b`)
 )
 
-// isRoot reports whether a kind is a runtime.Object, or will be once it has
-// its deepcopy code. controller-tools also takes templates for kinds.
+// isRoot reports whether a kind gets a client. controller-tools also takes templates for kinds.
 func isRoot(obj gotypes.Object, comments *comments) bool {
+	doc, detached := comments.above(obj)
+	return isObject(obj, comments) || slices.ContainsFunc(slices.Concat(detached, doc), clientTag.MatchString)
+}
+
+// isObject reports whether a type is a runtime.Object, or will be once it has its deepcopy code.
+func isObject(obj gotypes.Object, comments *comments) bool {
 	doc, detached := comments.above(obj)
 	method, _, _ := gotypes.LookupFieldOrMethod(obj.Type(), true, nil, "DeepCopyObject")
 	return method != nil || slices.ContainsFunc(slices.Concat(detached, doc), rootMarker.MatchString)
