@@ -138,6 +138,24 @@ func TestHardeningAndItsFixesKeepToTheAuthorsSyntax(t *testing.T) {
 	g.Expect([]string{"-5s", "1ms", "1.5s", "1h"}).NotTo(gomega.ContainElement(gomega.MatchRegexp(pattern)))
 }
 
+func TestOnlyAHandWrittenRuleLeavesAWayAround(t *testing.T) {
+	dir := fixture.Module(t, fixture.Widget(`Store *Store ´json:"store,omitempty"´
+	Cache *Cache ´json:"cache,omitempty"´`, `
+type Store struct {
+	// +k8s:immutable
+	Bucket *string ´json:"bucket,omitempty"´
+}
+
+type Cache struct {
+	// +k8s:update=NoModify
+	Class *string ´json:"class,omitempty"´
+	// +kubebuilder:validation:XValidation:rule="self == oldSelf"
+	Zone *string ´json:"zone,omitempty"´
+}`))
+	gomega.NewWithT(t).Expect(run(t, project.Request{Dir: dir}).Findings).To(gomega.HaveExactElements(gomega.And(
+		gomega.HaveField("Path", "spec.cache.zone"), gomega.HaveField("Fix", "// +k8s:update=NoUnset"))))
+}
+
 func TestOwnAPIIsClean(t *testing.T) {
 	g := gomega.NewWithT(t)
 	r := run(t, project.Request{Dir: filepath.Clean(fixture.Root())})

@@ -140,6 +140,11 @@ func (s search) bypass(field *model.Node, change synth.Judged) (f report.Finding
 	if direct.Admitted() || slices.ContainsFunc(direct.Causes, refusal.Cause.RuleFailed) {
 		return f, false
 	}
+	// A field that only switches the rule on may differ too, and is free to.
+	alone := at.Set(placed.Old, value).(request.Object)
+	if server.Replace(stored.Stored, alone, inStatus).Admitted() {
+		return f, false
+	}
 	for _, removed := range removable(field) {
 		for _, via := range s.without(removed, at[:len(removed.Path)], placed.Old) {
 			first := server.Replace(stored.Stored, via, inStatus)
