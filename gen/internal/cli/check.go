@@ -19,6 +19,7 @@ type checkFlags struct {
 	req       project.Request
 	format    *format
 	allPlaces bool
+	waived    bool
 }
 
 func checkCommand() *cobra.Command {
@@ -42,13 +43,14 @@ emits, where a crdsmith.yaml covers the package; else what controller-gen emits.
 	cmd.Flags().StringVar(&f.req.MinKubernetesVersion, "min-kubernetes-version", "",
 		"the oldest release that the CRDs are for (default: as in crdsmith.yaml, or "+release.Oldest.String()+")")
 	cmd.Flags().BoolVar(&f.allPlaces, "all", false, "in text, list every place of each problem")
+	cmd.Flags().BoolVar(&f.waived, "sarif-waived", false, "in SARIF, list waived findings as suppressed results")
 	return cmd
 }
 
 func listRules() string {
 	var list strings.Builder
 	for _, rule := range all.Rules {
-		fmt.Fprintf(&list, "  %-12s %s\n", rule.Name, rule.Summary)
+		fmt.Fprintf(&list, "  %-13s %s\n", rule.Name, rule.Summary)
 	}
 	return list.String()
 }
@@ -73,10 +75,12 @@ func (f *checkFlags) run(cmd *cobra.Command, patterns []string) error {
 	if err != nil {
 		return err
 	}
-	switch out := cmd.OutOrStdout(); f.format.name {
-	case "json":
+	switch out := cmd.OutOrStdout(); {
+	case f.format.name == "json":
 		err = r.WriteJSON(out)
-	case "sarif":
+	case f.format.name == "sarif" && f.waived:
+		err = r.WriteSARIFWithWaived(out, version.String())
+	case f.format.name == "sarif":
 		err = r.WriteSARIF(out, version.String())
 	default:
 		err = r.WriteText(out, f.allPlaces)

@@ -18,8 +18,8 @@ type Report struct {
 	Skipped []string
 }
 
-// Rule describes a sort of finding in one sentence.
-type Rule struct{ Name, Summary string }
+// Rule describes a sort of finding in one sentence, and by examples if it has any.
+type Rule struct{ Name, Summary, Examples string }
 
 // Field is the verdict on one leaf.
 type Field struct {

@@ -25,9 +25,9 @@ func example(t *testing.T) *Report {
 	}
 	size, count := Place{"Widget", "v1", "spec.size"}, Place{"Widget", "v1", "spec.count"}
 	r := &Report{
-		Rules: []Rule{{"grave", "It breaks."}, {"mild", "It bends."}},
+		Rules: []Rule{{"grave", "It breaks.", "a{2}"}, {"mild", "It bends.", ""}},
 		Findings: List{
-			{Rule: "grave", Severity: Warning, Pos: line(1), Message: "see [this](that)"},
+			{Rule: "grave", Severity: Warning, Pos: line(1), Message: "see [this](that){3}"},
 			{Rule: "mild", Pos: line(1), Place: count, Message: "bent", Remedy: Remedy{Fix: "straighten it"}},
 			{Rule: "grave", Pos: line(3), Place: count, Message: "-1 <= 0", Cause: "uint"},
 			{
@@ -61,7 +61,7 @@ my types.go:1:2: [mild] Widget v1 spec.count: bent
     1 | // +minimum=-1
     fix: straighten it
 
-my types.go:1:2: warning: [grave] see [this](that)
+my types.go:1:2: warning: [grave] see [this](that){3}
     1 | // +minimum=-1
 
 tested, not proved: custom
@@ -122,15 +122,20 @@ func TestSARIF(t *testing.T) {
 	var log sarifLog
 	g.Expect(json.Unmarshal([]byte(out.String()), &log)).To(gomega.Succeed())
 	run := log.Runs[0]
-	g.Expect(run.Tool.Driver.Rules).To(gomega.Equal([]sarifRule{
-		{"grave", sarifText{"It breaks."}}, {"mild", sarifText{"It bends."}},
-	}))
-	g.Expect(run.Results).To(gomega.HaveLen(5))
+	g.Expect(run.Tool.Driver.Rules).To(gomega.HaveLen(2))
+	g.Expect(run.Tool.Driver.Rules[0].FullDescription.Text).To(gomega.Equal("It breaks. Examples: a{{2}}."))
+	g.Expect(run.Tool.Driver.Rules[1].Help.Text).To(gomega.HavePrefix("It bends. The message"))
+	g.Expect(run.Results).To(gomega.HaveLen(4), "the waived finding is left out")
+	g.Expect(run.Results[0].PartialFingerprints).To(gomega.HaveKey("primaryLocationLineHash"))
 	g.Expect(run.Results[0].Locations[0].PhysicalLocation.ArtifactLocation.URI).To(gomega.Equal("my%20types.go"))
 	g.Expect(run.Results[0].PartialFingerprints).NotTo(gomega.Equal(run.Results[1].PartialFingerprints))
 	g.Expect(run.Results[3].Level).To(gomega.Equal(Warning))
-	g.Expect(run.Results[3].Message.Text).To(gomega.Equal(`see [this\](that)`))
-	g.Expect(run.Results[4].Suppressions).To(gomega.Equal([]sarifSuppression{{"external", "on purpose"}}))
+	g.Expect(run.Results[3].Message.Text).To(gomega.Equal(`see [this\](that){{3}}`))
+
+	out.Reset()
+	g.Expect(example(t).WriteSARIFWithWaived(&out, "v1.2.3")).To(gomega.Succeed())
+	g.Expect(json.Unmarshal([]byte(out.String()), &log)).To(gomega.Succeed())
+	g.Expect(log.Runs[0].Results[4].Suppressions).To(gomega.Equal([]sarifSuppression{{"external", "on purpose"}}))
 }
 
 func TestListPrintsInSourceOrderWithoutRepeats(t *testing.T) {

@@ -33,6 +33,8 @@ type (
 	sarifRule struct {
 		ID               string    `json:"id"`
 		ShortDescription sarifText `json:"shortDescription"`
+		FullDescription  sarifText `json:"fullDescription"`
+		Help             sarifText `json:"help"`
 	}
 	sarifText struct {
 		Text string `json:"text"`
@@ -63,18 +65,52 @@ type (
 	}
 )
 
-// WriteSARIF writes each finding as a result, and each waived one as a suppressed result.
+const placeFingerprint = "place/v1"
+
+// sarifEscapes keeps text from being read as a placeholder, such as {3}, or as a link, such as [text](target).
+var sarifEscapes = strings.NewReplacer("{", "{{", "}", "}}", "](", `\](`)
+
+func plainText(text string) sarifText { return sarifText{sarifEscapes.Replace(text)} }
+
+// WriteSARIF writes each finding as a result. It leaves the waived ones out, since GitHub opens an
+// alert for a suppressed result too.
 func (r *Report) WriteSARIF(w io.Writer, toolVersion string) error {
+	return r.writeSARIF(w, toolVersion, r.Findings)
+}
+
+// WriteSARIFWithWaived is WriteSARIF, with each waived finding as a suppressed result.
+func (r *Report) WriteSARIFWithWaived(w io.Writer, toolVersion string) error {
+	return r.writeSARIF(w, toolVersion, slices.Concat(r.Findings, r.Waived))
+}
+
+func (r *Report) writeSARIF(w io.Writer, toolVersion string, findings List) error {
 	run := sarifRun{Results: []sarifResult{}, Properties: r.Summary()}
 	run.Tool.Driver = sarifDriver{Name: "crdsmith", Version: toolVersion}
 	for _, rule := range r.Rules {
-		run.Tool.Driver.Rules = append(run.Tool.Driver.Rules, sarifRule{rule.Name, sarifText{rule.Summary}})
+		run.Tool.Driver.Rules = append(run.Tool.Driver.Rules, rule.sarif())
 	}
-	for _, f := range slices.Concat(r.Findings, r.Waived) {
-		run.Results = append(run.Results, f.sarif())
+	seen := map[string]int{}
+	for _, f := range findings {
+		result := f.sarif()
+		// GitHub reads only this fingerprint, and makes one alert of the results that share it.
+		identity := result.PartialFingerprints[placeFingerprint]
+		seen[identity]++
+		result.PartialFingerprints["primaryLocationLineHash"] = fmt.Sprint(identity, ":", seen[identity])
+		run.Results = append(run.Results, result)
 	}
 	const schema = "https://json.schemastore.org/sarif-2.1.0.json"
 	return WriteJSON(w, sarifLog{Schema: schema, Version: "2.1.0", Runs: []sarifRun{run}})
+}
+
+func (r Rule) sarif() sarifRule {
+	full := r.Summary
+	if r.Examples != "" {
+		full += " Examples: " + r.Examples + "."
+	}
+	return sarifRule{
+		ID: r.Name, ShortDescription: plainText(r.Summary), FullDescription: plainText(full),
+		Help: plainText(full + " The message of each result says what to change."),
+	}
 }
 
 func (f Finding) sarif() sarifResult {
@@ -86,9 +122,8 @@ func (f Finding) sarif() sarifResult {
 	identity := sha256.Sum256([]byte(strings.Join([]string{f.Rule, f.Label(), f.Cause}, "\n")))
 	result := sarifResult{
 		RuleID: f.Rule, Level: f.Severity, Locations: sarifLocations(f.Pos), Properties: f.JSON(),
-		// SARIF reads [text](target) in a message as a link.
-		Message:             sarifText{strings.ReplaceAll(message, "](", `\](`)},
-		PartialFingerprints: map[string]string{"place/v1": fmt.Sprintf("%.16x", identity)},
+		Message:             plainText(message),
+		PartialFingerprints: map[string]string{placeFingerprint: fmt.Sprintf("%.16x", identity)},
 	}
 	if f.Reason != "" {
 		result.Suppressions = []sarifSuppression{{Kind: "external", Justification: f.Reason}}

@@ -21,7 +21,7 @@ type Rule struct {
 	Name string
 	// Summary is one plain sentence, for the help, SARIF and the docs.
 	Summary string
-	// Examples are for the table in docs/check.md, in Markdown.
+	// Examples are for SARIF and the table in docs/check.md, in Markdown.
 	Examples string
 
 	Needs Needs
@@ -49,7 +49,7 @@ const (
 // Describe returns what a report says of each rule.
 func Describe(list []*Rule) (described []report.Rule) {
 	for _, rule := range list {
-		described = append(described, report.Rule{Name: rule.Name, Summary: rule.Summary})
+		described = append(described, report.Rule{Name: rule.Name, Summary: rule.Summary, Examples: rule.Examples})
 	}
 	return described
 }

@@ -18,7 +18,7 @@ import (
 var UnusedWaiver = &Rule{
 	Name:     "waiver",
 	Summary:  "A waiver matches no finding.",
-	Examples: "a [waiver](#waivers) whose fault is mended, or that names no rule in this table",
+	Examples: "a waiver whose fault is mended, or that names an unknown rule",
 }
 
 // waive splits the findings by whether a waiver covers them, and adds one for each waiver that covers none.
