@@ -133,6 +133,8 @@ func (b *builder) bindAll(crds []*apiextv1.CustomResourceDefinition) *model.API 
 			continue
 		}
 		kind.Package = &model.Package{Path: pkg.PkgPath, Name: pkg.Name, Dir: pkg.Dir}
+		kind.Package.Registrations = b.prog.Registrations(pkg)
+		kind.Markers = b.markersOn(obj)
 		kind.Root.Pos = b.prog.Fset.Position(obj.Pos())
 		b.bind(kind.Root, &model.Go{Type: obj.Type()}, nil)
 		for node := range kind.Root.All() {

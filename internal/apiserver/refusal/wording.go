@@ -192,5 +192,10 @@ func ReservedWord(compileError string) (word string, ok bool) {
 	return match[1], true
 }
 
+// IsRuleVerdict reports whether the detail of an error says that a rule does not compile, or costs too much.
+func IsRuleVerdict(detail string) bool {
+	return strings.Contains(detail, "compilation failed") || strings.Contains(detail, "exceeds budget")
+}
+
 // IsTotalCost reports whether the detail of an error is about the estimated cost of all of a schema's rules together.
 func IsTotalCost(detail string) bool { return strings.Contains(detail, "cost total") }

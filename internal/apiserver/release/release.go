@@ -40,6 +40,36 @@ const (
 	NameFormats
 	// NumberFormats means that the formats int32 and float are enforced, and that 30.000000000000004 is no integer.
 	NumberFormats
+	// SelectableFields means that a CRD keeps its selectableFields. Before, they are dropped in silence.
+	SelectableFields
+
+	// What a CEL rule may say. Libraries that Kubernetes itself adds go by CompatibilityVersion. These
+	// came with a newer cel-go, which that does not choose.
+
+	// OptionalTypeName means that a rule may name the type optional_type.
+	OptionalTypeName
+	// ChainedOptMap means that optMap and optFlatMap may follow each other, or map, filter or an empty literal.
+	ChainedOptMap
+	// OptionalLists means that a rule may call first, last, unwrapOpt and optional.unwrap.
+	OptionalLists
+	// QuotedFields means that a rule may put a field's name in backquotes.
+	QuotedFields
+	// FormatChecks means that a rule does not compile if its format string does not fit the arguments.
+	FormatChecks
+	// NoDurationOfInt means that duration(5) does not compile.
+	NoDurationOfInt
+
+	// What a CEL rule is estimated to cost, beside IntOrStringCost.
+
+	// EqualityCost means that == on quantities, URLs and addresses has a bounded estimate.
+	EqualityCost
+	// TrackedSizes means that the estimate follows sizes through dyn, literals and optional scalars. It
+	// also stops taking the variable of optMap for self, so that one has no bound any more.
+	TrackedSizes
+	// NameCost means that metadata.name counts as 253 characters, and not as a whole request.
+	NameCost
+	// GlobalMatchesCost means that matches(a, b) costs as much as a.matches(b), and not 1.
+	GlobalMatchesCost
 )
 
 var since = [...]Release{
@@ -50,6 +80,19 @@ var since = [...]Release{
 	StringOnlyFormats:  34,
 	NameFormats:        35,
 	NumberFormats:      36,
+	SelectableFields:   31,
+
+	OptionalTypeName: 31,
+	ChainedOptMap:    32,
+	OptionalLists:    33,
+	QuotedFields:     37,
+	FormatChecks:     31,
+	NoDurationOfInt:  37,
+
+	EqualityCost:      32,
+	TrackedSizes:      33,
+	NameCost:          37,
+	GlobalMatchesCost: 37,
 }
 
 // Since returns the first release that has the feature.

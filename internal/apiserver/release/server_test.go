@@ -77,12 +77,36 @@ func (s server) refuses(spec string) bool {
 
 // installs reports whether the server takes a CRD whose spec has the given schema.
 func (s server) installs(schema string) bool {
-	crd := widget.Spec(schema)
+	_, err := s.tryCRD(widget.Spec(schema))
+	return s.admitted(err)
+}
+
+// tryCRD returns what the server would store of a CRD.
+func (s server) tryCRD(crd *apiextv1.CustomResourceDefinition) (*apiextv1.CustomResourceDefinition, error) {
 	crd.Name = "gadgets.example.com"
 	crd.Spec.Names = apiextv1.CustomResourceDefinitionNames{Kind: "Gadget", Plural: "gadgets"}
 	dryRun := metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}}
-	_, err := s.crds.ApiextensionsV1().CustomResourceDefinitions().Create(s.t.Context(), crd, dryRun)
-	return s.admitted(err)
+	return s.crds.ApiextensionsV1().CustomResourceDefinitions().Create(s.t.Context(), crd, dryRun)
+}
+
+// takes reports whether the server takes a rule on an embedded resource with a short and a long string, and a list.
+func (s server) takes(rule string) bool {
+	return s.installs(`{type: object, x-kubernetes-embedded-resource: true, properties: {
+    short: {type: string, maxLength: 8}, long: {type: string}, count: {type: integer},
+    list: {type: array, maxItems: 100, items: {type: string, maxLength: 8}}},
+    x-kubernetes-validations: [{rule: "` + rule + `"}]}`)
+}
+
+// taking and refusing observe a feature by one rule. The server has to take control, which is much like it.
+func taking(rule, control string) func(server) bool {
+	return func(s server) bool {
+		s.Expect(s.takes(control)).To(gomega.BeTrue(), control)
+		return s.takes(rule)
+	}
+}
+
+func refusing(rule, control string) func(server) bool {
+	return func(s server) bool { return !taking(rule, control)(s) }
 }
 
 // writeStatus stores a spec, valid or not, and then writes a status through v1.
@@ -134,6 +158,39 @@ var observations = []struct {
 		return s.refuses("{addresses: 10.0.0.1}")
 	}},
 	{"float", release.NumberFormats, func(s server) bool { return s.refuses("{ratio: 1.0e+39}") }},
+	{"a selectable field", release.SelectableFields, func(s server) bool {
+		crd := widget.Spec("{type: string}")
+		crd.Spec.Versions[0].SelectableFields = []apiextv1.SelectableField{{JSONPath: ".spec"}}
+		stored, err := s.tryCRD(crd)
+		s.Expect(err).NotTo(gomega.HaveOccurred())
+		return len(stored.Spec.Versions[0].SelectableFields) > 0
+	}},
+
+	{"optional_type", release.OptionalTypeName, taking("type(self.?short) == optional_type", "self.?short.hasValue()")},
+	{"optMap after optMap", release.ChainedOptMap,
+		taking("self.?count.optMap(x, x).optMap(x, x).hasValue()", "self.?count.optMap(x, x).hasValue()")},
+	{"optMap after filter", release.ChainedOptMap,
+		taking("[1].filter(x, true)[?0].optMap(x, x).hasValue()", "[1][?0].optMap(x, x).hasValue()")},
+	{"first", release.OptionalLists, taking("self.list.first().hasValue()", "self.list[?0].hasValue()")},
+	{"last", release.OptionalLists, taking("self.list.last().hasValue()", "self.list[?0].hasValue()")},
+	{"unwrap", release.OptionalLists, taking("size(optional.unwrap([self.?short])) > 0", "size([?self.?short]) > 0")},
+	{"unwrapOpt", release.OptionalLists, taking("size([self.?short].unwrapOpt()) > 0", "size([?self.?short]) > 0")},
+	{"backquotes", release.QuotedFields, taking("has(self.`short`)", "has(self.short)")},
+	{"a format string", release.FormatChecks, refusing("'%d %d'.format([1]) != ''", "'%d'.format([1]) != ''")},
+	{"duration of an int", release.NoDurationOfInt,
+		refusing("duration(self.count) > duration('1s')", "duration(self.short) > duration('1s')")},
+
+	{"== on quantities", release.EqualityCost,
+		taking("quantity(self.short) == quantity('1')", "quantity(self.short).compareTo(quantity('1')) == 0")},
+	{"== on URLs", release.EqualityCost, taking("url(self.short) == url('/a')", "url(self.short).getHost() == 'a'")},
+	{"== on optional integers", release.TrackedSizes, taking("self.?count == optional.of(1)", "self.count == 1")},
+	{"a size through dyn", release.TrackedSizes, taking("dyn(self.short).contains('a')", "self.short.contains('a')")},
+	{"the variable of optMap", release.TrackedSizes,
+		refusing("self.?short.optMap(x, x.contains('a')).hasValue()", "self.?short.optMap(x, x == 'a').hasValue()")},
+	{"the length of a name", release.NameCost,
+		taking("self.list.all(x, self.metadata.name.contains(x))", "self.list.all(x, self.short.contains(x))")},
+	{"matches as a function", release.GlobalMatchesCost,
+		refusing("self.list.all(x, matches(self.long, x))", "self.list.all(x, matches(self.short, x))")},
 }
 
 func TestTheServerDoesWhatTheTableSays(t *testing.T) {
@@ -146,6 +203,18 @@ func TestTheServerDoesWhatTheTableSays(t *testing.T) {
 		})
 	}
 	gomega.NewWithT(t).Expect(observed).To(gomega.HaveLen(release.FeatureCount))
+}
+
+func TestTheServerHasTheLibrariesOfItsCompatibilityVersion(t *testing.T) {
+	s := connect(t)
+	env := environment.MustBaseEnvSet(s.release.CompatibilityVersion()).NewExpressionsEnv()
+	for _, rule := range []string{
+		"sets.contains([1], [1])", "isIP('::1')", "isCIDR('::/0')", "format.named('uri').hasValue()",
+		"[1].all(i, x, i < x)", "isSemver('1.0.0')", "[1].distinct() == [1]", "[1].includes(1)", "'a'.reverse() == 'a'",
+	} {
+		_, issues := env.Compile(rule)
+		s.Expect(s.takes(rule)).To(gomega.Equal(issues.Err() == nil), "%s on Kubernetes %s", rule, s.release)
+	}
 }
 
 func TestNewestIsTheLinkedRelease(t *testing.T) {

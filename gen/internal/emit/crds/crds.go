@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"slices"
 
 	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"sigs.k8s.io/yaml"
@@ -36,6 +37,11 @@ func run(_ context.Context, pass *emit.Pass) (output.Files, error) {
 		}
 		if pass.Config.Harden {
 			manifest = quoteEqualsSigns(manifest)
+		}
+		// The rule install explains this, but it can be waived.
+		if slices.Contains(names, fileName(crd)) {
+			pass.Problems.Errorf(pass.Config.Pos(), "two kinds have the CRD %s; give one of them another plural, "+
+				"with +kubebuilder:resource:path", crd.Name)
 		}
 		files[out.CRDs[0].Dir.Join(fileName(crd))] = manifest
 		names = append(names, fileName(crd))

@@ -4,6 +4,7 @@ package all
 import (
 	"github.com/crdsmith/crdsmith/gen/internal/rules"
 	"github.com/crdsmith/crdsmith/gen/internal/rules/celerror"
+	"github.com/crdsmith/crdsmith/gen/internal/rules/deadpath"
 	"github.com/crdsmith/crdsmith/gen/internal/rules/enum"
 	"github.com/crdsmith/crdsmith/gen/internal/rules/format"
 	"github.com/crdsmith/crdsmith/gen/internal/rules/immutable"
@@ -27,6 +28,7 @@ var Rules = []*rules.Rule{
 	pattern.Rule,
 	enum.Rule,
 	format.Rule,
+	deadpath.Rule,
 	install.Rule,
 	rules.UnusedWaiver,
 }

@@ -1,6 +1,7 @@
 package install
 
 import (
+	"fmt"
 	"go/token"
 	"go/types"
 	"strings"
@@ -8,12 +9,14 @@ import (
 
 	"github.com/onsi/gomega"
 	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
 	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/rules"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 	"github.com/crdsmith/crdsmith/internal/apiserver/release"
+	"github.com/crdsmith/crdsmith/internal/testing/widget"
 )
 
 // find runs the rule on a CRD whose second version has the given schema at spec.
@@ -32,7 +35,12 @@ spec:
 	if err != nil {
 		t.Fatal(err)
 	}
-	api := model.FromCRDs(crd)
+	return findIn(t, r, crd)
+}
+
+func findIn(t *testing.T, r release.Release, crds ...*apiextv1.CustomResourceDefinition) report.List {
+	t.Helper()
+	api := model.FromCRDs(crds...)
 	for _, kind := range api.Kinds {
 		kind.Package, kind.Root.Go = &model.Package{}, &model.Go{Type: types.NewStruct(nil, nil)}
 	}
@@ -49,6 +57,11 @@ func TestEachProblemIsExplainedOnce(t *testing.T) {
 		x-kubernetes-validations: [{rule: "self.namespace != ''"}]`
 	const port = `type: array, maxItems: 100, items: {x-kubernetes-int-or-string: true, maxLength: 10,
 		x-kubernetes-validations: [{rule: "type(self) == int || self.matches('^[0-9]+%$')"}]}`
+	withRule := func(rule string) string {
+		return `type: object, x-kubernetes-embedded-resource: true, x-kubernetes-validations: [{rule: "` + rule + `"}],
+		properties: {text: {type: string, maxLength: 8},
+		  list: {type: array, maxItems: 100, items: {type: string, maxLength: 8}}}`
+	}
 	for name, test := range map[string]struct {
 		release                  release.Release
 		spec, path, message, fix string
@@ -83,6 +96,33 @@ func TestEachProblemIsExplainedOnce(t *testing.T) {
 			spec: port, path: "spec[*]", message: "counts only from Kubernetes 1.34", fix: "use +crdsmith:at=[*] ",
 		},
 		"an int-or-string on a newer release": {release: release.IntOrStringCost.Since(), spec: port},
+		"a function of a newer cel-go": {
+			spec: withRule("self.list.last().hasValue()"), path: "spec",
+			message: "compiles from Kubernetes 1.33", fix: `set minKubernetesVersion to "1.33"`,
+		},
+		"a library of a newer release": {
+			spec: withRule("isIP(self.text)"), path: "spec", message: "compiles from Kubernetes 1.31", fix: "reword",
+		},
+		"what only older releases compile": {
+			spec: withRule("'%d'.format([self.text]) != ''"), path: "spec",
+			message: "on Kubernetes 1.31, compilation failed", fix: "correct or delete the marker",
+		},
+		"== on quantities": {
+			spec: withRule("quantity(self.text) == quantity('1')"), path: "spec",
+			message: "budget of Kubernetes 1.30; == on quantities", fix: "a.compareTo(b) == 0",
+		},
+		"a name in a loop": {
+			spec: withRule("self.list.all(x, self.metadata.name.contains(x))"), path: "spec",
+			message: "3 MiB long before Kubernetes 1.37", fix: "outside any loop",
+		},
+		"a rule that is costly only on newer releases": {
+			spec: withRule("self.?text.optMap(x, x.matches('^a+$')).orValue(true)"), path: "spec",
+			message: "budget of Kubernetes 1.33; the variable of optMap", fix: "has()",
+		},
+		"bounds that cross": {
+			spec: `type: string, minLength: 3, maxLength: 2`, path: "spec",
+			message: "so no value is admitted", fix: "correct or delete the marker",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			g := gomega.NewWithT(t)
@@ -110,4 +150,21 @@ func TestLargeCRDIsAWarning(t *testing.T) {
 	found := find(t, release.Oldest, "example.com", "type: string, description: "+strings.Repeat("a", 256<<10))
 	g.Expect(found).To(gomega.ConsistOf(gomega.HaveField("Message", gomega.ContainSubstring("takes 256 KiB"))))
 	g.Expect(found.HasErrors()).To(gomega.BeFalse())
+}
+
+func TestCRDTooLargeForEtcdIsAnError(t *testing.T) {
+	g := gomega.NewWithT(t)
+	s := startServer(t)
+	for size, fits := range map[int]bool{1530 << 10: true, 1536 << 10: false} {
+		crd := widget.Spec("{type: string, description: " + strings.Repeat("a", size) + "}")
+		found := findIn(t, s.release, crd)
+		g.Expect(found).To(gomega.HaveLen(1))
+		g.Expect(found.HasErrors()).To(gomega.Equal(!fits))
+		g.Expect(strings.Contains(found[0].Message, "--server-side")).To(gomega.Equal(fits))
+
+		crd.Spec.Group = fmt.Sprint("size", size, ".example.com")
+		crd.Name = "widgets." + crd.Spec.Group
+		_, err := s.crds.Create(t.Context(), crd, metav1.CreateOptions{})
+		g.Expect(err == nil).To(gomega.Equal(fits), "%d bytes: %v", size, err)
+	}
 }

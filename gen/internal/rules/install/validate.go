@@ -58,7 +58,7 @@ var (
 	listIndex    = regexp.MustCompile(`\[\d+\]`)
 	keywordField = regexp.MustCompile(`^[\w-]+`)
 	ruleField    = regexp.MustCompile(`^x-kubernetes-validations\[(\d+)\]\.?(.*)`)
-	columnField  = regexp.MustCompile(`additionalPrinterColumns\[(\d+)\]`)
+	listedField  = regexp.MustCompile(`(additionalPrinterColumns|selectableFields)\[(\d+)\]`)
 )
 
 // explain traces an error to its marker. The error is at rest in the schema of n, or outside any
@@ -128,14 +128,16 @@ func explainOutsideSchema(v *rules.Version, err *field.Error) problem {
 		const annotation = apiextv1.KubeAPIApprovedAnnotation + "=unapproved, or the URL of the approval"
 		p.remedy = v.Site(v.Root).Markers(`+kubebuilder:metadata:annotations="` + annotation + `"`)
 	}
-	if m := columnField.FindStringSubmatch(err.Field); m != nil {
-		var columns []model.Marker
-		for _, column := range model.Markers[crdmarkers.PrintColumn](v.Root) {
-			columns = append(columns, column)
+	if m := listedField.FindStringSubmatch(err.Field); m != nil {
+		i, _ := strconv.Atoi(m[2])
+		if m[1] == "selectableFields" {
+			p.pos = model.MarkerPos[crdmarkers.SelectableField](v.Kind, i)
+		} else {
+			p.pos = model.MarkerPos[crdmarkers.PrintColumn](v.Kind, i)
 		}
-		if i, _ := strconv.Atoi(m[1]); i < len(columns) {
-			p.pos = columns[i].Pos
-		}
+	}
+	if strings.Contains(err.Field, "subresources.scale") {
+		p.pos = model.MarkerPos[crdmarkers.SubresourceScale](v.Kind, 0)
 	}
 	return p
 }

@@ -22,7 +22,8 @@ import (
 type Index struct {
 	// Problems are markers that do not parse, or that stand where they have no effect.
 	Problems report.List
-	// Misspelt are the undefined markers under +kubebuilder:, which controller-gen ignores.
+	// Misspelt are the undefined markers under +kubebuilder:, which controller-gen ignores, and those
+	// that it reads otherwise than they were meant.
 	Misspelt report.List
 	// BadTags are the tags that do not parse or that stand in the wrong place, which controller-gen also ignores.
 	BadTags report.List
@@ -185,6 +186,7 @@ func (x *Index) read(comments []*ast.Comment, target markers.TargetType) []model
 			continue
 		}
 		m.FurtherLines = x.furtherLines(c)
+		x.Misspelt = append(x.Misspelt, misread(c, m, found)...)
 		found = append(found, m)
 	}
 	return slices.Clip(found)

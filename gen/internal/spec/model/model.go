@@ -42,6 +42,15 @@ type Package struct {
 	Path string // import path
 	Name string
 	Dir  string // absolute
+	// Registrations are the variables by which the package tells Go clients its group and version.
+	Registrations []Registration
+}
+
+// Registration is a variable such as SchemeGroupVersion. A part that is no constant is empty.
+type Registration struct {
+	Name string
+	Pos  token.Position
+	schema.GroupVersion
 }
 
 // Kind is one version of one CRD.
@@ -59,6 +68,22 @@ type Kind struct {
 	Root  *Node
 	// Package declares the Go type called Name. It is nil for a bare CRD.
 	Package *Package
+	// Markers stand on that type itself. Unlike those of Root, none is inherited.
+	Markers []Marker
+}
+
+// MarkerPos returns where the kind's marker number i of type T is, or no position if it has none such.
+func MarkerPos[T any](k *Kind, i int) token.Position {
+	for _, m := range k.Markers {
+		if _, ok := m.Value.(T); !ok {
+			continue
+		}
+		if i == 0 {
+			return m.Pos
+		}
+		i--
+	}
+	return token.Position{}
 }
 
 // GVK returns the kind's group, version and name.
