@@ -46,6 +46,7 @@ func run(pass *rules.Pass) {
 			v.Judge(n, verdictWithoutGo(n))
 		}
 	}
+	checkAcrossVersions(pass)
 }
 
 // isServersOwn reports whether n is part of the metadata, and the server has decoded it into the same Go type.

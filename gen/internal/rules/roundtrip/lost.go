@@ -18,6 +18,9 @@ import (
 
 // This file has the data that one side has room for and the other has not.
 
+// unknownField is a name that no schema is likely to have.
+const unknownField = "unknownField"
+
 // checkUnknownToGo reports a property that the Go struct has no field for.
 func checkUnknownToGo(v *rules.Version, n *model.Node) {
 	if n.Parent.Go == nil || n.Name == model.Each || !known.For(n.Parent).Objects {
@@ -48,7 +51,6 @@ func checkUnknownToGo(v *rules.Version, n *model.Node) {
 
 // checkUndescribed reports a field that the server keeps although no property names it, and that Go drops.
 func checkUndescribed(v *rules.Version, n *model.Node) {
-	const unknown = "unknownField"
 	_, isMap := n.Go.Base().Underlying().(*types.Map)
 	decoder := known.For(n)
 	if n.Schema.Type != "object" && n.Schema.Type != "" || decoder.Raw || isMap && !decoder.Custom {
@@ -57,9 +59,9 @@ func checkUndescribed(v *rules.Version, n *model.Node) {
 	kept := map[string]known.Value{}
 	switch {
 	case n.IsMap() && !isMap:
-		kept[unknown] = v.Builder.Value(n.Elem)
+		kept[unknownField] = v.Builder.Value(n.Elem)
 	case v.KeepsUnknown(n):
-		kept[unknown] = "a"
+		kept[unknownField] = "a"
 	}
 	if n.Schema.XEmbeddedResource {
 		kept["apiVersion"], kept["kind"], kept["metadata"] = "v1", "ConfigMap", map[string]known.Value{"name": "a"}

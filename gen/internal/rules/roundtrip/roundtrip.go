@@ -40,6 +40,9 @@ var Rule = &rules.Rule{
 }
 
 func run(pass *rules.Pass) {
+	for _, v := range pass.Versions {
+		checkOtherVersions(v)
+	}
 	for v, n := range pass.Nodes() {
 		switch {
 		case n.InMeta():

@@ -1,6 +1,7 @@
 package decoding
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -8,6 +9,7 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/gotype/probe"
 	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/rules"
+	"github.com/crdsmith/crdsmith/gen/internal/rules/internal/fix"
 	"github.com/crdsmith/crdsmith/gen/internal/schema/synth"
 	"github.com/crdsmith/crdsmith/internal/text"
 )
@@ -35,14 +37,14 @@ func (r Reader) Check() {
 
 // findWitness describes the first failing value that is admitted in a whole manifest, and fails there too.
 func (r Reader) findWitness(a *analysis) (report.Finding, bool) {
-	v := r.Version
+	v, kind := r.Version, cmp.Or(r.Other, r.Version.Kind)
 	for i, failure := range a.failed {
 		admission, ok := r.admit(failure)
 		if !ok {
 			continue
 		}
 		// A decoder that hangs on a value hangs on the object, and it takes a second to see that again.
-		if r.IsParser || failure.Stuck() || v.Decoders.DecodeObject(v.Kind, admission.Stored).Failed() {
+		if r.IsParser || failure.Stuck() || v.Decoders.DecodeObject(kind, admission.Stored).Failed() {
 			f := report.Finding{
 				Message: r.describe(failure, admission),
 				Value:   report.Spell(failure.Value),
@@ -55,10 +57,27 @@ func (r Reader) findWitness(a *analysis) (report.Finding, bool) {
 				f.Cause = r.Decoder.Name + " on " + report.Quote(failure.Value)
 				f.Remedy = r.withGuard(a, r.remedy(a, failure.Value))
 			}
+			if r.Other != nil {
+				f = r.acrossVersions(f)
+			}
 			return f, true
 		}
 	}
 	return report.Finding{}, false
+}
+
+// acrossVersions rewords a finding about the Go type of another version.
+func (r Reader) acrossVersions(f report.Finding) report.Finding {
+	f.Cause += " in version " + r.Other.Version
+	f.Message = "nothing converts between the versions, so clients of " + r.Other.Version + " read this: " + f.Message
+	const advice = "give the field the same type and markers in each version, or implement conversion"
+	// A marker that suits the other Go type would then break this version's own.
+	if r.keepsUnknown || r.Other.Counterpart(r.Node).Schema.Type != r.Node.Schema.Type {
+		f.Remedy = r.Version.Site(r.Node).Waive(advice)
+	} else {
+		f.Remedy = fix.Advise(f.Remedy, "or "+advice)
+	}
+	return f
 }
 
 // otherWays returns an admitted value for each further way to fail: a refusal, a panic or a hang.

@@ -27,6 +27,9 @@ type Reader struct {
 	Run func(known.Value) rules.Answer
 	ID  string
 
+	// Other is set if the code is the Go type of another version than Version, and nothing converts between them.
+	Other *model.Kind
+
 	// Extra are candidates that the schema alone does not suggest.
 	Extra []known.Value
 	// keepsUnknown is set if the schema keeps values that it does not describe, and Go has types for them.
@@ -77,21 +80,27 @@ func (r Reader) Read(value known.Value) Reading {
 }
 
 // OwnType returns the reader that is the Go type of n.
-func OwnType(v *rules.Version, n *model.Node) Reader {
-	part, id := probe.PartOf(v.Kind, n)
+func OwnType(v *rules.Version, n *model.Node) Reader { return TypeIn(v, n, v.Kind, n) }
+
+// TypeIn returns the reader of the values at n that is the Go type of typed, a node of any version of the kind.
+func TypeIn(v *rules.Version, n *model.Node, version *model.Kind, typed *model.Node) Reader {
+	part, id := probe.PartOf(version, typed)
 	r := Reader{
-		Version: v, Node: n, Source: v.Source(n), Decoder: known.For(n), ID: id,
+		Version: v, Node: n, Source: v.Source(n), Decoder: known.For(typed), ID: id,
 		Run: func(value known.Value) rules.Answer { return v.Decoders.Decode(part, value) },
 	}
-	_, isBasic := n.Go.Base().Underlying().(*types.Basic)
-	if isBasic && n.Go.Quoted {
+	if version != v.Kind {
+		r.Other = version
+	}
+	_, isBasic := typed.Go.Base().Underlying().(*types.Basic)
+	if isBasic && typed.Go.Quoted {
 		r.Decoder = known.Custom(r.Decoder.Name + " with the string option")
 	}
 	switch {
 	case r.Decoder.Custom && !n.IsLeaf():
 		r.Extra = v.Builder.Values(n)
 	case !r.Decoder.Custom && !r.Decoder.Raw:
-		r.Extra = mistyped(v, n)
+		r.Extra = mistyped(v, n, typed)
 		r.keepsUnknown = r.Extra != nil
 	}
 	return r

@@ -9,10 +9,10 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 )
 
-// mistyped returns values of n that may be wrong for a part of its Go type which no node below n stands for.
-// It returns nil only if there is no such part, or the server stores nothing that would reach it.
-func mistyped(v *rules.Version, n *model.Node) (values []known.Value) {
-	switch t := n.Go.Base().Underlying().(type) {
+// mistyped returns values of n that may be wrong for a part of the Go type of typed which no node below n stands
+// for. It returns nil only if there is no such part, or the server stores nothing that would reach it.
+func mistyped(v *rules.Version, n, typed *model.Node) (values []known.Value) {
+	switch t := typed.Go.Base().Underlying().(type) {
 	case *types.Slice:
 		return mistypedItems(n, t.Elem())
 	case *types.Array:
@@ -20,7 +20,7 @@ func mistyped(v *rules.Version, n *model.Node) (values []known.Value) {
 	case *types.Map:
 		return mistypedEntries(v, n, t)
 	case *types.Struct:
-		if known.For(n).Objects {
+		if known.For(typed).Objects {
 			return mistypedFields(v, n, t)
 		}
 	}
