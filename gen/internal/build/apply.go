@@ -64,6 +64,10 @@ func (b *builder) apply(n *model.Node, m model.Marker, aimed bool) {
 		} else {
 			noteOrigins(n, m.Pos, change)
 		}
+		// The blank schema of noteOrigins has the type already.
+		if _, setsType := v.(crdmarkers.Type); setsType && !aimed {
+			n.SetOrigin(model.Setting{Keyword: "type"}, m.Pos)
+		}
 	}
 	if err != nil && b.constrain {
 		b.problems.Errorf(m.Pos, "+%s: %v", m.Name, err)
