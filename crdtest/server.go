@@ -30,7 +30,7 @@ type Server struct {
 // folders. It fails if there is no control plane, and says how to get one.
 // The server and its data go with the calling process, even if that is killed.
 func Start(crdPaths ...string) (*Server, error) {
-	dir, err := controlplane.Find()
+	apiserver, etcd, err := controlplane.Programs()
 	if err != nil {
 		return nil, err
 	}
@@ -47,16 +47,16 @@ func Start(crdPaths ...string) (*Server, error) {
 		ControlPlaneStartTimeout: 3 * time.Minute,
 		ControlPlaneStopTimeout:  time.Minute,
 	}
-	env.ControlPlane.GetAPIServer().Path = filepath.Join(dir, "kube-apiserver")
+	env.ControlPlane.GetAPIServer().Path = apiserver
 	env.ControlPlane.GetAPIServer().CertDir = filepath.Join(guard.Dir, "apiserver")
-	env.ControlPlane.Etcd = &envtest.Etcd{Path: filepath.Join(dir, "etcd"), DataDir: filepath.Join(guard.Dir, "etcd")}
+	env.ControlPlane.Etcd = &envtest.Etcd{Path: etcd, DataDir: filepath.Join(guard.Dir, "etcd")}
 	if err := os.Mkdir(env.ControlPlane.GetAPIServer().CertDir, 0o700); err != nil {
 		return nil, errors.Join(err, guard.Stop())
 	}
 	cfg, err := env.Start()
 	err = errors.Join(err, moveWebhookCertificates(&env.WebhookInstallOptions, guard.Dir))
 	if err != nil {
-		err = fmt.Errorf("starting the apiserver in %s: %w", dir, err)
+		err = fmt.Errorf("starting %s: %w", apiserver, err)
 		return nil, errors.Join(err, env.ControlPlane.Stop(), guard.Stop())
 	}
 	cfg.QPS = -1

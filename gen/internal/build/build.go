@@ -29,6 +29,7 @@ func API(prog *load.Program, cfg *config.Config) (*model.API, report.List) {
 	b.problems = append(b.problems, tagProblems...)
 	b.constrain, b.harden = true, cfg.Harden
 	b.restater.AliasMarkers = cfg.Harden
+	b.skipUnchosen(cfg)
 	api := b.bindAll(b.stockCRDs())
 	for _, kind := range api.Kinds {
 		if cfg.Harden {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"go/token"
 	"path"
-	"path/filepath"
 	"strings"
 	"unicode"
 
@@ -15,6 +14,7 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/gotype/probe"
 	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/gobuild"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/load"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 )
@@ -34,32 +34,21 @@ type Pass struct {
 	Probe func(context.Context) (*probe.Probe, error)
 	// Problems takes what the emitter finds wrong in the user's files. After an error nothing is written.
 	Problems report.List
-
-	// importPath is that of the folder that holds crdsmith.yaml.
-	importPath string
 }
 
-// NewPass reads the header file and the module path that cfg refers to.
+// NewPass reads the header file that cfg refers to.
 func NewPass(cfg *config.Config, prog *load.Program, api *model.API) (Pass, error) {
 	header, err := readHeader(cfg)
-	if err != nil {
-		return Pass{}, err
-	}
-	goMod, err := load.GoMod(cfg.Dir)
-	if err != nil {
-		return Pass{}, err
-	}
-	folder, err := filepath.Rel(filepath.Dir(goMod.Syntax.Name), cfg.Dir)
-	if err != nil {
-		return Pass{}, err
-	}
-	importPath := path.Join(goMod.Module.Mod.Path, filepath.ToSlash(folder))
-	return Pass{API: api, Config: cfg, Program: prog, Header: header, importPath: importPath}, nil
+	return Pass{API: api, Config: cfg, Program: prog, Header: header}, err
 }
 
-// ImportPath returns the import path of an output folder.
-func (p *Pass) ImportPath(folder config.Folder) string {
-	return path.Join(p.importPath, string(folder))
+// ImportPath returns the import path of an output folder. If it has none, that is among the problems.
+func (p *Pass) ImportPath(folder config.Folder) (importPath string, ok bool) {
+	importPath, err := gobuild.ImportPath(p.Config.Abs(folder))
+	if err != nil {
+		p.Problems.Errorf(p.Config.PosOfOutput(string(folder)), "Go code cannot be written to %s: %v", folder, err)
+	}
+	return importPath, err == nil
 }
 
 // Preamble returns the top of a Go file: the header and the stamp.

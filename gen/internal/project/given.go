@@ -13,7 +13,7 @@ import (
 
 // WithCRDs pairs given CRDs with the packages that patterns match in dir.
 func WithCRDs(cfg *config.Config, dir string, patterns []string, set *crdfile.Set) (*Project, error) {
-	prog, err := load.Packages(dir, patterns...)
+	prog, err := load.Tagged(cfg.BuildTags, dir, patterns...)
 	if err != nil {
 		return nil, err
 	}

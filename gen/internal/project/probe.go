@@ -52,7 +52,7 @@ func (p *Project) supplyDeepCopy(ctx context.Context) {
 }
 
 func (p *Project) buildProbe(ctx context.Context, parsers []probe.Symbol) (*probe.Probe, error) {
-	opts := probe.Options{Dir: p.Program.Dir, Parsers: parsers, Replaced: map[string][]byte{}}
+	opts := probe.Options{Go: p.Program.Go, Parsers: parsers, Replaced: map[string][]byte{}}
 	for _, kind := range p.Kinds {
 		if kind.Served && kind.Package != nil {
 			opts.Kinds = append(opts.Kinds, probe.KindSymbol(kind))

@@ -51,7 +51,7 @@ type Project struct {
 // Load reads the packages of a crdsmith.yaml, and builds the CRDs that generate emits. Source that
 // does not parse comes back as a report.List.
 func Load(cfg *config.Config) (*Project, error) {
-	prog, err := load.Packages(cfg.Dir, cfg.Packages...)
+	prog, err := load.Tagged(cfg.BuildTags, cfg.Dir, cfg.Packages...)
 	if err != nil {
 		return nil, err
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/build"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/crdfile"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/gobuild"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/load"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 )
@@ -75,11 +76,11 @@ func (req Request) config() (cfg *config.Config, found bool, err error) {
 
 // loadSome loads the packages that patterns match, which cfg may or may not cover.
 func loadSome(ctx context.Context, cfg *config.Config, dir string, patterns []string) (all []*Project, err error) {
-	covered, err := importPaths(ctx, cfg.Dir, cfg.Packages)
+	covered, err := importPaths(ctx, cfg, cfg.Dir, cfg.Packages)
 	if err != nil {
 		return nil, err
 	}
-	asked, err := importPaths(ctx, dir, patterns)
+	asked, err := importPaths(ctx, cfg, dir, patterns)
 	if err != nil {
 		return nil, err
 	}
@@ -109,8 +110,16 @@ func loadSome(ctx context.Context, cfg *config.Config, dir string, patterns []st
 	return all, nil
 }
 
-func importPaths(ctx context.Context, dir string, patterns []string) (paths []string, err error) {
-	found, err := packages.Load(&packages.Config{Context: ctx, Dir: dir, Mode: packages.NeedName}, patterns...)
+func importPaths(ctx context.Context, cfg *config.Config, dir string, patterns []string) (paths []string, err error) {
+	goCommand, err := gobuild.Resolve(dir, patterns, cfg.BuildTags)
+	if err != nil {
+		return nil, err
+	}
+	listing, err := goCommand.Config(ctx, packages.NeedName)
+	if err != nil {
+		return nil, err
+	}
+	found, err := packages.Load(listing, goCommand.Patterns...)
 	for _, pkg := range found {
 		paths = append(paths, pkg.ID)
 	}
@@ -118,7 +127,7 @@ func importPaths(ctx context.Context, dir string, patterns []string) (paths []st
 }
 
 func loadStock(cfg *config.Config, dir string, patterns []string) (*Project, error) {
-	prog, err := load.Packages(dir, patterns...)
+	prog, err := load.Tagged(cfg.BuildTags, dir, patterns...)
 	if err != nil {
 		return nil, err
 	}

@@ -99,6 +99,37 @@ func TestFindTakesTheOldestReleaseThatTheProjectSupports(t *testing.T) {
 	g.Expect(Find()).Error().To(gomega.MatchError(gomega.ContainSubstring("crdsmith.yaml: minKubernetesVersion")))
 }
 
+func TestASuiteInItsOwnModuleFollowsTheProject(t *testing.T) {
+	project, _, _ := emptyMachine(t)
+	install(t, project, "1.30.3")
+	want := install(t, project, "1.34.3")
+	write(t, filepath.Join("..", "crdsmith.yaml"), `minKubernetesVersion: "1.34"`)
+	write(t, "go.mod", "module example.com/suite")
+	gomega.NewWithT(t).Expect(Find()).To(gomega.Equal(want))
+}
+
+func TestVariablesNameSinglePrograms(t *testing.T) {
+	g := gomega.NewWithT(t)
+	project, _, _ := emptyMachine(t)
+	elsewhere := install(t, t.TempDir(), "1.31.0")
+	expect := func(apiserverDir, etcdDir string) {
+		apiserver, etcd, err := Programs()
+		g.Expect(err).To(gomega.Succeed())
+		g.Expect(apiserver).To(gomega.Equal(filepath.Join(apiserverDir, "kube-apiserver")))
+		g.Expect(etcd).To(gomega.Equal(filepath.Join(etcdDir, "etcd")))
+	}
+	t.Setenv("TEST_ASSET_KUBE_APISERVER", filepath.Join(elsewhere, "kube-apiserver"))
+	t.Setenv("TEST_ASSET_ETCD", filepath.Join(elsewhere, "etcd"))
+	expect(elsewhere, elsewhere)
+
+	t.Setenv("TEST_ASSET_ETCD", "")
+	expect(elsewhere, install(t, project, "1.34.3"))
+
+	t.Setenv("TEST_ASSET_ETCD", filepath.Join(elsewhere, "absent"))
+	_, _, err := Programs()
+	g.Expect(err).To(gomega.MatchError(gomega.HavePrefix("TEST_ASSET_ETCD names no program")))
+}
+
 func TestFailedBuildLeavesNothingToFind(t *testing.T) {
 	g := gomega.NewWithT(t)
 	_, cache, _ := emptyMachine(t)

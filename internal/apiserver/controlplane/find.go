@@ -58,12 +58,35 @@ func Find() (dir string, err error) {
 		ErrNotFound, oldest, strings.Join(stores, ", "), assetsVariable)
 }
 
+// Programs returns the paths of kube-apiserver and etcd. As for envtest, a variable that names one comes before Find.
+func Programs() (apiserver, etcd string, err error) {
+	apiserver, err = locate("kube-apiserver", "TEST_ASSET_KUBE_APISERVER")
+	if err != nil {
+		return "", "", err
+	}
+	etcd, err = locate("etcd", "TEST_ASSET_ETCD")
+	return apiserver, etcd, err
+}
+
+func locate(name, variable string) (string, error) {
+	named := os.Getenv(variable)
+	if named == "" {
+		dir, err := Find()
+		return filepath.Join(dir, name), err
+	}
+	found, err := exec.LookPath(named)
+	if err != nil {
+		return "", fmt.Errorf("%s names no program: %w", variable, err)
+	}
+	return filepath.Abs(found)
+}
+
 // stores lists the folders whose subfolders are named VERSION-GOOS-GOARCH.
 func stores() []string {
 	var dirs []string
 	// An API is often a nested module of the project that has the bin folder.
 	for _, dir := range enclosing() {
-		if isModule(dir) {
+		if isProject(dir) {
 			dirs = append(dirs, filepath.Join(dir, "bin", "k8s"))
 		}
 	}

@@ -25,13 +25,15 @@ func enclosing() (dirs []string) {
 	return dirs
 }
 
-// isModule reports whether dir is the root of a Go module.
-func isModule(dir string) bool {
-	_, err := os.Stat(filepath.Join(dir, "go.mod"))
-	return err == nil
+// isProject reports whether dir is the root of a Go module or of a workspace.
+func isProject(dir string) bool {
+	_, moduleErr := os.Stat(filepath.Join(dir, "go.mod"))
+	_, workErr := os.Stat(filepath.Join(dir, "go.work"))
+	return moduleErr == nil || workErr == nil
 }
 
-// oldestSupported returns the minKubernetesVersion of the nearest crdsmith.yaml within the module.
+// oldestSupported returns the minKubernetesVersion of the nearest crdsmith.yaml within the repository.
+// The suite or the API may be a module of its own.
 // It reads the key itself, since a suite must not import the toolkit.
 func oldestSupported() (release.Release, error) {
 	for _, dir := range enclosing() {
@@ -40,7 +42,7 @@ func oldestSupported() (release.Release, error) {
 			// Build has nothing later, and later releases are taken to behave as it does.
 			return min(oldest, release.Newest), err
 		}
-		if isModule(dir) {
+		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
 			break
 		}
 	}

@@ -60,6 +60,30 @@ func TestInit(t *testing.T) {
 				c.Output.CRDs[0].Dir, c.Output.Kustomization, c.Output.Embed = "config/crd/bases", false, false
 			},
 		},
+		"an API module, whose generators run in it": {
+			"-- apis/a/go.mod --\nmodule example.com/op/a\n-- apis/a/v1/t.go --\n" + group + kind +
+				"-- hack/head --\n-- Makefile --\ngen:\n" +
+				"\tcd apis/a; $(GEN) object:headerFile=../../hack/head output:crd:dir=../../kinds\n",
+			func(c *config.Config) {
+				c.Packages, c.Header = []string{"./apis/a/..."}, "hack/head"
+				c.Output.CRDs[0].Dir, c.Output.Kustomization, c.Output.Embed = "kinds", false, false
+			},
+		},
+		"two published clientsets": {
+			"-- api/a/v1/t.go --\n" + group + kind + "-- api/b/v1/t.go --\n" + group + kind +
+				"-- one/" + clientsetFile + " --\n-- one/listers/doc.go --\n-- two/" + clientsetFile + " --\n" +
+				"-- one/clientset/versioned/scheme/register.go --\n\"example.com/op/api/b/v1\"\n" +
+				"-- two/clientset/versioned/scheme/register.go --\n\"example.com/op/api/a/v1\"\n",
+			func(c *config.Config) {
+				one := config.Clientset{
+					Dir: "one", Packages: []string{"./api/b/v1"}, TaggedOnly: true,
+					ClientsetName: "clientset", VersionedName: "versioned", ListersName: "listers",
+				}
+				two := one
+				two.Dir, two.Packages, two.ListersName = "two", []string{"./api/a/v1"}, ""
+				c.Packages, c.Output.Clients = []string{"./api/..."}, config.Clientsets{one, two}
+			},
+		},
 		"code-generator and a chart, saved on Windows": {
 			"-- pkg/apis/a/v1/t.go --\n\ufeff" + strings.ReplaceAll(group+kind, "\n", "\r\n") +
 				"-- pkg/client/clientset/versioned/clientset.go --\npackage versioned\n-- hack/header --\n" +
@@ -78,6 +102,7 @@ func TestInit(t *testing.T) {
 			g.Expect(Write(t.Context(), cfg)).To(gomega.Succeed())
 			g.Expect(warnings).To(gomega.BeEmpty())
 			want := config.Default(dir)
+			want.Output.TestsModule = true
 			c.want(want)
 			g.Expect(config.Find(dir)).To(gomega.Equal(want))
 		})
@@ -101,10 +126,6 @@ func TestInitRefuses(t *testing.T) {
 		"no group": {
 			"-- t.go --\n" + kind,
 			"t.go:2:6: warning: this kind gets no CRD until its package has a marker",
-		},
-		"nested module": {
-			"-- api/go.mod --\n-- api/t.go --\n" + group + kind,
-			"in another module (api), run init there",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -130,15 +151,15 @@ func TestAdvice(t *testing.T) {
 		{both + " // indirect", "v1.0.0", "Run `go mod tidy`.$"},
 		{
 			"k8s.io/apimachinery v0.35.0", "v1.0.0",
-			"`go get k8s.io/client-go@v0.37.2 " + crdsmith + "@v1.0.0 && go mod tidy`.*libraries v0.35.0",
+			"`go get k8s.io/client-go@v0.35.0 " + crdsmith + "@v1.0.0 && go mod tidy`.*testsModule[^`]*$",
 		},
-		{"k8s.io/apimachinery v0.38.1", "v1.0.0-3-gabcdef", "`go get k8s.io/client-go@v0.38.1 && go mod tidy`.$"},
-		{"k8s.io/client-go v0.37.2", "(devel)", "Run `go mod tidy`.$"},
+		{"k8s.io/apimachinery v0.38.1", "", "`go get k8s.io/client-go@v0.38.1 && go mod tidy`"},
+		{both + "\nk8s.io/apimachinery v0.34.1", "", "^This module has Kubernetes libraries v0.34.1"},
 	} {
 		g := gomega.NewWithT(t)
 		module, err := modfile.ParseLax("go.mod", []byte("module example.com/op\nrequire (\n"+c.require+"\n)"), nil)
 		g.Expect(err).To(gomega.Succeed())
-		g.Expect(strings.Join(advise(module, imported, "v0.37.2", c.own), " ")).
+		g.Expect(strings.Join(userModule{goMod: module, folder: "."}.advise(imported, c.own), " ")).
 			To(gomega.MatchRegexp(c.want), c.require)
 	}
 }
@@ -157,7 +178,7 @@ func FuzzMakefile(f *testing.F) {
 		g := gomega.NewWithT(t)
 		cfg := config.Default(project(t, ""))
 		cfg.Packages = []string{"."}
-		applyMakefile(cfg, makefile)
+		applyMakefile(cfg, ".", makefile)
 		g.Expect(Write(t.Context(), cfg)).To(gomega.Succeed())
 		g.Expect(config.Find(cfg.Dir)).To(gomega.Equal(cfg))
 	})

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
 	"strconv"
 	"text/template"
@@ -16,7 +17,6 @@ import (
 
 	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
-	"github.com/crdsmith/crdsmith/gen/internal/spec/load"
 	"github.com/crdsmith/crdsmith/internal/process/interrupt"
 )
 
@@ -41,9 +41,6 @@ func Propose(dir string) (*config.Config, report.List, error) {
 		problems.Errorf(cfg.Pos(), "the file exists and is left as it is; edit it, or remove it and run init again")
 		return nil, nil, problems
 	}
-	if _, err := load.GoMod(dir); err != nil {
-		return nil, nil, err
-	}
 	s, err := newSurvey(dir)
 	if err != nil {
 		return nil, nil, err
@@ -53,17 +50,20 @@ func Propose(dir string) (*config.Config, report.List, error) {
 		return nil, nil, problems
 	}
 
-	cfg.Packages = s.patterns()
-	if s.clients != "" {
-		cfg.Output.Clients[0].Dir = config.Folder(s.clients)
+	cfg.Packages = s.patterns(dir)
+	if len(s.clientsets) > 0 {
+		var doubts report.List
+		cfg.Output.Clients, doubts = s.publishedClientsets(dir)
+		problems = append(problems, doubts...)
 	}
-	if exists(dir, kubebuilderHeader) {
-		cfg.Header = kubebuilderHeader
+	top := projectTop(dir)
+	if header := path.Join(top, kubebuilderHeader); exists(dir, header) {
+		cfg.Header = header
 	}
-	if exists(dir, "PROJECT") || exists(dir, kubebuilderCRDs) {
-		cfg.Output.CRDs[0].Dir = kubebuilderCRDs
+	if crds := path.Join(top, kubebuilderCRDs); exists(dir, path.Join(top, "PROJECT")) || exists(dir, crds) {
+		cfg.Output.CRDs[0].Dir = config.Folder(crds)
 	}
-	if err := readMakefile(cfg); err != nil {
+	if err := readMakefile(cfg, top); err != nil {
 		return nil, nil, err
 	}
 	header, _ := os.ReadFile(filepath.Join(dir, cfg.Header)) // There may be none.
@@ -74,6 +74,9 @@ func Propose(dir string) (*config.Config, report.List, error) {
 	crds := cfg.Output.CRDs[0].Dir
 	own := crds == config.Default(dir).Output.CRDs[0].Dir && !exists(dir, string(crds))
 	cfg.Output.Kustomization, cfg.Output.Embed = own, own
+	if err := fitModules(cfg, s); err != nil {
+		return nil, nil, err
+	}
 	return cfg, problems, nil
 }
 

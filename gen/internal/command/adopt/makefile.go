@@ -8,38 +8,40 @@ import (
 	"path/filepath"
 	"regexp"
 	"strconv"
+	"strings"
 
 	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
 )
 
 var (
-	makeComment = regexp.MustCompile(`#.*`)
-	crdFolder   = regexp.MustCompile(`output:crd:(?:artifacts:config|dir)=["']?([\w./-]+)(?:["'\s]|$)`)
-	headerFile  = regexp.MustCompile(`object:\S*headerFile=["']?([\w./-]+)`)
-	crdOption   = regexp.MustCompile(
+	changeFolder = regexp.MustCompile(`\bcd +([\w./-]+) *(?:;|&&)`)
+	makeComment  = regexp.MustCompile(`#.*`)
+	crdFolder    = regexp.MustCompile(`output:crd:(?:artifacts:config|dir)=["']?([\w./-]+)(?:["'\s]|$)`)
+	headerFile   = regexp.MustCompile(`object:\S*headerFile=["']?([\w./-]+)`)
+	crdOption    = regexp.MustCompile(
 		`[:,](allowDangerousTypes|generateEmbeddedObjectMeta|ignoreUnexportedFields|maxDescLen)=(true|\d+)`)
 )
 
-// readMakefile carries over the arguments that the project gives controller-gen.
-func readMakefile(cfg *config.Config) error {
-	data, err := os.ReadFile(filepath.Join(cfg.Dir, "Makefile"))
+// readMakefile carries over the arguments that the project gives controller-gen, in the Makefile of a folder.
+func readMakefile(cfg *config.Config, top string) error {
+	data, err := os.ReadFile(filepath.Join(cfg.Dir, top, "Makefile"))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
 	if err != nil {
 		return err
 	}
-	applyMakefile(cfg, string(data))
+	applyMakefile(cfg, top, string(data))
 	return nil
 }
 
-func applyMakefile(cfg *config.Config, makefile string) {
+func applyMakefile(cfg *config.Config, top, makefile string) {
 	makefile = makeComment.ReplaceAllString(makefile, "")
-	if m := crdFolder.FindStringSubmatch(makefile); m != nil && filepath.IsLocal(m[1]) {
-		cfg.Output.CRDs[0].Dir = config.Folder(path.Clean(m[1]))
+	if folder := findPath(cfg, top, makefile, crdFolder); folder != "" {
+		cfg.Output.CRDs[0].Dir = config.Folder(folder)
 	}
-	if m := headerFile.FindStringSubmatch(makefile); m != nil && filepath.IsLocal(m[1]) && exists(cfg.Dir, m[1]) {
-		cfg.Header = path.Clean(m[1])
+	if file := findPath(cfg, top, makefile, headerFile); file != "" && exists(cfg.Dir, file) {
+		cfg.Header = file
 	}
 	switches := map[string]*bool{
 		"allowDangerousTypes":        &cfg.CRD.AllowDangerousTypes,
@@ -53,4 +55,23 @@ func applyMakefile(cfg *config.Config, makefile string) {
 			cfg.CRD.MaxDescLen = &n
 		}
 	}
+}
+
+// findPath returns the path in the first match of argument, as seen from crdsmith.yaml, if it is in the repository.
+func findPath(cfg *config.Config, top, makefile string, argument *regexp.Regexp) string {
+	for line := range strings.Lines(makefile) {
+		found := argument.FindStringSubmatch(line)
+		if found == nil || path.IsAbs(found[1]) {
+			continue
+		}
+		from := filepath.Join(cfg.Dir, top)
+		if cd := changeFolder.FindStringSubmatch(line); cd != nil {
+			from = filepath.Join(from, cd[1])
+		}
+		target := filepath.Join(from, found[1])
+		if rel, err := filepath.Rel(cfg.Dir, target); err == nil && config.Within(target, config.Repository(cfg.Dir)) {
+			return filepath.ToSlash(rel)
+		}
+	}
+	return ""
 }

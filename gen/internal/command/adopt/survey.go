@@ -17,6 +17,7 @@ import (
 	"strings"
 
 	"github.com/crdsmith/crdsmith/gen/internal/report"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/gobuild"
 )
 
 var (
@@ -29,11 +30,11 @@ var (
 // syntax, since the project need not compile yet. Folders are slash-separated.
 type survey struct {
 	packages map[string]*goPackage
-	// modules are the nested modules, which were not entered.
-	modules []string
-	// clients is the folder of an existing kube_codegen.sh clientset.
-	clients  string
-	unparsed report.List
+	// hasModules is set if a nested module was not entered.
+	hasModules bool
+	// clientsets are the folders that kube_codegen.sh has filled.
+	clientsets []string
+	unparsed   report.List
 }
 
 type goPackage struct {
@@ -42,7 +43,18 @@ type goPackage struct {
 	hasGroup, deepCopy bool
 }
 
+const clientsetFile = "clientset/versioned/clientset.go"
+
+// newSurvey enters nested modules only if the API is there, and not for a project's examples and tools.
 func newSurvey(dir string) (*survey, error) {
+	s, err := walk(dir, false)
+	if err == nil && len(s.apiFolders()) == 0 && s.hasModules {
+		return walk(dir, true)
+	}
+	return s, err
+}
+
+func walk(dir string, enterModules bool) (*survey, error) {
 	s := &survey{packages: map[string]*goPackage{}}
 	tree := os.DirFS(dir)
 	return s, fs.WalkDir(tree, ".", func(name string, d fs.DirEntry, err error) error {
@@ -54,8 +66,8 @@ func newSurvey(dir string) (*survey, error) {
 			if err != nil || ignored || slices.Contains([]string{"vendor", "testdata", "node_modules"}, d.Name()) {
 				return fs.SkipDir
 			}
-			if _, err := fs.Stat(tree, path.Join(name, "go.mod")); err == nil {
-				s.modules = append(s.modules, name)
+			if _, err := fs.Stat(tree, path.Join(name, "go.mod")); err == nil && !enterModules {
+				s.hasModules = true
 				return fs.SkipDir
 			}
 			return nil
@@ -63,8 +75,8 @@ func newSurvey(dir string) (*survey, error) {
 		if ignored || path.Ext(name) != ".go" || strings.HasSuffix(name, "_test.go") {
 			return nil
 		}
-		if folder, ok := strings.CutSuffix(name, "/clientset/versioned/clientset.go"); ok && s.clients == "" {
-			s.clients = folder
+		if folder, ok := strings.CutSuffix(name, "/"+clientsetFile); ok {
+			s.clientsets = append(s.clientsets, folder)
 		}
 		source, err := fs.ReadFile(tree, name)
 		if err != nil {
@@ -118,10 +130,7 @@ func embeds(spec *ast.TypeSpec, name string) bool {
 // problems reports kinds that would get no CRD, as errors if no other would either.
 func (s *survey) problems() report.List {
 	problems := s.unparsed
-	found := false
-	for _, pkg := range s.packages {
-		found = found || pkg.hasGroup && pkg.kind.IsValid()
-	}
+	found := len(s.apiFolders()) > 0
 	for _, folder := range slices.Sorted(maps.Keys(s.packages)) {
 		pkg := s.packages[folder]
 		if pkg.kind.IsValid() && !pkg.hasGroup && (pkg.deepCopy || !found) {
@@ -130,19 +139,15 @@ func (s *survey) problems() report.List {
 		}
 	}
 	if !found {
-		hint := ""
-		if len(s.modules) > 0 {
-			hint = "; if it is in another module (" + strings.Join(s.modules, ", ") + "), run init there"
-		}
 		problems.Errorf(token.Position{}, "found no API package here or below: one with a +groupName marker, "+
-			"and a type that embeds metav1.TypeMeta and metav1.ObjectMeta%s", hint)
+			"and a type that embeds metav1.TypeMeta and metav1.ObjectMeta")
 	}
 	return problems
 }
 
 // patterns covers the packages that have a group or want deepcopy code. Below
 // a folder called api or apis it takes everything, so a new version needs no edit.
-func (s *survey) patterns() []string {
+func (s *survey) patterns(dir string) []string {
 	var patterns []string
 	for folder, pkg := range s.packages {
 		if !pkg.hasGroup && !pkg.deepCopy {
@@ -150,10 +155,17 @@ func (s *survey) patterns() []string {
 		}
 		steps := strings.Split(folder, "/")
 		if i := slices.IndexFunc(steps, func(step string) bool { return step == "api" || step == "apis" }); i >= 0 {
+			// A wildcard does not reach into a module below it.
+			top := filepath.Join(dir, path.Join(steps[:i+1]...))
+			if module := gobuild.ModuleDir(filepath.Join(dir, folder)); len(module) > len(top) {
+				i += strings.Count(module[len(top):], string(filepath.Separator))
+			}
 			folder = path.Join(steps[:i+1]...) + "/..."
 		}
-		patterns = append(patterns, strings.TrimSuffix("./"+folder, "/."))
+		patterns = append(patterns, pattern(folder))
 	}
 	slices.Sort(patterns)
 	return slices.Compact(patterns)
 }
+
+func pattern(folder string) string { return strings.TrimSuffix("./"+folder, "/.") }

@@ -14,6 +14,7 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/command/generate/cache"
 	"github.com/crdsmith/crdsmith/gen/internal/emit/output"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/gobuild"
 	"github.com/crdsmith/crdsmith/gen/internal/testing/fixture"
 )
 
@@ -171,7 +172,7 @@ func TestCache(t *testing.T) {
 	outputs := slices.DeleteFunc(strings.Split(fixture.Read(t, dir, output.ListName), "\n"), func(line string) bool {
 		return line == "" || line[0] == '#'
 	})
-	lie, err := cache.Open(t.Context(), dir)
+	lie, err := cache.Open(t.Context(), dir, gobuild.Context{Dir: dir})
 	g.Expect(err).To(gomega.Succeed())
 	g.Expect(lie.Store(cache.Sources{}, cache.Result{Outputs: outputs})).To(gomega.Succeed())
 	g.Expect(run(t, dir, generate.Options{})).To(gomega.HaveField("Progress", saysCached))

@@ -88,9 +88,27 @@ func loadProject(cfg *config.Config, progress func(string)) (*project.Project, r
 	if progress != nil {
 		p.Progress = progress
 	}
-	problems := slices.Clone(p.Findings)
+	problems := slices.Concat(p.Findings, idlePatterns(p))
 	if len(p.Kinds) == 0 && !problems.HasErrors() {
 		problems.Errorf(cfg.Pos(), "%s", project.NoKinds)
 	}
 	return p, problems, nil
+}
+
+// idlePatterns reports the patterns of CRD folders and clientsets that choose no package.
+func idlePatterns(p *project.Project) (problems report.List) {
+	cfg := p.Config
+	var patterns []string
+	for _, folder := range cfg.Output.CRDs {
+		patterns = append(patterns, folder.Packages...)
+	}
+	for _, clientset := range cfg.Output.Clients {
+		patterns = append(patterns, clientset.Packages...)
+	}
+	for _, pattern := range patterns {
+		if len(p.Program.Select(cfg.Dir, pattern)) == 0 {
+			problems.Errorf(cfg.PosOfOutput(pattern), "%s matches none of the packages under the key packages", pattern)
+		}
+	}
+	return problems
 }

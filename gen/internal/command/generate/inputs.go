@@ -10,12 +10,14 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/project"
 	"github.com/crdsmith/crdsmith/gen/internal/rules"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/gobuild"
 )
 
 // sources lists what a run has read. Its outputs must be on disk.
-func sources(ctx context.Context, p *project.Project) (cache.Sources, error) {
+func sources(ctx context.Context, p *project.Project, outputs []string) (cache.Sources, error) {
 	cfg := p.Config
-	read := cache.Sources{Files: []string{cfg.Path()}, Patterns: cfg.Packages}
+	read := cache.Sources{Files: []string{cfg.Path()}, Patterns: p.Program.Go.Patterns}
+	read.Files = append(read.Files, moduleFiles(cfg, outputs)...)
 	if cfg.Header != "" {
 		read.Files = append(read.Files, filepath.Join(cfg.Dir, cfg.Header))
 	}
@@ -34,7 +36,29 @@ func sources(ctx context.Context, p *project.Project) (cache.Sources, error) {
 		compiled = append(compiled, parser.Package)
 	}
 	slices.Sort(compiled)
-	probed, err := probe.Packages(ctx, cfg.Dir, slices.Compact(compiled))
+	probed, err := probe.Packages(ctx, p.Program.Go, slices.Compact(compiled))
 	read.Packages = append(read.Packages, probed...)
 	return read, err
+}
+
+// moduleFiles returns the files that decide the import paths of the Go outputs, the client-go that they are written
+// for, and the advice. An output may lie in a module that the API does not import.
+func moduleFiles(cfg *config.Config, outputs []string) (files []string) {
+	seen := map[string]bool{}
+	for _, name := range outputs {
+		dir := filepath.Dir(filepath.Join(cfg.Dir, name))
+		if filepath.Ext(name) != ".go" || seen[dir] {
+			continue
+		}
+		module := gobuild.ModuleDir(dir)
+		if module == "" {
+			continue
+		}
+		files = append(files, filepath.Join(module, "go.sum"))
+		for ; len(dir) >= len(module) && !seen[dir]; dir = filepath.Dir(dir) {
+			seen[dir] = true
+			files = append(files, filepath.Join(dir, "go.mod"))
+		}
+	}
+	return files
 }

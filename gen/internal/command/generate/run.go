@@ -12,7 +12,7 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/emit/output"
 	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
-	"github.com/crdsmith/crdsmith/gen/internal/spec/load"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/gobuild"
 	"github.com/crdsmith/crdsmith/internal/process/interrupt"
 )
 
@@ -34,8 +34,12 @@ type Report struct {
 func Run(ctx context.Context, cfg *config.Config, opts Options) (*Report, error) {
 	var last *cache.Cache
 	if !opts.Verify && !opts.NoCache {
+		goCommand, err := gobuild.Resolve(cfg.Dir, cfg.Packages, cfg.BuildTags)
+		if err != nil {
+			return nil, err
+		}
 		// With no folder for a cache, every run is a whole one.
-		last, _ = cache.Open(ctx, cfg.Dir)
+		last, _ = cache.Open(ctx, cfg.Dir, goCommand)
 	}
 	if outcome := repeat(cfg, last); outcome != nil {
 		return outcome, nil
@@ -60,19 +64,15 @@ func Run(ctx context.Context, cfg *config.Config, opts Options) (*Report, error)
 
 // write carries the plan out, and records the run in last unless that is nil.
 func write(ctx context.Context, rendered *Rendered, plan *output.Plan, last *cache.Cache) (*Report, error) {
-	module, err := load.GoMod(rendered.Project.Config.Dir)
-	if err != nil {
-		return nil, err
-	}
 	if err := interrupt.Shield(ctx, plan.Apply); err != nil {
 		return nil, err
 	}
-	advice := adopt.Advice(module, rendered.Files)
+	advice := adopt.Advice(rendered.Project.Config.Dir, rendered.Files)
 	done := &Report{Warnings: rendered.Warnings, Progress: append(plan.Summary(), advice...)}
 	if last == nil {
 		return done, nil
 	}
-	read, err := sources(ctx, rendered.Project)
+	read, err := sources(ctx, rendered.Project, plan.Outputs())
 	if err == nil {
 		err = last.Store(read, cache.Result{Outputs: plan.Outputs(), Warnings: rendered.Warnings, Advice: advice})
 	}

@@ -74,9 +74,8 @@ func (b *bridge) movedSymbols() map[types.Name]types.Name {
 	if !b.needsOwnExtract() {
 		return nil
 	}
-	return map[types.Name]types.Name{
-		{Package: managedFieldsPkg, Name: extractFunc}: {Package: b.pkg(applyFolder + "/internal"), Name: extractFunc},
-	}
+	ours := types.Name{Package: b.pkg(b.applyFolder + "/internal"), Name: extractFunc}
+	return map[types.Name]types.Name{{Package: managedFieldsPkg, Name: extractFunc}: ours}
 }
 
 func (b *bridge) addExtract(files output.Files) error {
@@ -87,7 +86,7 @@ func (b *bridge) addExtract(files output.Files) error {
 	if err != nil {
 		return fmt.Errorf("rendering %s: %w", extractFunc, err)
 	}
-	files[b.file(applyFolder, "internal", "extract.go")] = text
+	files[b.file(b.applyFolder, "internal", "extract.go")] = text
 	return nil
 }
 

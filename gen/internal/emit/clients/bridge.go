@@ -3,16 +3,19 @@ package clients
 import (
 	"cmp"
 	"go/ast"
+	"go/token"
 	gotypes "go/types"
 	"iter"
 	"maps"
 	"path"
 	"slices"
+	"strings"
 
 	"k8s.io/gengo/v2/types"
 	"sigs.k8s.io/controller-tools/pkg/loader"
 
 	"github.com/crdsmith/crdsmith/gen/internal/emit"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 )
 
@@ -20,6 +23,11 @@ import (
 // every tag and function that code-generator expects. It is read-only once built.
 type bridge struct {
 	*emit.Pass
+	options config.Clientset
+	// importPath is that of options.Dir. The folders are below it, and are empty if they are switched off.
+	importPath                                                   string
+	clientsetFolder, applyFolder, listersFolder, informersFolder string
+
 	packages []*apiPackage // by folder, then version
 	// external has the package of each apply configuration that is client-go's.
 	external map[types.Name]string
@@ -27,8 +35,12 @@ type bridge struct {
 
 // apiPackage is one group version that gets clients.
 type apiPackage struct {
-	source         *loader.Package
-	kinds          []*model.Kind
+	source *loader.Package
+	// kinds get a client and have a CRD. tagged names the types with +genclient, which need none.
+	kinds  []*model.Kind
+	tagged []string
+	// pos is where the first of either is declared.
+	pos            token.Position
 	group, version string
 	// folder and goName stand for the group in output paths and in identifiers.
 	folder, goName string
@@ -56,19 +68,18 @@ func (p *apiPackage) nodes() iter.Seq[*model.Node] {
 	}
 }
 
-func newBridge(pass *emit.Pass) *bridge {
-	b := &bridge{Pass: pass}
+func newBridge(pass *emit.Pass, options config.Clientset) *bridge {
+	b := &bridge{
+		Pass: pass, options: options,
+		clientsetFolder: string(options.ClientsetName), applyFolder: string(options.ApplyConfigName),
+		listersFolder: string(options.ListersName), informersFolder: string(options.InformersName),
+	}
 	comments := &comments{program: pass.Program, indexed: map[string]bool{}, byEnd: map[line]*ast.CommentGroup{}}
-	for _, source := range pass.Program.Roots {
-		kinds := slices.DeleteFunc(slices.Clone(pass.API.Kinds), func(kind *model.Kind) bool {
-			declaredHere := kind.Package != nil && kind.Package.Path == source.PkgPath
-			return !declaredHere || !isRoot(source.Types.Scope().Lookup(kind.Name), comments)
-		})
-		if len(kinds) == 0 {
+	for _, source := range pass.Program.Select(pass.Config.Dir, options.Packages...) {
+		p := b.newPackage(source, comments)
+		if p == nil {
 			continue
 		}
-		p := &apiPackage{source: source, kinds: kinds, group: kinds[0].Group, version: kinds[0].Version}
-		p.types = map[string]*types.Type{}
 		wantsClients := b.readPackageTags(p)
 		if wantsClients {
 			b.packages = append(b.packages, p)
@@ -80,13 +91,54 @@ func newBridge(pass *emit.Pass) *bridge {
 		return cmp.Or(cmp.Compare(x.folder, y.folder), cmp.Compare(x.version, y.version))
 	})
 
+	if len(b.packages) > 0 {
+		b.importPath, _ = b.ImportPath(options.Dir) // Its lack is among the problems.
+	}
 	c := newConverter(comments, b.pkg(""), b.packages)
+	for name, pkg := range options.ApplyConfigExternals {
+		dot := strings.LastIndex(name, ".")
+		c.external[types.Name{Package: name[:dot], Name: name[dot+1:]}] = pkg
+	}
 	for _, p := range b.packages {
 		b.convertTypes(p, c)
 	}
 	b.external = c.external
 	return b
 }
+
+// newPackage returns nil if no type in source gets a client.
+func (b *bridge) newPackage(source *loader.Package, comments *comments) *apiPackage {
+	b.Program.Checker.Check(source)
+	p := &apiPackage{source: source, types: map[string]*types.Type{}}
+	scope := source.Types.Scope()
+	p.tagged = slices.DeleteFunc(scope.Names(), func(name string) bool {
+		return !isTagged(scope.Lookup(name), comments)
+	})
+	for _, kind := range b.API.Kinds {
+		if kind.Package == nil || kind.Package.Path != source.PkgPath {
+			continue
+		}
+		if slices.Contains(p.tagged, kind.Name) || !b.options.TaggedOnly && isRoot(scope.Lookup(kind.Name), comments) {
+			p.kinds = append(p.kinds, kind)
+		}
+	}
+	switch {
+	case len(p.kinds) > 0:
+		p.group, p.version, p.pos = p.kinds[0].Group, p.kinds[0].Version, p.kinds[0].Pos()
+	case len(p.tagged) > 0:
+		p.group, p.version = groupOf(source), path.Base(source.PkgPath)
+		p.pos = source.Fset.Position(scope.Lookup(p.tagged[0]).Pos())
+	default:
+		return nil
+	}
+	return p
+}
+
+func (b *bridge) versionedFolder() string {
+	return b.options.ClientsetName.Join(string(b.options.VersionedName))
+}
+
+func (b *bridge) fakeFolder() string { return path.Join(b.versionedFolder(), "fake") }
 
 // convertTypes fills p.types.
 func (b *bridge) convertTypes(p *apiPackage, c *converter) {

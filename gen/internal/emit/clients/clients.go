@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"path"
 	"path/filepath"
 	"sync"
 
@@ -18,14 +19,27 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
 )
 
-// Emitter writes the clients of every root kind.
+// OldestClientGo is the first version of client-go that the clients compile with.
+const OldestClientGo = "v0.35.0"
+
+// Emitter writes each clientset.
 var Emitter = emit.Emitter{Name: "clients", Run: run}
 
 func run(_ context.Context, pass *emit.Pass) (output.Files, error) {
-	if len(pass.Config.Output.Clients) == 0 {
-		return nil, nil
+	files := output.Files{}
+	for _, options := range pass.Config.Output.Clients {
+		more, err := newBridge(pass, options).files()
+		if err != nil {
+			return nil, err
+		}
+		if err := files.Add(more); err != nil {
+			return nil, err
+		}
 	}
-	b := newBridge(pass)
+	return files, nil
+}
+
+func (b *bridge) files() (output.Files, error) {
 	if b.Problems.HasErrors() || len(b.packages) == 0 {
 		return nil, nil
 	}
@@ -33,6 +47,7 @@ func run(_ context.Context, pass *emit.Pass) (output.Files, error) {
 	if err != nil {
 		return nil, err
 	}
+	tools := b.tools()
 	results := make([]output.Files, len(tools))
 	errs := make([]error, len(tools))
 	var wg sync.WaitGroup
@@ -41,18 +56,18 @@ func run(_ context.Context, pass *emit.Pass) (output.Files, error) {
 	}
 	wg.Wait()
 	if err := errors.Join(errs...); err != nil {
-		b.Problems.Errorf(b.packages[0].kinds[0].Pos(), "code-generator cannot write clients for this API; "+
+		b.Problems.Errorf(b.packages[0].pos, "code-generator cannot write clients for this API; "+
 			"`clients: false` under output in %s leaves them out\n%v", config.FileName, err)
 		return nil, nil
 	}
 	for _, result := range results {
 		maps.Copy(files, result)
 	}
-	return files, errors.Join(b.repairFake(files), b.addExtract(files))
+	return files, errors.Join(b.repairFake(files), b.addExtract(files), b.fitClientGo(files, b.clientGoVersion()))
 }
 
 // file returns the key in output.Files of a path below the clients' folder.
-func (b *bridge) file(elem ...string) string { return b.Config.Output.Clients[0].Dir.Join(elem...) }
+func (b *bridge) file(elem ...string) string { return b.options.Dir.Join(elem...) }
 
 // dir returns the absolute path of a folder in the output. The generators look
 // there for hand-written expansions.
@@ -61,4 +76,4 @@ func (b *bridge) dir(folder string) string {
 }
 
 // pkg returns the import path of a folder in the output.
-func (b *bridge) pkg(folder string) string { return b.ImportPath(config.Folder(b.file(folder))) }
+func (b *bridge) pkg(folder string) string { return path.Join(b.importPath, folder) }

@@ -39,7 +39,7 @@ func TestEqualsStockGenerators(t *testing.T) {
 	g.Expect(problems).To(gomega.BeEmpty())
 	g.Expect(filepath.Join(dir, "generated", "informers")).NotTo(gomega.BeAnExistingFile())
 
-	b := newBridge(&pass)
+	b := newBridge(&pass, pass.Config.Output.Clients[0])
 	schema, err := b.openAPI()
 	g.Expect(err).To(gomega.Succeed())
 	fixture.Write(t, dir, "openapi.json", string(schema))
@@ -63,17 +63,17 @@ func TestEqualsStockGenerators(t *testing.T) {
 		return err
 	})).To(gomega.Succeed())
 	// Lists and maps are omitzero, and a helper is named after its field.
-	spec := b.file(applyFolder, "zoo/v1/goosespec.go")
+	spec := b.file(b.applyFolder, "zoo/v1/goosespec.go")
 	g.Expect(string(ours[spec])).To(gomega.ContainSubstring(`json:"byDay,omitzero"`))
 	asStock := strings.NewReplacer(",omitzero", ",omitempty", "ensureLaterExists", "ensureMealApplyConfigurationExists")
 	for name, content := range ours {
 		ours[name] = []byte(asStock.Replace(string(content)))
 	}
 	// The other difference: a fake that works for "geese" and "nodeoverlays".
-	fake := b.file(fakeFolder, "clientset_generated.go")
+	fake := b.file(b.fakeFolder(), "clientset_generated.go")
 	g.Expect(strings.Count(string(ours[fake]), wrapTracker)).To(gomega.Equal(2))
 	ours[fake] = []byte(strings.ReplaceAll(string(ours[fake]), wrapTracker, ""))
-	delete(ours, b.file(fakeFolder, "plurals.go"))
+	delete(ours, b.file(b.fakeFolder(), "plurals.go"))
 
 	g.Expect(ours.Paths()).To(gomega.Equal(slices.Sorted(maps.Keys(theirs))))
 	for name, content := range ours {

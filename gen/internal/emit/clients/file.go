@@ -77,12 +77,12 @@ func (m *memory) source(f *generator.File) []byte {
 		fmt.Fprintf(text, "import (\n%s)\n\n", m.imports(f))
 	}
 	body := f.Body.Bytes()
-	if f.PackagePath == m.pkg(applyFolder+"/internal") {
+	if m.applyFolder != "" && f.PackagePath == m.pkg(m.applyFolder+"/internal") {
 		// The schema holds users' text, inside a raw string.
 		start, end := bytes.IndexByte(body, '`')+1, bytes.LastIndexByte(body, '`')
 		escaped := bytes.ReplaceAll(body[start:end], []byte("`"), []byte("` + \"`\" + `"))
 		body = slices.Concat(body[:start], escaped, body[end:])
-	} else if strings.HasPrefix(f.PackagePath, m.pkg(applyFolder)+"/") {
+	} else if m.applyFolder != "" && strings.HasPrefix(f.PackagePath, m.pkg(m.applyFolder)+"/") {
 		body = repairApplyConfiguration(body)
 	}
 	return append(text.Bytes(), body...)

@@ -22,13 +22,13 @@ func (b *bridge) nameGroups() {
 	for _, p := range b.packages {
 		for _, other := range groups[p.group] {
 			if other.version == p.version {
-				b.Problems.Errorf(p.kinds[0].Pos(),
-					"%s is also declared in %s; a clientset has one package for each group version",
-					p.kinds[0].APIVersion(), other.source.PkgPath)
+				b.Problems.Errorf(p.pos,
+					"%s/%s is also declared in %s; a clientset has one package for each group version",
+					p.group, p.version, other.source.PkgPath)
 			}
 		}
 		if !token.IsIdentifier(p.version) {
-			b.Problems.Errorf(p.kinds[0].Pos(), "clients need a version that can name a Go package, not %q", p.version)
+			b.Problems.Errorf(p.pos, "clients need a version that can name a Go package, not %q", p.version)
 		}
 		groups[p.group] = append(groups[p.group], p)
 	}
@@ -41,7 +41,7 @@ func (b *bridge) nameGroups() {
 			continue
 		}
 		if owner, taken := goNames[strings.ToLower(p.goName)]; taken && owner != p.group {
-			b.Problems.Errorf(p.kinds[0].Pos(), "+groupGoName=%s is also the name of group %s", p.goName, owner)
+			b.Problems.Errorf(p.pos, "+groupGoName=%s is also the name of group %s", p.goName, owner)
 		}
 		goNames[strings.ToLower(p.goName)] = p.group
 		chosen[p.group] = p.goName

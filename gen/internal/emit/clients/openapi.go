@@ -42,6 +42,11 @@ var objectMeta = &mergeSchema{Type: "object", Open: true, Properties: map[string
 func (b *bridge) openAPI() ([]byte, error) {
 	definitions := map[string]*mergeSchema{objectMetaName: objectMeta}
 	for _, p := range b.packages {
+		// Of a type with no CRD, only the metadata is known.
+		for _, name := range p.tagged {
+			open := &apiextv1.JSONSchemaProps{Type: "object", XPreserveUnknownFields: new(true)}
+			definitions[util.ToRESTFriendlyName(p.source.PkgPath+"."+name)] = toMergeSchema(open, true)
+		}
 		for _, kind := range p.kinds {
 			root := kind.Root.Rewrite(loosen)
 			definitions[util.ToRESTFriendlyName(p.source.PkgPath+"."+kind.Name)] = toMergeSchema(root, true)

@@ -12,7 +12,6 @@ import (
 )
 
 const (
-	fakeFolder = clientsetFolder + "/" + clientsetName + "/fake"
 
 	// seedLoop follows the creation of the tracker, o, in each of the fake's constructors.
 	seedLoop    = "\tfor _, obj := range objects {\n"
@@ -41,7 +40,7 @@ func (b *bridge) repairFake(files output.Files) error {
 	if len(guesses) == 0 {
 		return nil
 	}
-	name := b.file(fakeFolder, "clientset_generated.go")
+	name := b.file(b.fakeFolder(), "clientset_generated.go")
 	if !bytes.Contains(files[name], []byte(seedLoop)) {
 		return errors.New("this version of code-generator writes a fake clientset that crdsmith does not know")
 	}
@@ -50,7 +49,7 @@ func (b *bridge) repairFake(files output.Files) error {
 	if err != nil {
 		return fmt.Errorf("rendering the fake's tracker: %w", err)
 	}
-	files[b.file(fakeFolder, "plurals.go")] = text
+	files[b.file(b.fakeFolder(), "plurals.go")] = text
 	return nil
 }
 

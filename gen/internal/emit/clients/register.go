@@ -4,6 +4,7 @@ import (
 	"fmt"
 	gotypes "go/types"
 	"path"
+	"slices"
 
 	"github.com/dave/jennifer/jen"
 
@@ -60,6 +61,19 @@ func (b *bridge) registrations() (output.Files, error) {
 	return files, nil
 }
 
+// clientTypes names the types that get a client: the kinds, and then those with no CRD.
+func (p *apiPackage) clientTypes() (names []string) {
+	for _, kind := range p.kinds {
+		names = append(names, kind.Name)
+	}
+	for _, name := range p.tagged {
+		if !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
 func (p *apiPackage) registration() *jen.File {
 	f := jen.NewFile(p.version)
 	f.PackageComment("Package " + p.version +
@@ -81,8 +95,8 @@ func (p *apiPackage) registration() *jen.File {
 	}
 	if !p.declares(addToSchemeFunc) {
 		known := []jen.Code{jen.Id(groupVersionVar)}
-		for _, kind := range p.kinds {
-			for _, name := range []string{kind.Name, kind.Name + "List"} {
+		for _, kind := range p.clientTypes() {
+			for _, name := range []string{kind, kind + "List"} {
 				if p.source.Types.Scope().Lookup(name) != nil {
 					known = append(known, jen.Op("&").Qual(p.source.PkgPath, name).Values())
 				}

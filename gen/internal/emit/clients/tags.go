@@ -3,6 +3,7 @@ package clients
 import (
 	"go/token"
 	gotypes "go/types"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,14 +13,16 @@ import (
 	genutil "k8s.io/code-generator/pkg/util"
 	"k8s.io/gengo/v2/namer"
 	"k8s.io/gengo/v2/types"
+	"sigs.k8s.io/controller-tools/pkg/loader"
 
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 )
 
 var (
-	clientTag  = regexp.MustCompile(`^\s*\+genclient\s*$`)
 	rootMarker = regexp.MustCompile(`^\s*\+(kubebuilder:object:root(=true)?|` +
 		`k8s:deepcopy-gen:interfaces=.*k8s\.io/apimachinery/pkg/runtime\.Object.*)\s*$`)
+	clientTag = regexp.MustCompile(`^\s*\+genclient\s*$`)
+	groupTag  = regexp.MustCompile(`^\s*\+groupName="?([^"\s]*)`)
 	// replacedTag matches the tags that tagType writes anew.
 	replacedTag  = regexp.MustCompile(`^\s*\+(genclient:(nonNamespaced|skipVerbs|onlyVerbs|readonly)|resourceName)\b`)
 	generatorTag = regexp.MustCompile(`^\s*\+k8s:(client|lister|informer|applyconfiguration)-gen\b`)
@@ -36,6 +39,37 @@ func isObject(obj gotypes.Object, comments *comments) bool {
 	doc, detached := comments.above(obj)
 	method, _, _ := gotypes.LookupFieldOrMethod(obj.Type(), true, nil, "DeepCopyObject")
 	return method != nil || slices.ContainsFunc(slices.Concat(detached, doc), rootMarker.MatchString)
+}
+
+// isTagged reports whether obj is a type that client-gen writes a client for.
+func isTagged(obj gotypes.Object, comments *comments) bool {
+	if name, isType := obj.(*gotypes.TypeName); !isType || name.IsAlias() {
+		return false
+	}
+	doc, detached := comments.above(obj)
+	if !slices.ContainsFunc(slices.Concat(detached, doc), clientTag.MatchString) {
+		return false
+	}
+	// An aggregated server's internal version has the tag too, and no JSON.
+	fields, isStruct := obj.Type().Underlying().(*gotypes.Struct)
+	for i := 0; isStruct && i < fields.NumFields(); i++ {
+		if fields.Field(i).Name() == "ObjectMeta" {
+			return model.ParseTag(fields.Tag(i)).Present
+		}
+	}
+	return true
+}
+
+// groupOf returns the group of a package that has no CRD to tell by. Without a tag, it is the folder above.
+func groupOf(pkg *loader.Package) string {
+	for _, group := range packageComments(pkg) {
+		for _, line := range commentLines(group) {
+			if found := groupTag.FindStringSubmatch(line); found != nil {
+				return found[1]
+			}
+		}
+	}
+	return path.Base(path.Dir(pkg.PkgPath))
 }
 
 // readPackageTags vets the package's tags, over which a generator would end
@@ -68,7 +102,7 @@ func (b *bridge) readPackageTags(p *apiPackage) bool {
 		}
 		return err == nil && activation.ShouldGenerate()
 	}
-	p.noApply = !enabled(apidefinitions.ApplyConfiguration)
+	p.noApply = !enabled(apidefinitions.ApplyConfiguration) || b.applyFolder == ""
 	informers, listers := enabled(apidefinitions.Informer), enabled(apidefinitions.Lister)
 	if informers && !listers {
 		b.Problems.Errorf(tagged,
@@ -99,13 +133,15 @@ func (b *bridge) tagType(p *apiPackage, t *types.Type, obj *gotypes.TypeName) {
 	kind := p.kinds[i]
 
 	added := []string{"+genclient", "+resourceName=" + kind.Plural}
-	if !kind.Namespaced {
+	// A published client keeps its methods and their parameters, if only it can work with them.
+	asTagged := b.options.TaggedOnly
+	if !kind.Namespaced && (tags.NonNamespaced || !asTagged) {
 		added = append(added, "+genclient:nonNamespaced")
 	} else if tags.NonNamespaced {
 		b.Problems.Warnf(pos, "%s has +genclient:nonNamespaced, but its CRD and so its client are namespaced; "+
 			"remove the tag, or add +kubebuilder:resource:scope=Cluster", kind.Name)
 	}
-	if !kind.HasStatus && !tags.NoStatus {
+	if !kind.HasStatus && !tags.NoStatus && !asTagged {
 		added = append(added, "+genclient:noStatus")
 	}
 	skip := tags.SkipVerbs

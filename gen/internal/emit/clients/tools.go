@@ -23,20 +23,24 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/emit/output"
 )
 
-// The folders of kube_codegen.sh.
-const (
-	applyFolder     = "applyconfiguration"
-	clientsetFolder = "clientset"
-	clientsetName   = "versioned"
-	listersFolder   = "listers"
-	informersFolder = "informers"
-)
-
 // tool is one of code-generator's commands. It sets the context's namers, and
 // returns the packages to write.
 type tool func(*bridge, *generator.Context) ([]generator.Target, error)
 
-var tools = []tool{applyConfigurations, clientset, listers, informers}
+// tools returns those that are switched on.
+func (b *bridge) tools() []tool {
+	tools := []tool{clientset}
+	if b.applyFolder != "" {
+		tools = append(tools, applyConfigurations)
+	}
+	if b.listersFolder != "" {
+		tools = append(tools, listers)
+	}
+	if b.informersFolder != "" {
+		tools = append(tools, informers)
+	}
+	return tools
+}
 
 func (b *bridge) run(t tool) (files output.Files, err error) {
 	defer func() {
@@ -105,7 +109,7 @@ func applyConfigurations(b *bridge, c *generator.Context) (_ []generator.Target,
 		return nil, err
 	}
 	args := applyargs.New()
-	args.OutputDir, args.OutputPkg = b.dir(applyFolder), b.pkg(applyFolder)
+	args.OutputDir, args.OutputPkg = b.dir(b.applyFolder), b.pkg(b.applyFolder)
 	args.OpenAPISchemaFilePath = file.Name()
 	args.ExternalApplyConfigurations = maps.Clone(b.external) // The generator adds to it.
 	c.Namers = applygen.NameSystems()
@@ -114,8 +118,11 @@ func applyConfigurations(b *bridge, c *generator.Context) (_ []generator.Target,
 
 func clientset(b *bridge, c *generator.Context) ([]generator.Target, error) {
 	args := clientargs.New()
-	args.OutputDir, args.OutputPkg = b.dir(clientsetFolder), b.pkg(clientsetFolder)
-	args.ClientsetName, args.ApplyConfigurationPackage = clientsetName, b.pkg(applyFolder)
+	args.OutputDir, args.OutputPkg = b.dir(b.clientsetFolder), b.pkg(b.clientsetFolder)
+	args.ClientsetName, args.PrefersProtobuf = string(b.options.VersionedName), b.options.PrefersProtobuf
+	if b.applyFolder != "" {
+		args.ApplyConfigurationPackage = b.pkg(b.applyFolder)
+	}
 	for i, p := range b.packages {
 		if i == 0 || b.packages[i-1].folder != p.folder {
 			next := clienttypes.GroupVersions{PackageName: p.folder, Group: clienttypes.Group(p.folder)}
@@ -125,22 +132,27 @@ func clientset(b *bridge, c *generator.Context) ([]generator.Target, error) {
 		version := clienttypes.PackageVersion{Version: clienttypes.Version(p.version), Package: p.input()}
 		group.Versions = append(group.Versions, version)
 	}
-	c.Namers = clientgen.NameSystems(nil)
+	c.Namers = clientgen.NameSystems(b.options.PluralExceptions)
 	return clientgen.GetTargets(c, args), nil
 }
 
 func listers(b *bridge, c *generator.Context) ([]generator.Target, error) {
-	c.Namers = listergen.NameSystems(nil)
-	args := &listerargs.Args{OutputDir: b.dir(listersFolder), OutputPkg: b.pkg(listersFolder)}
+	c.Namers = listergen.NameSystems(b.options.PluralExceptions)
+	args := &listerargs.Args{OutputDir: b.dir(b.listersFolder), OutputPkg: b.pkg(b.listersFolder)}
 	return listergen.GetTargets(c, args), nil
 }
 
 func informers(b *bridge, c *generator.Context) ([]generator.Target, error) {
-	c.Namers = informergen.NameSystems(nil)
+	var exceptions []string
+	for name, plural := range b.options.PluralExceptions {
+		exceptions = append(exceptions, name+":"+plural)
+	}
+	c.Namers = informergen.NameSystems(b.options.PluralExceptions)
 	return informergen.GetTargets(c, &informerargs.Args{
-		OutputDir:                 b.dir(informersFolder),
-		OutputPkg:                 b.pkg(informersFolder),
-		VersionedClientSetPackage: b.pkg(clientsetFolder + "/" + clientsetName),
-		ListersPackage:            b.pkg(listersFolder),
+		OutputDir:                 b.dir(b.informersFolder),
+		OutputPkg:                 b.pkg(b.informersFolder),
+		VersionedClientSetPackage: b.pkg(b.versionedFolder()),
+		PluralExceptions:          exceptions,
+		ListersPackage:            b.pkg(b.listersFolder),
 	}), nil
 }

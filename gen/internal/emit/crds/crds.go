@@ -8,10 +8,13 @@ import (
 	"slices"
 
 	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	crdgen "sigs.k8s.io/controller-tools/pkg/crd"
 	"sigs.k8s.io/yaml"
 
 	"github.com/crdsmith/crdsmith/gen/internal/emit"
 	"github.com/crdsmith/crdsmith/gen/internal/emit/output"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 )
 
 // fileName is the name of a CRD's manifest, as controller-gen has it.
@@ -19,18 +22,59 @@ func fileName(crd *apiextv1.CustomResourceDefinition) string {
 	return crd.Spec.Group + "_" + crd.Spec.Names.Plural + ".yaml"
 }
 
-// Emitter writes the files of the CRD folder.
+// Emitter writes the files of each CRD folder.
 var Emitter = emit.Emitter{Name: "crds", Run: run}
 
 func run(_ context.Context, pass *emit.Pass) (output.Files, error) {
-	out := pass.Config.Output
 	files := output.Files{}
-	if len(out.CRDs) == 0 {
-		return files, nil
+	for _, folder := range pass.Config.Output.CRDs {
+		more, err := folderFiles(pass, folder)
+		if err != nil {
+			return nil, err
+		}
+		if err := files.Add(more); err != nil {
+			return nil, err
+		}
 	}
-	var names []string
+	return files, nil
+}
+
+// crdsOf returns the CRDs of a folder: those with a version in one of its packages.
+func crdsOf(pass *emit.Pass, folder config.CRDFolder) (crds []*apiextv1.CustomResourceDefinition) {
+	chosen := pass.Program.Select(pass.Config.Dir, folder.Packages...)
+	isChosen := func(kind *model.Kind) bool {
+		return kind.Package != nil && slices.Contains(chosen, pass.Program.Package(kind.Package.Path))
+	}
 	for _, resource := range pass.API.Resources {
-		crd := resource.CRD
+		if len(folder.Packages) == 0 || slices.ContainsFunc(resource.Versions, isChosen) {
+			crds = append(crds, shortened(resource.CRD, folder.MaxDescLen))
+		}
+	}
+	return crds
+}
+
+func shortened(crd *apiextv1.CustomResourceDefinition, maxDescLen *int) *apiextv1.CustomResourceDefinition {
+	if maxDescLen == nil {
+		return crd
+	}
+	crd = crd.DeepCopy()
+	for _, version := range crd.Spec.Versions {
+		if version.Schema != nil {
+			crdgen.TruncateDescription(version.Schema.OpenAPIV3Schema, *maxDescLen)
+		}
+	}
+	return crd
+}
+
+func folderFiles(pass *emit.Pass, folder config.CRDFolder) (output.Files, error) {
+	out, crds := pass.Config.Output, crdsOf(pass, folder)
+	if len(crds) == 0 {
+		pass.Problems.Errorf(pass.Config.PosOfOutput(string(folder.Dir)), "the packages of %s hold no kind", folder.Dir)
+		return nil, nil
+	}
+	files := output.Files{}
+	var names []string
+	for _, crd := range crds {
 		manifest, err := manifestOf(crd)
 		if err != nil {
 			return nil, err
@@ -43,7 +87,7 @@ func run(_ context.Context, pass *emit.Pass) (output.Files, error) {
 			pass.Problems.Errorf(pass.Config.Pos(), "two kinds have the CRD %s; give one of them another plural, "+
 				"with +kubebuilder:resource:path", crd.Name)
 		}
-		files[out.CRDs[0].Dir.Join(fileName(crd))] = manifest
+		files[folder.Dir.Join(fileName(crd))] = manifest
 		names = append(names, fileName(crd))
 	}
 	if out.Kustomization {
@@ -55,16 +99,16 @@ func run(_ context.Context, pass *emit.Pass) (output.Files, error) {
 		if err != nil {
 			return nil, err
 		}
-		files[out.CRDs[0].Dir.Join("kustomization.yaml")] = append([]byte(output.YAMLStamp), kustomization...)
+		files[folder.Dir.Join("kustomization.yaml")] = append([]byte(output.YAMLStamp), kustomization...)
 	}
 	if !out.Embed {
 		return files, nil
 	}
-	embed, err := embedFile(pass, names)
+	embed, err := embedFile(pass, folder.Dir, crds)
 	if err != nil {
 		return nil, err
 	}
-	files[out.CRDs[0].Dir.Join("zz_generated.embed.go")] = embed
+	files[folder.Dir.Join("zz_generated.embed.go")] = embed
 	return files, nil
 }
 

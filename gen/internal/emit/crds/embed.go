@@ -10,18 +10,19 @@ import (
 	"strings"
 
 	"github.com/dave/jennifer/jen"
+	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
 	"github.com/crdsmith/crdsmith/gen/internal/emit"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
 )
 
-// embedFile returns the Go file that embeds the manifests, whose names are in the order of the CRDs.
-func embedFile(pass *emit.Pass, names []string) ([]byte, error) {
-	pkg, err := readPackage(pass.Config)
+// embedFile returns the Go file that embeds the manifests of a folder.
+func embedFile(pass *emit.Pass, folder config.Folder, crds []*apiextv1.CustomResourceDefinition) ([]byte, error) {
+	pkg, err := readPackage(pass.Config, folder)
 	if err != nil {
 		return nil, err
 	}
-	variables := variableNames(pass)
+	variables := variableNames(crds)
 	for _, name := range slices.Concat(variables, []string{"FS", "embed"}) {
 		if pos, taken := pkg.declared[name]; taken {
 			pass.Problems.Errorf(pos, "the file that embeds the CRDs needs the name %s too; rename this, "+
@@ -33,16 +34,16 @@ func embedFile(pass *emit.Pass, names []string) ([]byte, error) {
 	if !pkg.handWritten {
 		f.PackageComment("Package " + pkg.name + " embeds the CustomResourceDefinitions as YAML.")
 	}
-	quoted := make([]string, len(names))
-	for i, name := range names {
-		quoted[i] = strconv.Quote(name)
+	quoted := make([]string, len(crds))
+	for i, crd := range crds {
+		quoted[i] = strconv.Quote(fileName(crd))
 	}
 	f.Comment("FS holds one manifest for each kind, named GROUP_PLURAL.yaml.")
 	f.Comment("//")
 	f.Comment("//go:embed " + strings.Join(quoted, " "))
 	f.Var().Id("FS").Qual("embed", "FS")
-	for i, resource := range pass.API.Resources {
-		f.Line().Comment(variables[i] + " is the manifest of " + resource.CRD.Name + ".")
+	for i, crd := range crds {
+		f.Line().Comment(variables[i] + " is the manifest of " + crd.Name + ".")
 		f.Comment("//")
 		f.Comment("//go:embed " + quoted[i])
 		f.Var().Id(variables[i]).Index().Byte()
@@ -51,16 +52,16 @@ func embedFile(pass *emit.Pass, names []string) ([]byte, error) {
 }
 
 // variableNames names each CRD by its kind, and by its group too where the kind alone is ambiguous.
-func variableNames(pass *emit.Pass) []string {
+func variableNames(crds []*apiextv1.CustomResourceDefinition) []string {
 	uses := map[string]int{"FS": 1}
-	for _, resource := range pass.API.Resources {
-		uses[resource.CRD.Spec.Names.Kind]++
+	for _, crd := range crds {
+		uses[crd.Spec.Names.Kind]++
 	}
 	var names []string
-	for _, resource := range pass.API.Resources {
-		name := resource.CRD.Spec.Names.Kind
+	for _, crd := range crds {
+		name := crd.Spec.Names.Kind
 		if uses[name] > 1 {
-			name += "_" + strings.NewReplacer(".", "_", "-", "_").Replace(resource.CRD.Spec.Group)
+			name += "_" + strings.NewReplacer(".", "_", "-", "_").Replace(crd.Spec.Group)
 		}
 		names = append(names, name)
 	}
@@ -74,9 +75,9 @@ type goPackage struct {
 	declared    map[string]token.Position
 }
 
-func readPackage(cfg *config.Config) (goPackage, error) {
-	pkg := goPackage{name: emit.PackageName(cfg.Output.CRDs[0].Dir), declared: map[string]token.Position{}}
-	fset, dir := token.NewFileSet(), filepath.Join(cfg.Dir, string(cfg.Output.CRDs[0].Dir))
+func readPackage(cfg *config.Config, folder config.Folder) (goPackage, error) {
+	pkg := goPackage{name: emit.PackageName(folder), declared: map[string]token.Position{}}
+	fset, dir := token.NewFileSet(), cfg.Abs(folder)
 	files, err := emit.Neighbours(fset, dir)
 	for _, file := range files {
 		// A script under //go:build ignore is no part of the package.

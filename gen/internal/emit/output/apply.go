@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
 )
 
 // Apply carries the plan out. It writes every file aside before it moves any
@@ -78,7 +80,7 @@ func (p *Plan) remove(file string) error {
 	}
 	for _, dir := range p.ownFolders(file) {
 		// Remove refuses a folder that still holds something.
-		if !within(dir, p.realRoot) || os.Remove(dir) != nil {
+		if !config.Within(dir, p.realRoot) || os.Remove(dir) != nil {
 			break
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
 )
@@ -43,7 +44,7 @@ func (p *Plan) findLeftovers() error {
 		}
 	}
 	for _, file := range slices.Concat(abandoned(touched), stagedLists) {
-		if p.mayRemove(file) || p.isOutputFolder(filepath.Dir(file)) {
+		if p.mayRemove(file, p.realRoot) || p.isOutputFolder(filepath.Dir(file)) {
 			p.Remove = append(p.Remove, p.relative(file))
 		}
 	}
@@ -59,7 +60,11 @@ func (p *Plan) planLeftover(name, target string) {
 		return
 	}
 	_, isLink := linkTarget(p.abs(name))
-	if isLink || !p.mayRemove(target) {
+	top := p.realRoot
+	if strings.HasPrefix(name, stepUp) {
+		top = config.Repository(p.realRoot)
+	}
+	if isLink || !p.mayRemove(target, top) {
 		p.Kept = append(p.Kept, name)
 	} else if !slices.Contains(p.Remove, p.relative(target)) {
 		p.Remove = append(p.Remove, p.relative(target))
@@ -85,10 +90,10 @@ func (p *Plan) noteUnlisted() {
 	}
 }
 
-// mayRemove reports whether a path without links is this project's to remove from.
-func (p *Plan) mayRemove(path string) bool {
+// mayRemove reports whether a path without links is below top, and this project's to remove from.
+func (p *Plan) mayRemove(path, top string) bool {
 	isProject := func(dir string) bool { return holds(dir, config.FileName) }
-	return within(path, p.realRoot) && !p.vendored(path) && !slices.ContainsFunc(p.ownFolders(path), isProject)
+	return config.Within(path, top) && !p.vendored(path) && !slices.ContainsFunc(p.ownFolders(path), isProject)
 }
 
 // isOutput reports whether file is an output by another name: through a link, or in other letter case.

@@ -14,6 +14,8 @@ const ListName = "crdsmith.outputs"
 
 const listHeader = YAMLStamp + "# The files that `crdsmith generate` wrote. It removes no others. Commit this file.\n"
 
+const stepUp = "../"
+
 func listOf(files Files) []byte {
 	list := []byte(listHeader)
 	for _, name := range files.Paths() {
@@ -25,7 +27,7 @@ func listOf(files Files) []byte {
 }
 
 // readList returns the paths in a list, which need not exist. A merge may leave anything in it, so
-// a line counts only if it is a plain path below the project.
+// a line counts only if it is a plain path, but for steps up at its start.
 func readList(file string) ([]string, error) {
 	content, err := os.ReadFile(file)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -34,7 +36,11 @@ func readList(file string) ([]string, error) {
 	var names []string
 	for line := range strings.Lines(string(content)) {
 		name := strings.TrimRight(line, "\r\n")
-		if _, err := filepath.Localize(name); err == nil && !strings.HasPrefix(name, "# ") {
+		below := name
+		for strings.HasPrefix(below, stepUp) {
+			below = below[len(stepUp):]
+		}
+		if _, err := filepath.Localize(below); err == nil && !strings.HasPrefix(name, "# ") {
 			names = append(names, name)
 		}
 	}

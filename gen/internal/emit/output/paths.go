@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
 )
 
 // maxLinks ends a chain of links that leads back to itself.
@@ -45,14 +47,10 @@ func linkTarget(path string) (target string, isLink bool) {
 	return target, err == nil
 }
 
-func within(path, dir string) bool {
-	rel, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(rel)
-}
-
 // ownFolders returns the folders above path that are not also above the project, or the project's own.
 func (p *Plan) ownFolders(path string) (folders []string) {
-	for dir := filepath.Dir(path); !within(p.realRoot, dir) && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+	isShared := func(dir string) bool { return config.Within(p.realRoot, dir) || dir == filepath.Dir(dir) }
+	for dir := filepath.Dir(path); !isShared(dir); dir = filepath.Dir(dir) {
 		folders = append(folders, dir)
 	}
 	return folders

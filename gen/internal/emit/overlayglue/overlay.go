@@ -39,12 +39,16 @@ func run(_ context.Context, pass *emit.Pass) (output.Files, error) {
 	}
 	plans, problems := planAll(pass.API)
 	pass.Problems = problems
-	if problems.HasErrors() {
+	if problems.HasErrors() || len(plans) == 0 {
+		return nil, nil
+	}
+	importPath, ok := pass.ImportPath(out)
+	if !ok {
 		return nil, nil
 	}
 	files := output.Files{}
 	for _, p := range plans {
-		pkg, folder := path.Join(pass.ImportPath(out), p.name), path.Join(string(out), p.name)
+		pkg, folder := path.Join(importPath, p.name), path.Join(string(out), p.name)
 		for name, file := range map[string]*jen.File{
 			"adapt.go":                 p.adaptFile(pkg),
 			"view.go":                  p.viewFile(pkg),

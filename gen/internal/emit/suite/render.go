@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"fmt"
 	"go/ast"
 	"go/token"
 	"path"
@@ -13,12 +14,13 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 	"github.com/crdsmith/crdsmith/gen/internal/suite/casebook"
 	"github.com/crdsmith/crdsmith/gen/internal/suite/tablefile"
+	"github.com/crdsmith/crdsmith/internal/version"
 )
 
 // render returns a file for each book, and one that lists them.
 func render(pass *emit.Pass, books []*casebook.Book) (output.Files, error) {
 	cfg := pass.Config
-	root, err := filepath.Rel(string(cfg.Output.Tests), ".")
+	root, err := filepath.Rel(cfg.Abs(cfg.Output.Tests), cfg.Dir)
 	if err != nil {
 		return nil, err
 	}
@@ -45,7 +47,17 @@ func render(pass *emit.Pass, books []*casebook.Book) (output.Files, error) {
 	}
 	index := tablefile.Index(pkg, names)
 	if !hasTestMain {
-		tablefile.AddTestMain(index, path.Join(root, string(cfg.Output.CRDs[0].Dir)))
+		var folders []string
+		for _, folder := range cfg.Output.CRDs {
+			folders = append(folders, path.Join(root, string(folder.Dir)))
+		}
+		tablefile.AddTestMain(index, folders...)
+	}
+	if cfg.Output.TestsModule {
+		files[cfg.Output.Tests.Join("go.mod")], err = goMod(pass, books, version.Downloadable())
+		if err != nil {
+			return nil, fmt.Errorf("writing the suite's go.mod: %w", err)
+		}
 	}
 	files[cfg.Output.Tests.Join("zz_generated.main_test.go")], err = pass.Render(index)
 	return files, err

@@ -17,6 +17,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/crdsmith/crdsmith/gen/internal/spec/gobuild"
 )
 
 //go:embed child/*.go
@@ -27,8 +29,8 @@ var ErrCompile = errors.New("the API's decoders do not compile")
 
 // Options say what to compile into a probe.
 type Options struct {
-	// Dir is a folder of the module in which the packages resolve.
-	Dir            string
+	// Go is where and how the packages resolve.
+	Go             gobuild.Context
 	Kinds, Parsers []Symbol
 	// Replaced holds files, by absolute path, that the build sees in place of what is on disk.
 	Replaced map[string][]byte
@@ -41,11 +43,11 @@ func Build(ctx context.Context, opts Options) (*Probe, error) {
 	if err != nil {
 		return nil, err
 	}
-	dir, err := filepath.Abs(opts.Dir)
+	flags, err := opts.Go.Flags(ctx)
 	if err != nil {
 		return nil, err
 	}
-	folder, flags, err := placement(ctx, dir, slices.Concat(opts.Kinds, opts.Parsers))
+	folder, err := placement(ctx, opts.Go, flags, slices.Concat(opts.Kinds, opts.Parsers))
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +71,7 @@ func Build(ctx context.Context, opts Options) (*Probe, error) {
 		return nil, fmt.Errorf("preparing the probe: %w", err)
 	}
 	build := []string{"build", "-overlay", index, "-buildvcs=false", "-ldflags=-s -w", "-o", binary}
-	if _, err := goCommand(ctx, dir, slices.Concat(build, flags, []string{folder})...); err != nil {
+	if _, err := goCommand(ctx, opts.Go, slices.Concat(build, flags, []string{folder})...); err != nil {
 		_ = os.Remove(binary)
 		return nil, blameSymbols(err, symbolAt)
 	}
@@ -79,10 +81,10 @@ func Build(ctx context.Context, opts Options) (*Probe, error) {
 // hostPlatform makes the probe run here, whatever the project cross-compiles for.
 var hostPlatform = []string{"GOOS=" + runtime.GOOS, "GOARCH=" + runtime.GOARCH}
 
-func goCommand(ctx context.Context, dir string, args ...string) ([]byte, error) {
+func goCommand(ctx context.Context, in gobuild.Context, args ...string) ([]byte, error) {
 	cmd := exec.CommandContext(ctx, "go", args...)
-	cmd.Dir = dir
-	cmd.Env = append(cmd.Environ(), hostPlatform...)
+	cmd.Dir = in.Dir
+	cmd.Env = slices.Concat(cmd.Environ(), in.Env, hostPlatform)
 	out, err := cmd.Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && len(exit.Stderr) > 0 {
 		err = errors.New(strings.TrimSpace(string(exit.Stderr)))
@@ -94,15 +96,9 @@ func goCommand(ctx context.Context, dir string, args ...string) ([]byte, error) 
 }
 
 // placement picks the folder that the probe pretends to be in, from which it may import the
-// module's internal packages, and the flags that keep the build from editing go.mod.
-func placement(ctx context.Context, dir string, symbols []Symbol) (folder string, flags []string, err error) {
-	goflags, err := goCommand(ctx, dir, "env", "GOFLAGS")
-	if err != nil {
-		return "", nil, err
-	}
-	if strings.Contains(string(goflags), "-mod=mod") {
-		flags = []string{"-mod=readonly"}
-	}
+// module's internal packages.
+func placement(ctx context.Context, in gobuild.Context, flags []string, symbols []Symbol) (string, error) {
+	dir := in.Dir
 	var internal []string
 	for _, s := range symbols {
 		if strings.Contains(s.Package+"/", "/internal/") {
@@ -114,15 +110,15 @@ func placement(ctx context.Context, dir string, symbols []Symbol) (folder string
 			return strings.LastIndex(a+"/", "/internal/") - strings.LastIndex(b+"/", "/internal/")
 		})
 		list := []string{"list", "-e", "-find", "-f", "{{if .Module}}{{if .Module.Main}}{{.Dir}}{{end}}{{end}}"}
-		out, err := goCommand(ctx, dir, slices.Concat(list, flags, []string{deepest})...)
+		out, err := goCommand(ctx, in, slices.Concat(list, flags, []string{deepest})...)
 		if err != nil {
-			return "", nil, err
+			return "", err
 		}
 		if found := strings.TrimSpace(string(out)); found != "" {
 			dir = found
 		}
 	}
-	return filepath.Join(dir, "crdsmith-probe"), flags, nil
+	return filepath.Join(dir, "crdsmith-probe"), nil
 }
 
 const tableFile = "crdsmith_symbols.go"

@@ -2,20 +2,23 @@ package probe
 
 import (
 	"context"
-	"os"
 	"slices"
 
 	"golang.org/x/tools/go/packages"
+
+	"github.com/crdsmith/crdsmith/gen/internal/spec/gobuild"
 )
 
 // childImport is the one package outside the standard library that the probe's own source imports.
 const childImport = "k8s.io/apimachinery/pkg/util/json"
 
-// Packages asks the go command what goes into a probe in dir whose symbols are in the packages at paths.
-func Packages(ctx context.Context, dir string, paths []string) ([]*packages.Package, error) {
-	return packages.Load(&packages.Config{
-		Context: ctx, Dir: dir, Env: slices.Concat(os.Environ(), hostPlatform),
-		Mode: packages.NeedName | packages.NeedImports | packages.NeedDeps | packages.NeedModule |
-			packages.NeedFiles | packages.NeedEmbedFiles | packages.NeedEmbedPatterns,
-	}, slices.Concat(paths, []string{childImport})...)
+// Packages asks the go command what goes into a probe whose symbols are in the packages at paths.
+func Packages(ctx context.Context, in gobuild.Context, paths []string) ([]*packages.Package, error) {
+	cfg, err := in.Config(ctx, packages.NeedName|packages.NeedImports|packages.NeedDeps|packages.NeedModule|
+		packages.NeedFiles|packages.NeedEmbedFiles|packages.NeedEmbedPatterns)
+	if err != nil {
+		return nil, err
+	}
+	cfg.Env = append(cfg.Env, hostPlatform...)
+	return packages.Load(cfg, slices.Concat(paths, []string{childImport})...)
 }

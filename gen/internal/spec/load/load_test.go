@@ -1,7 +1,6 @@
 package load_test
 
 import (
-	"path/filepath"
 	"testing"
 
 	"github.com/onsi/gomega"
@@ -47,14 +46,4 @@ func TestErrorsOfControllerToolsAreFound(t *testing.T) {
 	}
 	g.Expect(prog.Problems().Sorted()).To(gomega.ConsistOf(
 		at(1, "maxitem"), at(2, "maxlength"), gomega.Satisfy(load.IsTypeConflict)))
-}
-
-func TestGoModIsFoundAbove(t *testing.T) {
-	g := gomega.NewWithT(t)
-	dir := t.TempDir()
-	fixture.Write(t, dir, "go.mod", "module example.com/a\n")
-	fixture.Write(t, dir, "nested/go.mod", "go 1.26\n")
-	g.Expect(load.GoMod(filepath.Join(dir, "b", "c"))).To(gomega.HaveField("Module.Mod.Path", "example.com/a"))
-	g.Expect(load.GoMod(filepath.Join(dir, "nested"))).Error().
-		To(gomega.MatchError(gomega.HaveSuffix("go.mod:1: no module line")))
 }

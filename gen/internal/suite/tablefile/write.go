@@ -107,11 +107,15 @@ func Index(pkg string, names []string) *jen.File {
 }
 
 // AddTestMain adds to an Index the function that starts the apiserver, with the CRDs in the given folder.
-func AddTestMain(f *jen.File, crds string) {
+func AddTestMain(f *jen.File, crds ...string) {
+	args := []jen.Code{jen.Id("m")}
+	for _, folder := range crds {
+		args = append(args, jen.Lit(folder))
+	}
 	f.Line()
 	f.Comment("TestMain gives the tests one apiserver, with the CRD files as they are on disk.")
 	f.Comment("Hand-written tests reach it with crdtest.Shared.")
 	f.Func().Id("TestMain").Params(jen.Id("m").Op("*").Qual("testing", "M")).Block(
-		jen.Qual(crdtestPath, "Main").Call(jen.Id("m"), jen.Lit(crds)),
+		jen.Qual(crdtestPath, "Main").Call(args...),
 	)
 }

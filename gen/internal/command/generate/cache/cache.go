@@ -19,11 +19,12 @@ import (
 	"time"
 
 	"github.com/crdsmith/crdsmith/gen/internal/report"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/gobuild"
 )
 
 // Result is what a run leaves for the next one to repeat.
 type Result struct {
-	// Outputs are the generated files, as slash-separated paths below the project.
+	// Outputs are the generated files, as slash-separated paths from the project.
 	Outputs  []string
 	Warnings report.List
 	// Advice is what the run told the user to do next.
@@ -39,15 +40,17 @@ type entry struct {
 // Cache is the record of one project.
 type Cache struct {
 	dir, file string
-	opened    time.Time
-	tool      string
+	// goDir is where the go command runs.
+	goDir  string
+	opened time.Time
+	tool   string
 	// goEnv waits for the go command, which runs while the files are read.
 	goEnv func() (goEnv, error)
 }
 
 // Open returns the cache of the project in the absolute folder dir. Call it
 // before reading any source, so that Store can tell what changed meanwhile.
-func Open(ctx context.Context, dir string) (*Cache, error) {
+func Open(ctx context.Context, dir string, goCommand gobuild.Context) (*Cache, error) {
 	store, storeErr := os.UserCacheDir()
 	tool, toolErr := os.Executable()
 	if err := errors.Join(storeErr, toolErr); err != nil {
@@ -55,8 +58,8 @@ func Open(ctx context.Context, dir string) (*Cache, error) {
 	}
 	name := sha256.Sum256([]byte(dir))
 	file := filepath.Join(store, "crdsmith", "generate", hex.EncodeToString(name[:16])+".json")
-	c := &Cache{dir: dir, file: file, opened: time.Now(), tool: tool}
-	c.goEnv = sync.OnceValues(func() (goEnv, error) { return readGoEnv(ctx, dir) })
+	c := &Cache{dir: dir, goDir: goCommand.Dir, file: file, opened: time.Now(), tool: tool}
+	c.goEnv = sync.OnceValues(func() (goEnv, error) { return readGoEnv(ctx, goCommand) })
 	go func() { _, _ = c.goEnv() }()
 	return c, nil
 }

@@ -11,15 +11,18 @@ import (
 	"strings"
 
 	"golang.org/x/mod/modfile"
+
+	"github.com/crdsmith/crdsmith/gen/internal/spec/gobuild"
 )
 
 // goEnv is what `go env` reports: the toolchain's version, the module or workspace, and every
 // setting, whether it comes from the environment or from a file.
 type goEnv map[string]string
 
-func readGoEnv(ctx context.Context, dir string) (goEnv, error) {
+func readGoEnv(ctx context.Context, goCommand gobuild.Context) (goEnv, error) {
 	cmd := exec.CommandContext(ctx, "go", "env", "-json")
-	cmd.Dir = dir
+	cmd.Dir = goCommand.Dir
+	cmd.Env = append(cmd.Environ(), goCommand.Env...)
 	out, err := cmd.Output()
 	if err != nil {
 		return nil, fmt.Errorf("go env: %w", err)

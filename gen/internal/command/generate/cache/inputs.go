@@ -14,7 +14,7 @@ import (
 type Sources struct {
 	// Files are absolute paths.
 	Files []string
-	// Patterns are the go list patterns that chose the API packages.
+	// Patterns are the go list patterns that chose the API packages, as the go command got them.
 	Patterns []string
 	// Packages count with all that they import. They need their files and modules, and those that
 	// were compiled their embedded files too.
@@ -48,7 +48,7 @@ func (c *Cache) inputsOf(sources Sources, env goEnv) (inputs, error) {
 	// vendor holds each package at its import path, as a module with an empty path would.
 	modules[vendor] = ""
 	for _, pattern := range sources.Patterns {
-		in.Trees = append(in.Trees, treesOf(pattern, c.dir, modules)...)
+		in.Trees = append(in.Trees, treesOf(pattern, c.goDir, modules)...)
 	}
 	for pkg := range packages.Postorder(sources.Packages) {
 		// Nothing says where a missing package might turn up.

@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/onsi/gomega"
+
+	"github.com/crdsmith/crdsmith/gen/internal/spec/gobuild"
 	"golang.org/x/tools/txtar"
 
 	"github.com/crdsmith/crdsmith/gen/internal/gotype/probe"
@@ -55,14 +57,14 @@ func TestEveryInputOfTheGoCommandCounts(t *testing.T) {
 	t.Setenv("GOFLAGS", "")
 	dir, entry := filepath.Join(root, "op"), filepath.Join(t.TempDir(), "entry.json")
 	open := func() *Cache {
-		c, err := Open(t.Context(), dir)
+		c, err := Open(t.Context(), dir, gobuild.Context{Dir: dir})
 		g.Expect(err).To(gomega.Succeed())
 		c.file, c.tool = entry, os.DevNull
 		return c
 	}
 	store := func() error {
 		c := open()
-		loaded, err := probe.Packages(t.Context(), dir, []string{"./api/..."})
+		loaded, err := probe.Packages(t.Context(), gobuild.Context{Dir: dir}, []string{"./api/..."})
 		g.Expect(err).To(gomega.Succeed())
 		return c.Store(Sources{Patterns: []string{"./api/...", "k8s.io/..."}, Packages: loaded}, Result{})
 	}
