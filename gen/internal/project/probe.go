@@ -3,6 +3,7 @@ package project
 import (
 	"context"
 	"errors"
+	"maps"
 	"path/filepath"
 
 	"github.com/crdsmith/crdsmith/gen/internal/emit"
@@ -34,12 +35,22 @@ func (p *Project) Decoders(ctx context.Context) (*probe.Probe, error) {
 
 // ProbeAsItIs is Probe for the code on disk, which gets our deepcopy code only if it does not compile without.
 func (p *Project) ProbeAsItIs(ctx context.Context, parsers ...probe.Symbol) (*probe.Probe, error) {
-	built, err := p.buildProbe(ctx, parsers)
+	opts := probe.Options{Functions: parsers}
+	for _, kind := range p.Kinds {
+		if kind.Served && kind.Package != nil {
+			opts.Kinds = append(opts.Kinds, probe.KindSymbol(kind))
+		}
+	}
+	return p.probeWith(ctx, opts)
+}
+
+func (p *Project) probeWith(ctx context.Context, opts probe.Options) (*probe.Probe, error) {
+	built, err := p.buildProbe(ctx, opts)
 	if p.Files != nil || !errors.Is(err, probe.ErrCompile) {
 		return built, err
 	}
 	p.supplyDeepCopy(ctx)
-	built, errWithOurs := p.buildProbe(ctx, parsers)
+	built, errWithOurs := p.buildProbe(ctx, opts)
 	if errors.Is(errWithOurs, probe.ErrCompile) {
 		return nil, err // that one is about the files that the user has
 	}
@@ -51,13 +62,10 @@ func (p *Project) supplyDeepCopy(ctx context.Context) {
 	p.Files, _ = deepcopy.Emitter.Run(ctx, &emit.Pass{API: p.API, Config: p.Config, Program: p.Program})
 }
 
-func (p *Project) buildProbe(ctx context.Context, parsers []probe.Symbol) (*probe.Probe, error) {
-	opts := probe.Options{Go: p.Program.Go, Parsers: parsers, Replaced: map[string][]byte{}}
-	for _, kind := range p.Kinds {
-		if kind.Served && kind.Package != nil {
-			opts.Kinds = append(opts.Kinds, probe.KindSymbol(kind))
-		}
-	}
+func (p *Project) buildProbe(ctx context.Context, opts probe.Options) (*probe.Probe, error) {
+	given := opts.Replaced
+	opts.Go, opts.Replaced = p.Program.Go, map[string][]byte{}
+	maps.Copy(opts.Replaced, given)
 	for name, content := range p.Files {
 		if filepath.Ext(name) == ".go" {
 			opts.Replaced[filepath.Join(p.Config.Dir, filepath.FromSlash(name))] = content

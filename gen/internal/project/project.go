@@ -106,7 +106,7 @@ func (p *Project) rules() *rules.Checker {
 			Markers: install.OfMarkers(slices.Concat(p.Findings, p.Program.Misspelt())),
 			Waivers: p.Waivers(), Partial: !p.generated || len(p.Kinds) < len(p.API.Kinds),
 			Generated: p.generated, Hardened: p.generated && p.Config.Harden, CRDFiles: p.crdFiles,
-			Owns: p.owns, Probe: p.Probe, Progress: p.Progress,
+			Owns: p.owns, Probe: p.Probe, Conversions: p.Conversions, Progress: p.Progress,
 		})
 	}
 	return p.checker

@@ -27,6 +27,7 @@ type Finding struct {
 	// Value is the offending value, as Spell writes it.
 	Value string
 	Witness
+	Conversion
 	// Others are admitted values that fail in another way.
 	Others []Other
 	Remedy
@@ -119,6 +120,15 @@ type Witness struct {
 	AdmittedBefore string
 	// Refusal is the server's answer, if the fault is that it refuses a write.
 	Refusal string
+}
+
+// Conversion is what a finding about a conversion has besides. Its witness starts in the finding's version.
+type Conversion struct {
+	ToVersion string `json:"toVersion,omitempty"`
+	Property  string `json:"property,omitempty"`
+	// Edited is the update of the witness in ToVersion, and Returned is the witness once it is back.
+	Edited   map[string]any `json:"editedObject,omitempty"`
+	Returned map[string]any `json:"returnedObject,omitempty"`
 }
 
 // Other is a further offending value.

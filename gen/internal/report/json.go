@@ -23,6 +23,7 @@ type FindingJSON struct {
 	Rule     string   `json:"rule"`
 	Severity Severity `json:"severity"`
 	Place
+	Conversion
 	Value          string         `json:"value"`
 	Object         map[string]any `json:"object"`
 	OldObject      map[string]any `json:"oldObject,omitempty"`
@@ -44,7 +45,7 @@ type FindingJSON struct {
 func (f Finding) JSON() FindingJSON {
 	view := FindingJSON{
 		Rule: f.Rule, Severity: f.Severity, Place: f.Place, Position: Position(f.Pos), Message: f.Message,
-		Value: f.Value, Others: f.Others, Cause: f.Cause, Reason: f.Reason,
+		Value: f.Value, Others: f.Others, Cause: f.Cause, Reason: f.Reason, Conversion: f.Conversion,
 		Object: f.Object, OldObject: f.OldObject, ViaObject: f.ViaObject,
 		Subresource: f.Subresource, AdmittedBefore: f.AdmittedBefore,
 		Fix: f.Fix, FixPosition: Position(f.At), Advice: f.Advice,

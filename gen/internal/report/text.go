@@ -97,6 +97,7 @@ func describe(same List, all bool) string {
 	}
 	writeSection(&out, "first update"+where, manifest(f.ViaObject))
 	writeSection(&out, label+where, manifest(f.Object))
+	writeSection(&out, "edited in "+f.ToVersion+" to:", manifest(f.Edited))
 	if f.At == f.Pos || f.At.Filename == "" {
 		writeSection(&out, "fix:", f.Fix)
 	} else {

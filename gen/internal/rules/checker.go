@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"context"
 	"go/token"
 	"reflect"
@@ -9,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/crdsmith/crdsmith/gen/internal/gotype/converter"
 	"github.com/crdsmith/crdsmith/gen/internal/gotype/probe"
 	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/crdfile"
@@ -38,6 +40,8 @@ type Input struct {
 	Owns func(token.Position) bool
 	// Probe compiles the decoders of Kinds, and some parsers. It is called only if a rule needs them.
 	Probe func(context.Context, ...probe.Symbol) (*probe.Probe, error)
+	// Conversions compiles the conversions between the versions of Kinds, if a rule needs them.
+	Conversions func(context.Context) (*converter.Set, error)
 	// Progress is told what is going on, from several goroutines.
 	Progress func(string)
 }
@@ -137,6 +141,14 @@ func (c *Checker) run(ctx context.Context, list []*Rule) error {
 		}
 		defer decoders.probe.Close()
 	}
+	conversions := &converter.Set{}
+	if len(served) > 1 && slices.ContainsFunc(list, func(r *Rule) bool { return r.Needs >= NeedsConversions }) {
+		var err error
+		if conversions, err = c.in.Conversions(ctx); err != nil {
+			return err
+		}
+		defer conversions.Close()
+	}
 
 	var workers errgroup.Group
 	workers.SetLimit(runtime.GOMAXPROCS(0))
@@ -144,10 +156,11 @@ func (c *Checker) run(ctx context.Context, list []*Rule) error {
 		workers.Go(func() error {
 			for _, rule := range list {
 				if pass := c.newPass(ctx, rule, resource, decoders); len(pass.Versions) > 0 {
+					pass.Converter = conversions.For(resource)
 					rule.Run(pass)
 				}
 			}
-			return context.Cause(ctx)
+			return cmp.Or(context.Cause(ctx), conversions.Err())
 		})
 	}
 	return workers.Wait()

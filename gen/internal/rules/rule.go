@@ -11,6 +11,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/crdsmith/crdsmith/gen/internal/gotype/converter"
 	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 )
@@ -44,6 +45,8 @@ const (
 	NeedsManifests
 	// NeedsDecoders is for a rule that runs the API's own Go code, with Version.Decoders.
 	NeedsDecoders
+	// NeedsConversions is for a rule that runs the conversions between versions, with Pass.Converter.
+	NeedsConversions
 )
 
 // Describe returns what a report says of each rule.
@@ -62,10 +65,18 @@ type Pass struct {
 	// Versions are those to report on: the user asked for them, and they have a Go type. A rule that
 	// needs more than the model gets only those that are served, and whose schema compiles.
 	Versions []*Version
+	// Converter is there for NeedsConversions, if the CRD has a conversion.
+	Converter *converter.Converter
 
 	rule     *Rule
 	progress func(string)
 	stopped  func() bool
+}
+
+// Continue shows how far the rule has come, and reports false if the run is stopped.
+func (p *Pass) Continue(progress string) bool {
+	p.progress(progress)
+	return !p.stopped()
 }
 
 // Nodes yields every node of each of Versions, parents first. It ends early if the run is stopped.

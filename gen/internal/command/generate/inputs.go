@@ -31,9 +31,17 @@ func sources(ctx context.Context, p *project.Project, outputs []string) (cache.S
 	}
 
 	// The check compiles the packages under other build tags than the loader reads them with. It
-	// also runs the parsers that markers name, which the API need not import.
+	// also runs the parsers that markers name and the converters, which the API need not import.
 	for _, parser := range rules.Parsers(p.API.Kinds) {
 		compiled = append(compiled, parser.Package)
+	}
+	conversions, err := p.FindConversions()
+	if err != nil {
+		return read, err
+	}
+	_, functions := conversions.Symbols()
+	for _, function := range functions {
+		compiled = append(compiled, function.Package)
 	}
 	slices.Sort(compiled)
 	probed, err := probe.Packages(ctx, p.Program.Go, slices.Compact(compiled))

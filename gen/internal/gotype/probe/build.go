@@ -30,8 +30,10 @@ var ErrCompile = errors.New("the API's decoders do not compile")
 // Options say what to compile into a probe.
 type Options struct {
 	// Go is where and how the packages resolve.
-	Go             gobuild.Context
-	Kinds, Parsers []Symbol
+	Go    gobuild.Context
+	Kinds []Symbol
+	// Functions are parsers and conversions.
+	Functions []Symbol
 	// Replaced holds files, by absolute path, that the build sees in place of what is on disk.
 	Replaced map[string][]byte
 }
@@ -47,7 +49,7 @@ func Build(ctx context.Context, opts Options) (*Probe, error) {
 	if err != nil {
 		return nil, err
 	}
-	folder, err := placement(ctx, opts.Go, flags, slices.Concat(opts.Kinds, opts.Parsers))
+	folder, err := placement(ctx, opts.Go, flags, slices.Concat(opts.Kinds, opts.Functions))
 	if err != nil {
 		return nil, err
 	}
@@ -127,7 +129,7 @@ const tableFile = "crdsmith_symbols.go"
 // It is plain text and not jennifer, because compile errors are traced back by line.
 func symbolTable(opts Options) (string, map[int]Symbol, error) {
 	imports, body := []string{"package main", `import "reflect"`}, []string{"func init() {"}
-	symbols := slices.Concat(opts.Kinds, opts.Parsers)
+	symbols := slices.Concat(opts.Kinds, opts.Functions)
 	for i, s := range symbols {
 		if !token.IsIdentifier(s.Name) || !token.IsExported(s.Name) {
 			return "", nil, &SymbolError{s, "not an exported name"}
@@ -136,7 +138,7 @@ func symbolTable(opts Options) (string, map[int]Symbol, error) {
 		if i < len(opts.Kinds) {
 			body = append(body, fmt.Sprintf("kinds[%q] = reflect.TypeOf(new(p%d.%s)).Elem()", s, i, s.Name))
 		} else {
-			body = append(body, fmt.Sprintf("parsers[%q] = reflect.ValueOf(p%d.%s)", s, i, s.Name))
+			body = append(body, fmt.Sprintf("functions[%q] = reflect.ValueOf(p%d.%s)", s, i, s.Name))
 		}
 	}
 	symbolAt := map[int]Symbol{}

@@ -9,7 +9,7 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/spec/gobuild"
 )
 
-// childImport is the one package outside the standard library that the probe's own source imports.
+// childImport is the one package that the probe's own source imports and metav1 need not.
 const childImport = "k8s.io/apimachinery/pkg/util/json"
 
 // Packages asks the go command what goes into a probe whose symbols are in the packages at paths.

@@ -1,5 +1,5 @@
-// Package probe runs a project's own decoders and parsers on given values. It compiles them into a
-// separate process, so that one that hangs, panics or eats memory is a result and not a crash.
+// Package probe runs a project's own decoders, parsers and conversions on given values. It compiles them into
+// a separate process, so that one that hangs, panics or eats memory is a result and not a crash.
 //
 // The project need not depend on crdsmith, and none of its files change.
 package probe
@@ -76,9 +76,10 @@ type Probe struct {
 
 type request struct {
 	Target  string
-	Steps   []string        `json:",omitempty"`
-	Options string          `json:",omitempty"`
-	Input   json.RawMessage `json:",omitempty"`
+	Steps   []string           `json:",omitempty"`
+	Options string             `json:",omitempty"`
+	Input   json.RawMessage    `json:",omitempty"`
+	Convert *conversionRequest `json:",omitempty"`
 }
 
 // Decode reads a whole object as a typed client would, and writes it again.

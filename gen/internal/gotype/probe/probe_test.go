@@ -75,7 +75,7 @@ func TestProbe(t *testing.T) {
 	g := gomega.NewWithT(t)
 	dir := fixture.Module(t, source)
 	kind, parser := symbol("Kind"), symbol("Misbehave")
-	opts := probe.Options{Kinds: []probe.Symbol{kind}, Parsers: []probe.Symbol{parser}}
+	opts := probe.Options{Kinds: []probe.Symbol{kind}, Functions: []probe.Symbol{parser}}
 	opts.Go.Dir = dir
 	_, err := probe.Build(t.Context(), opts)
 	g.Expect(err).To(gomega.MatchError(probe.ErrCompile), "without the generated file")

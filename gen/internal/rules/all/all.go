@@ -4,6 +4,7 @@ package all
 import (
 	"github.com/crdsmith/crdsmith/gen/internal/rules"
 	"github.com/crdsmith/crdsmith/gen/internal/rules/celerror"
+	"github.com/crdsmith/crdsmith/gen/internal/rules/conversion"
 	"github.com/crdsmith/crdsmith/gen/internal/rules/deadpath"
 	"github.com/crdsmith/crdsmith/gen/internal/rules/enum"
 	"github.com/crdsmith/crdsmith/gen/internal/rules/format"
@@ -23,6 +24,7 @@ var Rules = []*rules.Rule{
 	poison.Rule,
 	unparsable.Rule,
 	roundtrip.Rule,
+	conversion.Rule,
 	celerror.Rule,
 	immutable.Rule,
 	pattern.Rule,

@@ -93,6 +93,12 @@ func (b *Builder) With(n *model.Node, value any) Placed {
 	return Placed{Write: request.Write{Object: runtime.DeepCopyJSON(object), Status: setsStatus && b.kind.HasStatus}}
 }
 
+// Also returns object with value at n as well, and with what the rules around n then ask for.
+func (b *Builder) Also(object request.Object, n *model.Node, value any) request.Object {
+	edited, _ := b.search().applyAndRepair(b.kind.Root, object, edit{node: n, change: set(value)})
+	return edited.(request.Object)
+}
+
 func wrongType(n *model.Node, value any) bool {
 	switch value.(type) {
 	case string:

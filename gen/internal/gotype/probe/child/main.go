@@ -1,5 +1,5 @@
 // Command child is the program that package probe compiles inside the user's module, with a
-// generated file that fills kinds and parsers. It may import only what every API package already
+// generated file that fills kinds and functions. It may import only what every API package already
 // depends on, and must compile at old language versions.
 package main
 
@@ -17,8 +17,8 @@ import (
 )
 
 var (
-	kinds   = map[string]reflect.Type{}
-	parsers = map[string]reflect.Value{}
+	kinds     = map[string]reflect.Type{}
+	functions = map[string]reflect.Value{}
 )
 
 // request and reply mirror the types of package probe.
@@ -27,6 +27,7 @@ type request struct {
 	Steps   []string
 	Options string
 	Input   json.RawMessage
+	Convert *conversion
 }
 
 type reply struct {
@@ -69,7 +70,10 @@ func answer(req request) (r reply) {
 			r = reply{Outcome: "panicked", Error: fmt.Sprint("panic: ", p)}
 		}
 	}()
-	if parse, ok := parsers[req.Target]; ok {
+	if req.Convert != nil {
+		return req.Convert.run(req.Input)
+	}
+	if parse, ok := functions[req.Target]; ok {
 		return call(parse, req.Input)
 	}
 	t, err := descend(kinds[req.Target], req.Steps)

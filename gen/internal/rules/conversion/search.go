@@ -1,0 +1,146 @@
+package conversion
+
+import (
+	"fmt"
+
+	"github.com/crdsmith/crdsmith/gen/internal/gotype/converter"
+	"github.com/crdsmith/crdsmith/gen/internal/gotype/known"
+	"github.com/crdsmith/crdsmith/gen/internal/gotype/probe"
+	"github.com/crdsmith/crdsmith/gen/internal/rules"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
+	"github.com/crdsmith/crdsmith/internal/apiserver/request"
+	"github.com/crdsmith/crdsmith/internal/location"
+)
+
+// maxStuck is how often a conversion may hang or run out of memory before its search ends. Each time takes a second.
+const maxStuck = 8
+
+// search looks for the faults on the way from one version to another and back.
+type search struct {
+	pass     *rules.Pass
+	from, to *rules.Version
+	route    converter.Route
+	// shared and large are what sharedNodes returns.
+	shared, large map[*model.Node]bool
+
+	// reported is shared by all searches that start in from.
+	reported map[fault]bool
+	found    []finding
+	// seen has, for each error or refusal, the nodes whose samples have met it.
+	seen  map[string][]*model.Node
+	tried map[string]bool
+	stuck int
+	// edited has the nodes of to that have been edited, and hidden those of from that edits were made around.
+	edited, hidden map[*model.Node]bool
+}
+
+func newSearch(pass *rules.Pass, from, to *rules.Version, reported map[fault]bool) *search {
+	s := &search{
+		pass: pass, from: from, to: to, route: pass.Converter.Route(from.Kind, to.Kind), reported: reported,
+		seen: map[string][]*model.Node{}, tried: map[string]bool{},
+		edited: map[*model.Node]bool{}, hidden: map[*model.Node]bool{},
+	}
+	s.shared, s.large = sharedNodes(from.Kind, to.Kind)
+	return s
+}
+
+// run goes from the simplest objects to the fullest, so that each fault gets a small witness.
+func (s *search) run() {
+	defer s.report()
+	b := s.from.Builder
+	smallest, labelled, filled := s.wholes()
+	s.try(smallest)
+	s.try(labelled)
+	nodes := s.nodes()
+	for i, n := range nodes {
+		if !s.goesOn(fmt.Sprintf("%d of %d fields", i+1, len(nodes))) {
+			return
+		}
+		for j, value := range values(b, n) {
+			placed := b.With(n, value)
+			x := sample{object: placed.Object, node: n, value: value}
+			s.try(x)
+			if j == 0 && n.Name != model.Each {
+				s.tryWithout(x, placed.At)
+			}
+		}
+	}
+	for x := range s.pairs() {
+		if !s.goesOn("pairs of values") {
+			return
+		}
+		s.try(x)
+	}
+	s.try(filled)
+}
+
+func (s *search) goesOn(progress string) bool {
+	what := fmt.Sprintf("converting %s from %s to %s: %s", s.from.Name, s.from.Version, s.to.Version, progress)
+	return s.pass.Continue(what) && s.stuck < maxStuck
+}
+
+// store returns what the server keeps of a new object, or nil if it refuses or prunes it.
+func (s *search) store(object request.Object) request.Object {
+	reply := s.from.Builder.Validator().Store(object, s.writesStatus(object))
+	if !reply.Admitted() || len(reply.Unknown) > 0 {
+		return nil
+	}
+	return reply.Stored
+}
+
+func (s *search) writesStatus(object request.Object) bool {
+	_, hasStatus := object["status"]
+	return hasStatus && s.from.HasStatus
+}
+
+// isNew reports whether an object has not been tried in that way before.
+func (s *search) isNew(way string, object request.Object) bool {
+	key := way + known.Identity(object)
+	before := s.tried[key]
+	s.tried[key] = true
+	return !before
+}
+
+func (s *search) try(x sample) {
+	if !s.isNew("whole", x.object) {
+		return
+	}
+	stored := s.store(x.object)
+	if stored == nil {
+		return
+	}
+	trip := s.route.Try(stored)
+	if s.fails(trip.Failure) {
+		s.noteFailure(x, trip.Failure)
+	}
+	s.noteRefusals(x, trip)
+	for _, d := range trip.Differences {
+		s.noteDifference(x, trip, d)
+	}
+	if trip.Failure == nil && !x.mixed {
+		s.tryEdits(x, trip)
+	}
+}
+
+// tryWithout converts a sample that lacks one field, as server-side apply may. The server need not admit it.
+func (s *search) tryWithout(x sample, at location.Location) {
+	stored := s.store(x.object)
+	if _, present := at.Get(stored); !present {
+		return
+	}
+	partial := at.Delete(stored).(request.Object)
+	if !s.isNew("partial", partial) {
+		return
+	}
+	if _, failure := s.route.Convert(partial); s.fails(failure) {
+		s.notePartial(x.node, partial, failure)
+	}
+}
+
+// fails reports a failure of the conversion itself. A value that Go cannot decode is for the rule poison.
+func (s *search) fails(failure *converter.Failure) bool {
+	if failure != nil && failure.Stuck() {
+		s.stuck++
+	}
+	return failure != nil && (failure.Outcome != probe.Undecodable || failure.From != s.from.Kind)
+}
