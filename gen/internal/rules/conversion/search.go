@@ -2,6 +2,7 @@ package conversion
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/crdsmith/crdsmith/gen/internal/gotype/converter"
 	"github.com/crdsmith/crdsmith/gen/internal/gotype/known"
@@ -9,7 +10,6 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/rules"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 	"github.com/crdsmith/crdsmith/internal/apiserver/request"
-	"github.com/crdsmith/crdsmith/internal/location"
 )
 
 // maxStuck is how often a conversion may hang or run out of memory before its search ends. Each time takes a second.
@@ -56,13 +56,14 @@ func (s *search) run() {
 		if !s.goesOn(fmt.Sprintf("%d of %d fields", i+1, len(nodes))) {
 			return
 		}
-		for j, value := range values(b, n) {
-			placed := b.With(n, value)
-			x := sample{object: placed.Object, node: n, value: value}
-			s.try(x)
-			if j == 0 && n.Name != model.Each {
-				s.tryWithout(x, placed.At)
-			}
+		for _, value := range values(b, n) {
+			s.try(sample{object: b.With(n, value).Object, node: n, value: value})
+		}
+	}
+	// An object without a struct lacks its fields too, so those come first.
+	for _, n := range slices.Backward(nodes) {
+		if n.Name != model.Each && s.goesOn("partial objects") {
+			s.tryWithout(n)
 		}
 	}
 	for x := range s.pairs() {
@@ -123,8 +124,10 @@ func (s *search) try(x sample) {
 }
 
 // tryWithout converts a sample that lacks one field, as server-side apply may. The server need not admit it.
-func (s *search) tryWithout(x sample, at location.Location) {
-	stored := s.store(x.object)
+func (s *search) tryWithout(n *model.Node) {
+	b := s.from.Builder
+	placed := b.With(n, b.Value(n))
+	stored, at := s.store(placed.Object), placed.At
 	if _, present := at.Get(stored); !present {
 		return
 	}
@@ -133,7 +136,7 @@ func (s *search) tryWithout(x sample, at location.Location) {
 		return
 	}
 	if _, failure := s.route.Convert(partial); s.fails(failure) {
-		s.notePartial(x.node, partial, failure)
+		s.notePartial(n, partial, failure)
 	}
 }
 
