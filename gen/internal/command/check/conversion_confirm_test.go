@@ -1,7 +1,6 @@
 package check
 
 import (
-	"bufio"
 	"context"
 	"encoding/json"
 	"errors"
@@ -31,15 +30,18 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/testing/fixture"
 )
 
-// webhookSource is controller-runtime's own conversion webhook. It prints how to reach it.
+// webhookSource is controller-runtime's own conversion webhook. It listens at its argument, and prints how to reach it.
 const webhookSource = `package main
 
 import (
 	"encoding/json"
 	"encoding/pem"
 	"io"
+	"net"
 	"net/http/httptest"
 	"os"
+	"runtime/metrics"
+	"time"
 
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -66,17 +68,38 @@ func main() {
 			}
 		}
 	}
-	server := httptest.NewTLSServer(conversion.NewWebhookHandler(scheme, registry))
+	go func() {
+		// A pod has a limit of memory too.
+		heap := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
+		for range time.Tick(10 * time.Millisecond) {
+			if metrics.Read(heap); heap[0].Value.Uint64() > 512<<20 {
+				os.Exit(1)
+			}
+		}
+	}()
+	listener, err := net.Listen("tcp", os.Args[1])
+	if err != nil {
+		panic(err)
+	}
+	server := httptest.NewUnstartedServer(conversion.NewWebhookHandler(scheme, registry))
+	server.Listener = listener
+	server.StartTLS()
 	ca := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
 	_ = json.NewEncoder(os.Stdout).Encode(map[string]any{"url": server.URL, "caBundle": ca})
 	_, _ = io.Copy(io.Discard, os.Stdin)
 }
 `
 
+// webhook is a process that serves conversions.
+type webhook struct {
+	binary, address string
+	config          apiextv1.WebhookClientConfig
+	stop            func()
+}
+
 // startWebhook serves the conversions of p, whose module has a package webhooks like that of the fixture.
-func startWebhook(t *testing.T, p *project.Project) *apiextv1.WebhookClientConfig {
+func startWebhook(t *testing.T, p *project.Project) *webhook {
 	t.Helper()
-	g := gomega.NewWithT(t)
 	dir := p.Program.Dir
 	var imports, types string
 	for i, kind := range p.Kinds {
@@ -93,16 +116,33 @@ func startWebhook(t *testing.T, p *project.Project) *apiextv1.WebhookClientConfi
 	binary := filepath.Join(t.TempDir(), "serve")
 	fixture.Go(t, dir, "build", "-o", binary, "./serve")
 
-	cmd := exec.CommandContext(t.Context(), binary)
+	w := &webhook{binary: binary, address: "127.0.0.1:0", stop: func() {}}
+	t.Cleanup(func() { w.stop() })
+	w.restart(t)
+	return w
+}
+
+func (w *webhook) restart(t *testing.T) {
+	t.Helper()
+	g := gomega.NewWithT(t)
+	w.stop()
+	cmd := exec.CommandContext(t.Context(), w.binary, w.address)
 	_, err := cmd.StdinPipe()
 	g.Expect(err).NotTo(gomega.HaveOccurred())
 	stdout, err := cmd.StdoutPipe()
 	g.Expect(err).NotTo(gomega.HaveOccurred())
 	g.Expect(cmd.Start()).To(gomega.Succeed())
-	t.Cleanup(func() { _ = cmd.Wait() })
-	config := &apiextv1.WebhookClientConfig{}
-	g.Expect(json.NewDecoder(bufio.NewReader(stdout)).Decode(config)).To(gomega.Succeed())
-	return config
+	w.stop = func() {
+		_ = cmd.Process.Kill()
+		_ = cmd.Wait()
+	}
+	g.Expect(json.NewDecoder(stdout).Decode(&w.config)).To(gomega.Succeed())
+	w.address = strings.TrimPrefix(*w.config.URL, "https://")
+}
+
+// endsWebhook reports whether a finding says that the process does not survive the witness.
+func endsWebhook(f report.Finding) bool {
+	return strings.Contains(f.Message, "the process ends") || strings.Contains(f.Message, "MiB of memory")
 }
 
 // confirmConversions fails the test on each finding that a real apiserver and webhook do not bear out.
@@ -111,7 +151,7 @@ func startWebhook(t *testing.T, p *project.Project) *apiextv1.WebhookClientConfi
 func confirmConversions(t *testing.T, p *project.Project, findings report.List) {
 	t.Helper()
 	g := gomega.NewWithT(t)
-	webhook := startWebhook(t, p)
+	hook := startWebhook(t, p)
 	server, err := crdtest.Start()
 	g.Expect(err).NotTo(gomega.HaveOccurred())
 	defer func() { _ = server.Stop() }()
@@ -121,7 +161,10 @@ func confirmConversions(t *testing.T, p *project.Project, findings report.List) 
 
 	tripOf := func(f report.Finding) serverTrip {
 		from := kindOf(p, f.Place)
-		return serverTrip{f, from, objectsOf(client, from), objectsOf(client, from.Resource.Version(f.ToVersion))}
+		versions := from.Resource.Versions
+		storage := versions[slices.IndexFunc(versions, func(k *model.Kind) bool { return k.Storage })]
+		to := from.Resource.Version(f.ToVersion)
+		return serverTrip{f, from, objectsOf(client, from), objectsOf(client, to), objectsOf(client, storage)}
 	}
 	for _, resource := range p.API.Resources {
 		own := slices.DeleteFunc(slices.Clone(findings), func(f report.Finding) bool {
@@ -133,7 +176,9 @@ func confirmConversions(t *testing.T, p *project.Project, findings report.List) 
 		crd := resource.CRD.DeepCopy()
 		crd.Spec.Conversion = &apiextv1.CustomResourceConversion{
 			Strategy: apiextv1.WebhookConverter,
-			Webhook:  &apiextv1.WebhookConversion{ClientConfig: webhook, ConversionReviewVersions: []string{"v1"}},
+			Webhook: &apiextv1.WebhookConversion{
+				ClientConfig: &hook.config, ConversionReviewVersions: []string{"v1"},
+			},
 		}
 		_, err := crds.CustomResourceDefinitions().Create(t.Context(), crd, metav1.CreateOptions{})
 		g.Expect(err).NotTo(gomega.HaveOccurred())
@@ -148,6 +193,9 @@ func confirmConversions(t *testing.T, p *project.Project, findings report.List) 
 				partial = append(partial, f)
 			} else if err := tripOf(f).confirm(t.Context()); err != nil {
 				t.Errorf("false alarm: %s\n%v", f, err)
+			}
+			if endsWebhook(f) {
+				hook.restart(t)
 			}
 		}
 		if len(partial) == 0 {
@@ -180,16 +228,17 @@ func objectsOf(client dynamic.Interface, kind *model.Kind) dynamic.ResourceInter
 // serverTrip takes the witness of a finding through a server.
 type serverTrip struct {
 	report.Finding
-	kind     *model.Kind
-	from, to dynamic.ResourceInterface
+	kind             *model.Kind
+	from, to, stored dynamic.ResourceInterface
 }
 
-var witnessCount int
-
 func (w serverTrip) confirm(ctx context.Context) error {
-	// An object that does not convert may not be deleted either, so each has a name of its own.
-	witnessCount++
-	name := fmt.Sprint("witness-", witnessCount)
+	const name = "witness"
+	defer func() {
+		for _, name := range []string{name, name + "-copy"} {
+			_ = w.stored.Delete(ctx, name, metav1.DeleteOptions{})
+		}
+	}()
 	there, err := w.goThere(ctx, name)
 	if err == nil && w.Property == converter.Admitted {
 		return w.isRefused(ctx, there)
@@ -199,6 +248,9 @@ func (w serverTrip) confirm(ctx context.Context) error {
 		back, err = w.comeBack(ctx, there)
 	}
 	if w.Returned == nil {
+		if unanswered := replyHas(err, "failed: Post ") == nil; unanswered && !endsWebhook(w.Finding) {
+			return err
+		}
 		return replyHas(err, "conversion webhook for")
 	}
 	if err != nil {

@@ -101,6 +101,9 @@ func TestE2EPublicConversions(t *testing.T) {
 			p, r := checkConversions(t, req)
 			t.Logf("the check takes %s of processor time", (processorTime(t) - before).Round(time.Second))
 			g.Expect(conversionEntries(r.Findings)).To(gomega.ContainElements(api.mustFind))
+			for _, f := range r.Findings {
+				t.Log(f.Label(), f.Message)
+			}
 			confirmConversions(t, p, r.Findings)
 
 			errors := map[string]int{}

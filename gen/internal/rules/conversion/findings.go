@@ -111,6 +111,7 @@ func (s *search) noteFailure(x sample, failure *converter.Failure) {
 	n := x.node
 	if unset := s.unsetCause(x, failure); unset != nil {
 		n, f.Message = unset, "when this is unset, "+f.Message
+		s.needed = append(s.needed, unset)
 	} else if set := s.setCause(x, failure); set != nil {
 		n, f.Value = set.node, report.Spell(set.value)
 	} else if x.value != nil {
@@ -192,6 +193,9 @@ func (s *search) noteRefusal(x sample, at location.Location, sort, message strin
 	f := report.Finding{Message: message}
 	switch {
 	case n != nil && n.Parent != nil:
+		if _, isSet := at.Get(x.object); !isSet && n.Name != model.Each {
+			s.needed = append(s.needed, n)
+		}
 	case x.node.Parent != nil:
 		n = x.node
 	default:

@@ -30,6 +30,8 @@ type search struct {
 	seen  map[string][]*model.Node
 	tried map[string]bool
 	stuck int
+	// needed are the optional fields without which the conversion fails, or to refuses its result.
+	needed []*model.Node
 	// edited has the nodes of to that have been edited, and hidden those of from that edits were made around.
 	edited, hidden map[*model.Node]bool
 }
@@ -102,7 +104,30 @@ func (s *search) isNew(way string, object request.Object) bool {
 	return !before
 }
 
+// withNeeded sets the needed fields, so that a fault which is known does not hide the next.
+func (s *search) withNeeded(object request.Object) request.Object {
+	if len(s.needed) == 0 {
+		return object
+	}
+	for _, p := range append(places(s.from.Root, nil, object), place{node: s.from.Root}) {
+		for _, field := range s.needed {
+			if field.Parent != p.node {
+				continue
+			}
+			at := p.at.Field(field.Name)
+			if _, isSet := at.Get(object); isSet {
+				continue
+			}
+			if more := at.Set(object, s.from.Builder.Value(field)).(request.Object); s.store(more) != nil {
+				object = more
+			}
+		}
+	}
+	return object
+}
+
 func (s *search) try(x sample) {
+	x.object = s.withNeeded(x.object)
 	if !s.isNew("whole", x.object) {
 		return
 	}
@@ -127,7 +152,7 @@ func (s *search) try(x sample) {
 func (s *search) tryWithout(n *model.Node) {
 	b := s.from.Builder
 	placed := b.With(n, b.Value(n))
-	stored, at := s.store(placed.Object), placed.At
+	stored, at := s.store(s.withNeeded(placed.Object)), placed.At
 	if _, present := at.Get(stored); !present {
 		return
 	}
