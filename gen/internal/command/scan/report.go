@@ -20,6 +20,8 @@ const (
 	Poison  = "poison"
 	Refused = "refused"
 	Pruned  = "pruned"
+	// Conversion is an object that the project's conversion does not take to another version and back.
+	Conversion = "conversion"
 )
 
 // Finding is one fault in one stored object.
@@ -31,6 +33,9 @@ type Finding struct {
 	Version   string          `json:"version"`
 	Namespace string          `json:"namespace,omitempty"`
 	Name      string          `json:"name"`
+	// ToVersion and Property are for the rule conversion.
+	ToVersion string `json:"toVersion,omitempty"`
+	Property  string `json:"property,omitempty"`
 	// Path has the indexes and keys of the object itself. It is empty for a fault of the whole object.
 	Path    string `json:"path"`
 	Value   string `json:"value,omitempty"`
@@ -88,6 +93,8 @@ type Report struct {
 	Findings []Finding `json:"findings"`
 	Scanned  []Scanned `json:"scanned"`
 	Skipped  []string  `json:"skipped,omitempty"`
+	// Migrations are there for the kinds whose conversion is in the packages.
+	Migrations []Migration `json:"migrations,omitempty"`
 	// Unchecked is empty if the scan is complete.
 	Unchecked []Unchecked `json:"unchecked,omitempty"`
 }
@@ -113,6 +120,9 @@ func (r *Report) WriteText(w io.Writer) error {
 			note += ", not decoded for want of a Go type"
 		}
 		line("%s %s: %s%s", s.Kind, s.Version, text.Count(s.Objects, "object"), note)
+	}
+	for _, migration := range r.Migrations {
+		line("%s", migration)
 	}
 	for _, skipped := range r.Skipped {
 		line("skipped: %s", skipped)

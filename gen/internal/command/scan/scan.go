@@ -7,6 +7,8 @@
 //   - versions.go chooses that version, and converts from it.
 //   - decode.go runs the Go types on them, and judge.go the new CRD. Neither knows of the cluster.
 //   - wording.go words each fault, secret.go keeps passwords out, and report.go writes the result.
+//
+// migrate.go then runs the project's conversion, if it has one, from the stored version to the next.
 package scan
 
 import (
@@ -25,6 +27,7 @@ import (
 	"k8s.io/client-go/dynamic"
 
 	"github.com/crdsmith/crdsmith/gen/internal/command/internal/poison"
+	"github.com/crdsmith/crdsmith/gen/internal/gotype/converter"
 	"github.com/crdsmith/crdsmith/gen/internal/project"
 	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
@@ -106,20 +109,38 @@ func (s *scanner) checkNamespace(ctx context.Context) error {
 func (s *scanner) scanProject(ctx context.Context, p *project.Project) error {
 	decoder := poison.NewDecoder(p, s.opts.Progress)
 	defer decoder.Close()
+	conversions, err := p.Conversions(ctx)
+	if err != nil {
+		return err
+	}
+	defer conversions.Close()
 	for _, kind := range p.Kinds {
 		if !kind.Served {
 			continue
 		}
-		if err := s.scanKind(ctx, kind, decoder); err != nil {
+		if err := s.scanKind(ctx, kind, decoder, conversions.For(kind.Resource)); err != nil {
 			return err
 		}
 	}
-	return nil
+	for _, resource := range p.API.Resources {
+		code := conversions.For(resource)
+		if code == nil {
+			continue
+		}
+		if u := (upgrade{resource, s.cluster.installed(ctx, resource.CRD.Name), code}); u.usesWebhook() {
+			if err := s.scanMigrations(ctx, u); err != nil {
+				return err
+			}
+		}
+	}
+	return conversions.Err()
 }
 
 // scanKind adds one version of a kind to the report. It returns only the errors that end the whole scan.
-func (s *scanner) scanKind(ctx context.Context, kind *model.Kind, decoder *poison.Decoder) error {
-	k := &kindScan{opts: s.opts, kind: kind, decoder: decoder, upgrade: upgrade{next: kind.Resource}}
+func (s *scanner) scanKind(
+	ctx context.Context, kind *model.Kind, decoder *poison.Decoder, code *converter.Converter,
+) error {
+	k := &kindScan{opts: s.opts, kind: kind, decoder: decoder, upgrade: upgrade{next: kind.Resource, code: code}}
 	err := k.run(ctx, s.cluster)
 	switch {
 	case ctx.Err() != nil:
@@ -234,6 +255,9 @@ func (k *kindScan) scanPage(ctx context.Context, objects []unstructured.Unstruct
 func (k *kindScan) scanObject(ctx context.Context, u *unstructured.Unstructured) ([]Finding, error) {
 	u.SetManagedFields(nil) // the server's own, and half of many objects
 	object, err := k.upgrade.convert(u.Object, k.source, k.kind)
+	if errors.Is(err, errReportedByMigration) {
+		return nil, nil
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -252,11 +276,16 @@ func (k *kindScan) scanObject(ctx context.Context, u *unstructured.Unstructured)
 	for i := range findings {
 		f := &findings[i]
 		f.Severity = report.Error
-		f.Group, f.Kind, f.Version = k.kind.Group, k.kind.Name, k.kind.Version
-		f.Namespace, f.Name = u.GetNamespace(), u.GetName()
-		f.Path = f.at.String()
 		f.Immutable = k.judge.isImmutable(f.at)
-		f.Fix = k.editCommand(f)
+		k.identify(f, u)
 	}
 	return findings, nil
+}
+
+// identify says in f which object and field it is about, and how to edit them.
+func (k *kindScan) identify(f *Finding, u *unstructured.Unstructured) {
+	f.Group, f.Kind, f.Version = k.kind.Group, k.kind.Name, k.kind.Version
+	f.Namespace, f.Name = u.GetNamespace(), u.GetName()
+	f.Path = f.at.String()
+	f.Fix = k.editCommand(f)
 }

@@ -2,12 +2,14 @@ package scan
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 
 	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
+	"github.com/crdsmith/crdsmith/gen/internal/gotype/converter"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 	"github.com/crdsmith/crdsmith/internal/apiserver/request"
 )
@@ -17,12 +19,16 @@ type upgrade struct {
 	next *model.Resource
 	// installed is nil if it could not be read.
 	installed *apiextv1.CustomResourceDefinition
+	// code is the project's conversion, or nil.
+	code *converter.Converter
 }
 
 // usesWebhook reports whether a webhook will convert between the versions. A generated CRD often says nothing of
-// conversion, and gets its webhook from a patch, so one that is installed is taken to stay.
+// conversion, and gets its webhook from a patch, so one that is installed is taken to stay. For the same reason,
+// a project's conversion is taken to be served, unless the cluster has several versions without it already.
 func (u upgrade) usesWebhook() bool {
-	return hasWebhook(u.next.CRD) || u.installed != nil && hasWebhook(u.installed)
+	doesWithout := u.installed != nil && len(u.installed.Spec.Versions) > 1
+	return hasWebhook(u.next.CRD) || u.installed != nil && hasWebhook(u.installed) || u.code != nil && !doesWithout
 }
 
 func hasWebhook(crd *apiextv1.CustomResourceDefinition) bool {
@@ -107,9 +113,28 @@ func (u upgrade) convert(object request.Object, from string, to *model.Kind) (re
 		return object, nil
 	}
 	if u.usesWebhook() {
-		return nil, fmt.Errorf("the cluster does not serve it yet, and only the webhook can convert from %s", from)
+		return u.convertByCode(object, from, to)
 	}
 	converted := maps.Clone(object)
 	converted["apiVersion"] = to.APIVersion()
 	return converted, nil
+}
+
+// errReportedByMigration stands for an object that does not convert, and gets its finding from a migration.
+var errReportedByMigration = errors.New("the object does not convert")
+
+func (u upgrade) convertByCode(object request.Object, from string, to *model.Kind) (request.Object, error) {
+	source := u.next.Version(from)
+	if u.code == nil || u.code.Unusable != "" || source == nil || source.Package == nil || to.Package == nil {
+		return nil, fmt.Errorf("the cluster does not serve it yet, and only the webhook can convert from %s", from)
+	}
+	converted, failure := u.code.Route(source, to).Convert(object)
+	switch {
+	case failure == nil:
+		return converted, nil
+	case slices.Contains(u.migrations(), [2]string{from, to.Version}):
+		return nil, errReportedByMigration
+	}
+	// The failure's own words may quote a password.
+	return nil, fmt.Errorf("the cluster does not serve it yet, and an object does not convert from %s", from)
 }

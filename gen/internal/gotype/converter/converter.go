@@ -97,6 +97,9 @@ type Converter struct {
 	validators map[*model.Kind]*admit.Validator
 }
 
+// Err is that of the set.
+func (c *Converter) Err() error { return c.set.Err() }
+
 // prepare compiles the schemas and has the probe make the converter. It returns why it cannot, or "".
 func (c *Converter) prepare() string {
 	versions := typed(c.Resource)

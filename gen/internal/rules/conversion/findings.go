@@ -208,12 +208,7 @@ func (s *search) noteRefusal(x sample, at location.Location, sort, message strin
 }
 
 // nearest returns the deepest node on the way to a location.
-func nearest(root *model.Node, at location.Location) *model.Node {
-	for root.At(at) == nil {
-		at = at[:len(at)-1]
-	}
-	return root.At(at)
-}
+func nearest(root *model.Node, at location.Location) *model.Node { return root.At(root.Described(at)) }
 
 func (s *search) noteDifference(x sample, trip converter.Trip, d converter.Difference) {
 	f := report.Finding{Message: fmt.Sprintf("on the way to %s and back, %s", s.to.Version, d)}

@@ -30,6 +30,14 @@ func (n *Node) At(at location.Location) *Node {
 	return n
 }
 
+// Described returns the longest start of a location that has a node.
+func (n *Node) Described(at location.Location) location.Location {
+	for n.At(at) == nil {
+		at = at[:len(at)-1]
+	}
+	return at
+}
+
 // describing returns the node for the field, key or index with that name, or nil.
 func (n *Node) describing(name string) *Node {
 	if n.Elem != nil {
