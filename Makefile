@@ -6,6 +6,7 @@ each_module = for m in $(MODULES); do (cd $$m && $(1)) || exit 1; done
 
 .DEFAULT_GOAL := help
 .PHONY: help bin/crdsmith generate verify controlplane test race e2e fuzz mutate build lint
+.PHONY: conversions
 .PHONY: bench-generate bench-check bench-validate bench-overlay dist
 
 help: ## List the targets
@@ -35,6 +36,9 @@ race: controlplane ## Run all concurrent code under the race detector, which nee
 
 e2e: controlplane ## Run the slow tests, which download public APIs and install releases
 	$(call each_module,$(GO) test -vet=off -timeout 45m -tags e2e -run '^TestE2E' ./...)
+
+conversions: controlplane ## Check the conversions of Kueue and Cluster API, and confirm each finding on a server
+	$(GO) test -vet=off -timeout 45m -tags e2e -v -run '^TestPublicConversions$$' ./gen/internal/command/check
 
 fuzz: bin/crdsmith ## Run each blind tester for FUZZTIME (1m) on each Kubernetes release in RELEASES
 	hack/fuzz.sh

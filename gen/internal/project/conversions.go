@@ -9,25 +9,29 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 )
 
-// FindConversions returns the code that converts between the versions of Kinds. It compiles nothing.
-func (p *Project) FindConversions() (converter.Found, error) {
-	var resources []*model.Resource
-	for _, kind := range p.Kinds {
-		if !slices.Contains(resources, kind.Resource) {
-			resources = append(resources, kind.Resource)
-		}
+// findConversions looks for the code that converts between versions. It compiles nothing.
+func (p *Project) findConversions() (err error) {
+	p.conversions, err = converter.Find(p.Program, p.API.Resources, probe.Symbol{})
+	for _, code := range p.conversions.Codes {
+		code.Resource.HasConverter = true
 	}
-	return converter.Find(p.Program, resources, probe.Symbol{})
+	return err
 }
 
-// Conversions compiles what FindConversions returns. The caller closes it.
+// ConversionCode returns the code that converts between the versions of Kinds.
+func (p *Project) ConversionCode() converter.Found {
+	found := p.conversions
+	found.Codes = slices.DeleteFunc(slices.Clone(found.Codes), func(code converter.Code) bool {
+		return !slices.ContainsFunc(p.Kinds, func(k *model.Kind) bool { return k.Resource == code.Resource })
+	})
+	return found
+}
+
+// Conversions compiles what ConversionCode returns. The caller closes it.
 //
 // They get a probe of their own, so that a webhook's package that does not compile stops nothing else.
 func (p *Project) Conversions(ctx context.Context) (*converter.Set, error) {
-	found, err := p.FindConversions()
-	if err != nil {
-		return nil, err
-	}
+	found := p.ConversionCode()
 	if len(found.Codes) > 0 {
 		p.Progress("compiling the API's conversions")
 	}

@@ -20,7 +20,7 @@ func WithCRDs(cfg *config.Config, dir string, patterns []string, set *crdfile.Se
 	api, findings := build.Bind(prog, set.CRDs...)
 	p := newProject(cfg, prog, api, findings)
 	p.crdFiles = set
-	return p, nil
+	return p, p.findConversions()
 }
 
 // CheckBy is Check for some of the rules.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/crdsmith/crdsmith/gen/internal/build"
 	"github.com/crdsmith/crdsmith/gen/internal/emit/output"
+	"github.com/crdsmith/crdsmith/gen/internal/gotype/converter"
 	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/rules"
 	"github.com/crdsmith/crdsmith/gen/internal/rules/all"
@@ -46,6 +47,8 @@ type Project struct {
 	crdFiles  *crdfile.Set
 	checker   *rules.Checker
 	ownDirs   memo.Map[string, bool]
+
+	conversions converter.Found
 }
 
 // Load reads the packages of a crdsmith.yaml, and builds the CRDs that generate emits. Source that
@@ -63,7 +66,7 @@ func Load(cfg *config.Config) (*Project, error) {
 	}
 	p := newProject(cfg, prog, api, findings)
 	p.generated = true
-	return p, nil
+	return p, p.findConversions()
 }
 
 // OfCRDs returns the project of bare CRDs, whose kinds have no Go type. It cannot be checked.

@@ -133,7 +133,8 @@ func loadStock(cfg *config.Config, dir string, patterns []string) (*Project, err
 	}
 	// An API that needs these options is generated with them, and they change nothing for the rest.
 	api, findings := build.Stock(prog, config.CRDOptions{AllowDangerousTypes: true, IgnoreUnexportedFields: true})
-	return newProject(cfg, prog, api, findings), nil
+	p := newProject(cfg, prog, api, findings)
+	return p, p.findConversions()
 }
 
 func loadWithCRDs(cfg *config.Config, dir string, patterns []string, path string) (*Project, error) {

@@ -59,9 +59,9 @@ func Converters() []func(*runtime.Scheme) (conversion.Converter, error) {
 }
 `
 
-// TestE2EPublicConversions checks released conversions as they are, confirms every finding through a real apiserver
+// TestPublicConversions checks released conversions as they are, confirms every finding through a real apiserver
 // and webhook, and holds the table in docs/check.md to the result. It logs the processor time of the check.
-func TestE2EPublicConversions(t *testing.T) {
+func TestPublicConversions(t *testing.T) {
 	const kueue, capi = "sigs.k8s.io/kueue", "sigs.k8s.io/cluster-api"
 	docs := fixture.Read(t, fixture.Root(), "docs/check.md")
 	for _, api := range []struct {

@@ -56,6 +56,10 @@ func TestConversions(t *testing.T) {
 	p, r := checkConversions(t, project.Request{Dir: dir, Patterns: []string{"./api/..."}})
 	g.Expect(fixture.Tree(t, dir)).To(gomega.Equal(before), "the check changed the module")
 
+	for _, resource := range p.API.Resources {
+		g.Expect(resource.Converts()).To(gomega.BeTrue(), "%s is held to the rules for no conversion", resource.CRD.Name)
+	}
+
 	expectSame(g, conversionEntries(r.Findings), []string{
 		"error Bulky v2 spec.script v1 converts",
 		"warning Captured v1",

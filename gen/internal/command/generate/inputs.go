@@ -35,11 +35,7 @@ func sources(ctx context.Context, p *project.Project, outputs []string) (cache.S
 	for _, parser := range rules.Parsers(p.API.Kinds) {
 		compiled = append(compiled, parser.Package)
 	}
-	conversions, err := p.FindConversions()
-	if err != nil {
-		return read, err
-	}
-	_, functions := conversions.Symbols()
+	_, functions := p.ConversionCode().Symbols()
 	for _, function := range functions {
 		compiled = append(compiled, function.Package)
 	}

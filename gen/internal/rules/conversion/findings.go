@@ -83,16 +83,11 @@ func (s *search) report() {
 // A sample has all that the samples of the nodes above it have.
 func (s *search) isKnown(trouble string, x sample) bool {
 	earlier := s.seen[trouble]
-	if x.mixed && len(earlier) > 0 || slices.ContainsFunc(earlier, func(n *model.Node) bool { return isIn(x.node, n) }) {
+	if x.mixed && len(earlier) > 0 || slices.ContainsFunc(earlier, x.node.IsIn) {
 		return true
 	}
 	s.seen[trouble] = append(earlier, x.node)
 	return false
-}
-
-// isIn reports whether n is top or lies below it.
-func isIn(n, top *model.Node) bool {
-	return len(n.Path) >= len(top.Path) && slices.Equal(n.Path[:len(top.Path)], top.Path)
 }
 
 var quotedOrNumber = regexp.MustCompile(`"[^"]*"|\B-\d+|(^|[^:\w])\d+`)
@@ -136,7 +131,7 @@ func (s *search) unsetCause(x sample, failure *converter.Failure) *model.Node {
 		for _, field := range p.node.Fields {
 			at := p.at.Field(field.Name)
 			_, isSet := at.Get(x.object)
-			isCandidate := !isSet && !field.InMeta() && isIn(field, x.node)
+			isCandidate := !isSet && !field.InMeta() && field.IsIn(x.node)
 			if isCandidate && s.ends(failure, at.Set(x.object, s.from.Builder.Value(field))) {
 				return field
 			}
@@ -148,7 +143,7 @@ func (s *search) unsetCause(x sample, failure *converter.Failure) *model.Node {
 // setCause returns a scalar, in what x was built for, without which a failure ends.
 func (s *search) setCause(x sample, failure *converter.Failure) *place {
 	for _, p := range places(s.from.Root, nil, x.object) {
-		isCandidate := isScalar(p.node) && p.node != x.node && isIn(p.node, x.node) && !failure.Stuck()
+		isCandidate := isScalar(p.node) && p.node != x.node && p.node.IsIn(x.node) && !failure.Stuck()
 		if isCandidate && s.ends(failure, p.at.Delete(x.object)) {
 			return &p
 		}

@@ -25,6 +25,8 @@ type Resource struct {
 	CRD *apiextv1.CustomResourceDefinition
 	// Versions are in the order of the CRD's.
 	Versions []*Kind
+	// HasConverter is set if the project has code that converts between them.
+	HasConverter bool
 }
 
 // Version returns the version with that name, or nil.

@@ -81,6 +81,11 @@ func (n *Node) IsList() bool {
 // IsMap reports whether Elem stands for map values.
 func (n *Node) IsMap() bool { return n.Elem != nil && !n.IsList() }
 
+// IsIn reports whether n is top or lies below it. Both are of one version.
+func (n *Node) IsIn(top *Node) bool {
+	return len(n.Path) >= len(top.Path) && slices.Equal(n.Path[:len(top.Path)], top.Path)
+}
+
 // IsLeaf reports whether the schema describes nothing below n.
 func (n *Node) IsLeaf() bool { return n.Elem == nil && len(n.Fields) == 0 }
 

@@ -6,14 +6,14 @@ import (
 	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 )
 
-// Converts reports whether a webhook converts objects between the versions. Go types that implement
-// conversion are taken to have one, since it is usually patched into the CRD at deployment. Without
+// Converts reports whether a webhook converts objects between the versions. A project with conversion
+// code is taken to have one, since it is usually patched into the CRD at deployment. Without
 // one, the server changes only an object's apiVersion, and prunes it.
 func (r *Resource) Converts() bool {
 	if c := r.CRD.Spec.Conversion; c != nil && c.Strategy == apiextv1.WebhookConverter {
 		return true
 	}
-	return slices.ContainsFunc(r.Versions, func(k *Kind) bool {
+	return r.HasConverter || slices.ContainsFunc(r.Versions, func(k *Kind) bool {
 		return k.Root.Go != nil && slices.ContainsFunc([]string{"Hub", "ConvertTo"}, k.Root.Go.HasMethod)
 	})
 }
