@@ -205,7 +205,8 @@ func confirmConversions(t *testing.T, p *project.Project, findings report.List) 
 		g.Expect(err).NotTo(gomega.HaveOccurred())
 		for i := range crd.Spec.Versions {
 			version := &crd.Spec.Versions[i]
-			version.Schema.OpenAPIV3Schema = &apiextv1.JSONSchemaProps{Type: "object", XPreserveUnknownFields: new(true)}
+			anything := apiextv1.JSONSchemaProps{Type: "object", XPreserveUnknownFields: new(true)}
+			version.Schema.OpenAPIV3Schema = &anything
 			version.SelectableFields = nil
 		}
 		_, err = crds.CustomResourceDefinitions().Update(t.Context(), crd, metav1.UpdateOptions{})
@@ -318,7 +319,9 @@ func (w serverTrip) isRefused(ctx context.Context, there *unstructured.Unstructu
 }
 
 // comeBack writes the object in the other version, with the finding's edit if it has one, and reads it again.
-func (w serverTrip) comeBack(ctx context.Context, there *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+func (w serverTrip) comeBack(
+	ctx context.Context, there *unstructured.Unstructured,
+) (*unstructured.Unstructured, error) {
 	var subresources []string
 	if w.Edited != nil {
 		if w.kind.HasStatus && strings.Contains(w.Message, ": after status") {

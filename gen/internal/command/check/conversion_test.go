@@ -57,7 +57,7 @@ func TestConversions(t *testing.T) {
 	g.Expect(fixture.Tree(t, dir)).To(gomega.Equal(before), "the check changed the module")
 
 	for _, resource := range p.API.Resources {
-		g.Expect(resource.Converts()).To(gomega.BeTrue(), "%s is held to the rules for no conversion", resource.CRD.Name)
+		g.Expect(resource.Converts()).To(gomega.BeTrue(), "%s is taken to have no conversion", resource.CRD.Name)
 	}
 
 	expectSame(g, conversionEntries(r.Findings), []string{

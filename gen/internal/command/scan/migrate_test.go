@@ -82,7 +82,8 @@ func TestMigration(t *testing.T) {
 	g.Expect(json.Unmarshal([]byte(out), &r)).To(gomega.Succeed(), stderr)
 	var found []string
 	for _, f := range r.Findings {
-		found = append(found, strings.Join(strings.Fields(fmt.Sprintln(f.Version, f.Name, f.Rule, f.Property, f.Path)), " "))
+		words := strings.Fields(fmt.Sprintln(f.Version, f.Name, f.Rule, f.Property, f.Path))
+		found = append(found, strings.Join(words, " "))
 	}
 	g.Expect(found).To(gomega.ConsistOf(
 		"v1 wordy conversion converts", "v1 large conversion admitted spec", "v2 large refused spec.litres",

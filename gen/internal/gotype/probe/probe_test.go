@@ -87,7 +87,7 @@ func TestProbe(t *testing.T) {
 		{Package: fixture.ModulePath + "/absent", Name: "Parse"}: "/absent",
 	} {
 		wrong := opts
-		wrong.Parsers = []probe.Symbol{missing}
+		wrong.Functions = []probe.Symbol{missing}
 		_, err = probe.Build(t.Context(), wrong)
 		blamed, _ := errors.AsType[*probe.SymbolError](err)
 		g.Expect(blamed).NotTo(gomega.BeNil(), "%v", err)
