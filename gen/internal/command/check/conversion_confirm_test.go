@@ -100,7 +100,7 @@ type webhook struct {
 // startWebhook serves the conversions of p, whose module has a package webhooks like that of the fixture.
 func startWebhook(t *testing.T, p *project.Project) *webhook {
 	t.Helper()
-	dir := p.Program.Dir
+	dir := p.Program.Go.Dir
 	var imports, types string
 	for i, kind := range p.Kinds {
 		if kind.Package != nil {

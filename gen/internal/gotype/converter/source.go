@@ -2,6 +2,7 @@ package converter
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"go/ast"
 	"go/parser"
@@ -55,8 +56,7 @@ func readSource(prog *load.Program) (*source, error) {
 			all = append(all, root.Package)
 		case !searched[m.Dir]:
 			searched[m.Dir] = true
-			mode := packages.NeedName | packages.NeedFiles | packages.NeedModule
-			own, err := packages.Load(&packages.Config{Dir: m.Dir, Mode: mode}, "./...")
+			own, err := packagesIn(prog, m.Dir)
 			if err != nil {
 				return nil, fmt.Errorf("looking for conversions: %w", err)
 			}
@@ -72,6 +72,15 @@ func readSource(prog *load.Program) (*source, error) {
 		}
 	}
 	return s, nil
+}
+
+func packagesIn(prog *load.Program, moduleDir string) ([]*packages.Package, error) {
+	cfg, err := prog.Go.Config(context.Background(), packages.NeedName|packages.NeedFiles|packages.NeedModule)
+	if err != nil {
+		return nil, err
+	}
+	cfg.Dir = moduleDir
+	return packages.Load(cfg, "./...")
 }
 
 func (s *source) read(pkg *packages.Package, name string) error {
