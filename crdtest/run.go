@@ -1,14 +1,17 @@
 package crdtest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/onsi/gomega"
+	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/util/json"
 	strictjson "sigs.k8s.io/json"
 
@@ -16,11 +19,14 @@ import (
 	"github.com/crdsmith/crdsmith/internal/apiserver/request"
 	"github.com/crdsmith/crdsmith/internal/suiterun/cases"
 	"github.com/crdsmith/crdsmith/internal/suiterun/live"
+	"github.com/crdsmith/crdsmith/internal/suiterun/pin"
+	"github.com/crdsmith/crdsmith/internal/text"
 )
 
 // Run sends every case of a suite to the shared server, each as a subtest of its
 // field's. What the server admits must also decode strictly into T, the kind's
-// Go type, and be admitted again when T is written back.
+// Go type, and be admitted again when T is written back. The subtest pins holds
+// the installed CRD to the suite's digests.
 //
 // It calls t.Parallel: suites run side by side, after the package's other tests.
 func Run[T any](t *testing.T, suite *table.Suite) {
@@ -28,6 +34,7 @@ func Run[T any](t *testing.T, suite *table.Suite) {
 	t.Parallel()
 	client, err := live.For(t.Context(), Shared(t).Config, suite)
 	gomega.NewWithT(t).Expect(err).NotTo(gomega.HaveOccurred())
+	t.Run("pins", func(t *testing.T) { checkPins(t, client.CRD, suite) })
 	for i := range suite.Fields {
 		field := &suite.Fields[i]
 		t.Run(testName(field.Path), func(t *testing.T) {
@@ -37,6 +44,15 @@ func Run[T any](t *testing.T, suite *table.Suite) {
 				})
 			}
 		})
+	}
+}
+
+func checkPins(t *testing.T, crd *apiextv1.CustomResourceDefinition, suite *table.Suite) {
+	version := path.Base(suite.APIVersion)
+	for _, at := range pin.Broken(crd, version, suite.Pins) {
+		t.Errorf("%s %s: the CRD has changed at or below %s since the suite was generated; "+
+			"make the change in the Go types, and run crdsmith generate",
+			crd.Name, version, text.Line(cmp.Or(at, "its top level")))
 	}
 }
 

@@ -20,7 +20,13 @@ type Suite struct {
 	// Minimal is the valid manifest that each case changes.
 	Minimal string
 	Fields  []Field
+	// Pins notice a change to the CRD where there is no case for it.
+	Pins []Pin
 }
+
+// Pin is a digest of the CRD's schema at a path such as spec.ports[*], down to the next pins and without
+// descriptions. At the empty path it also covers the names, the scope, the columns and the subresources.
+type Pin struct{ Path, Digest string }
 
 // Field is the cases that put a value in one place.
 type Field struct {

@@ -4,11 +4,7 @@ package project
 
 import (
 	"context"
-	"go/token"
-	"path/filepath"
 	"slices"
-
-	"sigs.k8s.io/controller-tools/pkg/loader"
 
 	"github.com/crdsmith/crdsmith/gen/internal/build"
 	"github.com/crdsmith/crdsmith/gen/internal/emit/output"
@@ -21,7 +17,6 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/spec/crdfile"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/load"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
-	"github.com/crdsmith/crdsmith/internal/memo"
 )
 
 // NoKinds is the message for packages in which there is nothing to generate or check.
@@ -46,7 +41,6 @@ type Project struct {
 	generated bool
 	crdFiles  *crdfile.Set
 	checker   *rules.Checker
-	ownDirs   memo.Map[string, bool]
 
 	conversions converter.Found
 }
@@ -109,23 +103,8 @@ func (p *Project) rules() *rules.Checker {
 			Markers: install.OfMarkers(slices.Concat(p.Findings, p.Program.Misspelt())),
 			Waivers: p.Waivers(), Partial: !p.generated || len(p.Kinds) < len(p.API.Kinds),
 			Generated: p.generated, Hardened: p.generated && p.Config.Harden, CRDFiles: p.crdFiles,
-			Owns: p.owns, Probe: p.Probe, Conversions: p.Conversions, Progress: p.Progress,
+			Owns: p.Program.Owns, Probe: p.Probe, Conversions: p.Conversions, Progress: p.Progress,
 		})
 	}
 	return p.checker
-}
-
-// owns reports whether pos is in the module of one of the API packages, and not in its vendor folder.
-func (p *Project) owns(pos token.Position) bool {
-	dir := filepath.Dir(pos.Filename)
-	within := func(parent string) bool {
-		relative, err := filepath.Rel(parent, dir)
-		return parent != "" && err == nil && filepath.IsLocal(relative)
-	}
-	return p.ownDirs.Get(dir, func() bool {
-		return slices.ContainsFunc(p.Program.Roots, func(root *loader.Package) bool {
-			m := root.Module
-			return within(root.Dir) || m != nil && within(m.Dir) && !within(filepath.Join(m.Dir, "vendor"))
-		})
-	})
 }

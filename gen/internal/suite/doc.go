@@ -1,13 +1,14 @@
 // Package suite has no code. The packages below it make the validation suite and measure it, and this is
 // the map of them. docs/suite.md is the user's side.
 //
+//	scope      the constraints that are tested: each that the authors wrote, once
 //	casebook   the cases of one kind, starting with the author's examples
 //	derive     more cases, made from the schema alone
 //	mutant     the small changes to a schema that the cases should notice
 //	tablefile  a kind's cases as a Go file, written and read back
 //	score      which mutants the cases in such a file notice
 //
-// Package emit/suite runs the first four for crdsmith generate, and command/mutate runs score. What a generated
+// Package emit/suite runs the first five for crdsmith generate, and command/mutate runs score. What a generated
 // test needs when it runs lies outside gen, so that a user's tests do not compile the generator: crdtest,
 // crdtest/table and internal/suiterun.
 //

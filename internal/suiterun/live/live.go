@@ -6,6 +6,7 @@ import (
 	"errors"
 	"maps"
 
+	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -20,6 +21,9 @@ import (
 
 // Client writes objects of one resource, one at a time.
 type Client struct {
+	// CRD is the resource's, as it is installed.
+	CRD *apiextv1.CustomResourceDefinition
+
 	resource   dynamic.ResourceInterface
 	apiVersion string
 	// created is the object to delete once the case is over.

@@ -48,7 +48,12 @@ func For(ctx context.Context, config *rest.Config, suite *table.Suite) (*Client,
 		}
 		resource.Group = alone.Spec.Group
 	}
-	return newClient(config, resource, suite.Namespaced)
+	c, err := newClient(config, resource, suite.Namespaced)
+	if err != nil {
+		return nil, err
+	}
+	c.CRD = crd
+	return c, nil
 }
 
 // onItsOwn returns a CRD that stores one version of crd, in a group such as v1alpha1.example.com.

@@ -13,6 +13,7 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/project"
 	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
+	"github.com/crdsmith/crdsmith/gen/internal/suite/scope"
 	"github.com/crdsmith/crdsmith/gen/internal/suite/score"
 	"github.com/crdsmith/crdsmith/gen/internal/suite/tablefile"
 )
@@ -44,6 +45,7 @@ func load(cfg *config.Config) ([]score.Subject, error) {
 	}
 	var subjects []score.Subject
 	var unread report.List
+	tested := scope.Of(p.API.Kinds, p.Program.Owns)
 	for _, kind := range p.Kinds {
 		if !kind.Served {
 			continue
@@ -60,7 +62,7 @@ func load(cfg *config.Config) ([]score.Subject, error) {
 		}
 		suite, problems := tablefile.Read(file, source)
 		unread = append(unread, problems...)
-		subjects = append(subjects, score.Subject{Kind: kind, Suite: suite, File: file})
+		subjects = append(subjects, score.Subject{Kind: kind, Scope: tested, Suite: suite, File: file})
 	}
 	if len(unread) > 0 {
 		return nil, unread

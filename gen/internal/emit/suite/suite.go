@@ -4,8 +4,10 @@ package suite
 
 import (
 	"context"
+	"runtime"
 	"slices"
-	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/crdsmith/crdsmith/gen/internal/emit"
 	"github.com/crdsmith/crdsmith/gen/internal/emit/output"
@@ -13,6 +15,7 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 	"github.com/crdsmith/crdsmith/gen/internal/suite/casebook"
 	"github.com/crdsmith/crdsmith/gen/internal/suite/derive"
+	"github.com/crdsmith/crdsmith/gen/internal/suite/scope"
 )
 
 // Emitter writes the suite. It checks the examples even if the suite is switched off.
@@ -38,21 +41,30 @@ func emitSuite(ctx context.Context, pass *emit.Pass) (output.Files, error) {
 	return render(pass, books)
 }
 
-// collectBooks returns the cases of each kind that gets a table. It works on all kinds at once.
+// collectBooks returns the cases of each kind that gets a table. It works on several kinds at once.
 func collectBooks(pass *emit.Pass) []*casebook.Book {
 	kinds := pass.API.Kinds
 	books, problems := make([]*casebook.Book, len(kinds)), make([]report.List, len(kinds))
-	var group sync.WaitGroup
-	for i, kind := range kinds {
-		group.Go(func() { books[i], problems[i] = bookOf(kind, pass.Config.Output.Tests != "") })
+	var tested *scope.Scope
+	if pass.Config.Output.Tests != "" {
+		tested = scope.Of(kinds, pass.Program.Owns)
 	}
-	group.Wait()
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, kind := range kinds {
+		group.Go(func() error {
+			books[i], problems[i] = bookOf(kind, tested)
+			return nil
+		})
+	}
+	_ = group.Wait() // none fails
 	pass.Problems = append(pass.Problems, slices.Concat(problems...)...)
 	return slices.DeleteFunc(books, func(b *casebook.Book) bool { return b == nil })
 }
 
-// bookOf returns no book for a kind that gets no table.
-func bookOf(kind *model.Kind, suiteIsOn bool) (_ *casebook.Book, problems report.List) {
+// bookOf returns no book for a kind that gets no table. tested is nil if the suite is switched off.
+func bookOf(kind *model.Kind, tested *scope.Scope) (_ *casebook.Book, problems report.List) {
+	suiteIsOn := tested != nil
 	if !kind.Served || !suiteIsOn && !casebook.HasExamples(kind) {
 		return nil, nil
 	}
@@ -66,5 +78,6 @@ func bookOf(kind *model.Kind, suiteIsOn bool) (_ *casebook.Book, problems report
 	if !suiteIsOn || problems.HasErrors() {
 		return nil, problems
 	}
+	book.Scope = tested
 	return book, derive.Cases(book)
 }

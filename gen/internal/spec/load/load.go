@@ -20,6 +20,7 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/gobuild"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/marker"
+	"github.com/crdsmith/crdsmith/internal/memo"
 )
 
 // Program is a set of API packages, loaded once for every stage. Files under
@@ -34,6 +35,7 @@ type Program struct {
 
 	packages map[string]*loader.Package
 	indexes  map[string]*marker.Index
+	ownFiles memo.Map[string, bool]
 }
 
 // Packages loads what the go list patterns match in dir. Source that does not

@@ -9,6 +9,7 @@ import (
 
 	"github.com/crdsmith/crdsmith/gen/internal/schema/synth"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
+	"github.com/crdsmith/crdsmith/gen/internal/suite/scope"
 	"github.com/crdsmith/crdsmith/gen/internal/suite/tablefile"
 	"github.com/crdsmith/crdsmith/internal/apiserver/release"
 	"github.com/crdsmith/crdsmith/internal/apiserver/request"
@@ -19,6 +20,8 @@ import (
 // Book is the cases of one kind. It is not safe for concurrent use.
 type Book struct {
 	*synth.Builder
+	// Scope has the constraints that get derived cases. If it is nil, all do.
+	Scope *scope.Scope
 	// Cases has those of each node, in the order in which they were added.
 	Cases map[*model.Node][]*Case
 	// Gaps has, for each node, the reasons why a constraint lacks a case.

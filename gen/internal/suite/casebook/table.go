@@ -12,6 +12,7 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 	"github.com/crdsmith/crdsmith/gen/internal/suite/tablefile"
 	"github.com/crdsmith/crdsmith/internal/apiserver/request"
+	"github.com/crdsmith/crdsmith/internal/suiterun/pin"
 )
 
 // Table returns the book's cases as rows, in the order of the schema.
@@ -32,6 +33,7 @@ func (b *Book) Table(sources *Sources) (*tablefile.Table, error) {
 		}
 		t.Fields = append(t.Fields, fields...)
 	}
+	t.Pins = pin.At(kind.CRD, kind.Version, b.Scope.Pinned(kind))
 	return t, sources.err
 }
 

@@ -21,8 +21,11 @@ func Cases(book *casebook.Book) report.List { return casesFrom(book, book.Kind()
 
 // casesFrom derives the cases of n and of all below it.
 func casesFrom(book *casebook.Book, n *model.Node) report.List {
+	if !book.Scope.Enters(n) {
+		return nil
+	}
 	d := &deriver{book: book, node: n, constraints: mutant.Constraints(n)}
-	if len(d.constraints) > 0 || n.Parent == nil {
+	if len(book.Scope.Constraints(n)) > 0 || n.Parent == nil {
 		if !d.findUsual() {
 			return d.warnings
 		}
@@ -84,9 +87,9 @@ func (d *deriver) reportNoValue(attempt *casebook.Case) {
 		d.book.Where(d.node), why)
 }
 
-// run makes the cases of each constraint. For one that adds no admitted case, that of the usual value serves.
+// run makes the cases of each constraint in scope. For one that adds no admitted case, that of the usual value serves.
 func (d *deriver) run() {
-	for _, c := range d.constraints {
+	for _, c := range d.book.Scope.Constraints(d.node) {
 		switch c.Keyword {
 		case constraint.Type:
 			d.wrongType(c)

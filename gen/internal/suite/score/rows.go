@@ -1,6 +1,7 @@
 package score
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -17,6 +18,7 @@ import (
 	"github.com/crdsmith/crdsmith/internal/apiserver/request"
 	"github.com/crdsmith/crdsmith/internal/memo"
 	"github.com/crdsmith/crdsmith/internal/suiterun/cases"
+	"github.com/crdsmith/crdsmith/internal/suiterun/pin"
 )
 
 // row is a row of the table, ready to send.
@@ -47,7 +49,7 @@ type runner struct {
 	originals memo.Fallible[constraint.Constraint, *admit.Validator]
 }
 
-// newRunner also names the rows that fail on the schema as it is.
+// newRunner also names the rows and the pins that fail on the schema as it is.
 func newRunner(s Subject, examplesOnly bool) (_ *runner, failing []string, _ error) {
 	original, err := strictValidator(s.Kind.CRD, s.Kind)
 	if err != nil {
@@ -67,6 +69,9 @@ func newRunner(s Subject, examplesOnly bool) (_ *runner, failing []string, _ err
 				run.index(r, s.Kind.Root, r.write.Old)
 			}
 		}
+	}
+	for _, path := range pin.Broken(s.Kind.CRD, s.Kind.Version, s.Suite.Pins) {
+		failing = append(failing, "the pin of "+cmp.Or(path, "the object"))
 	}
 	return run, failing, nil
 }

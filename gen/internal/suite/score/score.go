@@ -13,12 +13,15 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 	"github.com/crdsmith/crdsmith/gen/internal/suite/mutant"
+	"github.com/crdsmith/crdsmith/gen/internal/suite/scope"
 )
 
 // Subject is a kind and the table to measure.
 type Subject struct {
 	Kind  *model.Kind
 	Suite *table.Suite
+	// Scope has the constraints to mutate. If it is nil, all are.
+	Scope *scope.Scope
 	// File holds the table.
 	File string
 }
@@ -57,7 +60,7 @@ func Run(ctx context.Context, subjects []Subject, options Options) ([]Result, er
 				failing[0], len(failing)-1)
 		}
 		runners[subject.Kind] = r
-		for _, m := range mutantsOf(subject.Kind) {
+		for _, m := range mutantsOf(subject) {
 			results = append(results, Result{Mutant: m, Kind: subject.Kind})
 		}
 	}
@@ -87,9 +90,9 @@ func Run(ctx context.Context, subjects []Subject, options Options) ([]Result, er
 	return results, nil
 }
 
-func mutantsOf(kind *model.Kind) (all []mutant.Mutant) {
-	for n := range kind.Root.All() {
-		for _, c := range mutant.Constraints(n) {
+func mutantsOf(s Subject) (all []mutant.Mutant) {
+	for n := range s.Kind.Root.All() {
+		for _, c := range s.Scope.Constraints(n) {
 			all = append(all, mutant.Of(c)...)
 		}
 	}

@@ -169,7 +169,7 @@ func expectThePlainWay(t *testing.T, subjects ...Subject) {
 		results = append(results, got)
 	}
 	compiler := &runner{kind: subjects[0].Kind}
-	for i, m := range mutantsOf(compiler.kind) {
+	for i, m := range mutantsOf(Subject{Kind: compiler.kind}) {
 		whole, err := compiler.compile(change(m), noEdit)
 		g.Expect(err).NotTo(gomega.HaveOccurred())
 		for j, s := range subjects {

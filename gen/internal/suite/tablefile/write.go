@@ -41,7 +41,14 @@ func (t *Table) File(pkg, name string, kind *model.Kind) *jen.File {
 	for i, field := range t.Fields {
 		fields = append(fields, fieldLiteral(field, t.Gaps[i]))
 	}
+	var pins []jen.Code
+	for _, pin := range t.Pins {
+		pins = append(pins, jen.Values(members(pin)...))
+	}
 	all := append(members(t.Suite), sliceMember("Fields", "Field", fields))
+	if len(pins) > 0 {
+		all = append(all, sliceMember("Pins", "Pin", pins))
+	}
 	f.Var().Id("suite"+name).Op("=").Op("&").Qual(tablePath, "Suite").Custom(onLines, all...)
 	return f
 }
@@ -66,7 +73,7 @@ func sliceMember(name, elementType string, elements []jen.Code) jen.Code {
 var jsonMembers = []string{"Minimal", "With", "Value", "Old", "Stored"}
 
 // members returns those strings and flags of a struct that are set, each as Name: value.
-func members[T table.Suite | table.Field | table.Case](of T) (code []jen.Code) {
+func members[T table.Suite | table.Field | table.Case | table.Pin](of T) (code []jen.Code) {
 	for member, value := range reflect.ValueOf(of).Fields() {
 		key := jen.Id(member.Name).Op(":")
 		switch {
