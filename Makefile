@@ -7,7 +7,7 @@ each_module = for m in $(MODULES); do (cd $$m && $(1)) || exit 1; done
 .DEFAULT_GOAL := help
 .PHONY: help bin/crdsmith generate verify controlplane test race e2e fuzz mutate build lint
 .PHONY: conversions
-.PHONY: bench-generate bench-check bench-validate bench-overlay dist
+.PHONY: corpus bench-generate bench-check bench-validate bench-overlay dist
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -51,6 +51,9 @@ build: ## Type-check every module
 
 lint: ## Run golangci-lint on every module
 	$(call each_module,$(GOLANGCI_LINT) run --config $(CURDIR)/.golangci.yml ./...)
+
+corpus: $(if $(GENERATE_ONLY),,controlplane) ## Run on public APIs beside controller-gen (APIS="kueue ...", GENERATE_ONLY=1, RUNS=3, KEEP=DIR)
+	@$(GO) run ./hack/corpus -runs $(or $(RUNS),3) -keep '$(KEEP)' $(if $(GENERATE_ONLY),-generate-only) $(APIS)
 
 bench-generate: ## Time generate beside the stock generators
 	@$(GO) run ./hack/benchgenerate
