@@ -46,6 +46,7 @@ var corpus = []api{
 	{
 		name: "kueue", module: "sigs.k8s.io/kueue", version: "v0.19.2",
 		packages: []string{"./apis/kueue/v1beta1", "./apis/kueue/v1beta2"}, embeddedMeta: true,
+		needs: []string{"k8s.io/component-helpers"},
 	},
 	{
 		name: "prometheus", module: "github.com/prometheus-operator/prometheus-operator/pkg/apis/monitoring",

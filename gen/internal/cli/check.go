@@ -68,7 +68,7 @@ func (f *checkFlags) run(cmd *cobra.Command, patterns []string) error {
 	f.req.Dir, f.req.Patterns = dir, patterns
 
 	// Validation makes much garbage and keeps little.
-	defer collectLessOften(300)()
+	defer collectLessOften()()
 	r, err := withProgress(cmd, func(status func(string)) (*report.Report, error) {
 		return check.Run(cmd.Context(), f.req, status)
 	})

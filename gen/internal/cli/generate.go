@@ -18,7 +18,7 @@ writes every output. After an error, nothing on disk has changed.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			// Most of the heap is syntax that lives to the end, so collecting often buys little.
-			defer collectLessOften(400)()
+			defer collectLessOften()()
 			cfg, err := config.Find(".")
 			if err != nil {
 				return err

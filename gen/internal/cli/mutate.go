@@ -20,6 +20,7 @@ against each change on an offline apiserver. It lists the changes that no case n
 their markers, and exits 1 if there are any. It needs no control plane and writes nothing.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			defer collectLessOften()()
 			cfg, err := config.Find(".")
 			if err != nil {
 				return err

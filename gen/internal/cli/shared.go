@@ -3,7 +3,7 @@ package cli
 import (
 	"fmt"
 	"os"
-	"runtime/debug"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -57,11 +57,13 @@ func exitWith(writeErr error, hasFindings bool) error {
 	return writeErr
 }
 
-// collectLessOften sets the garbage collector's percentage, unless the user has.
-func collectLessOften(percent int) (restore func()) {
+// collectLessOften spares a run the many collections of a heap that is small and growing, unless the user has set GOGC.
+// The collector waits until the heap has doubled, and counts a block that is never touched and so takes no memory.
+// A higher percentage would do the same for small APIs, but multiply the peak of large ones.
+func collectLessOften() (restore func()) {
 	if os.Getenv("GOGC") != "" {
 		return func() {}
 	}
-	before := debug.SetGCPercent(percent)
-	return func() { debug.SetGCPercent(before) }
+	untouched := make([]byte, 200<<20)
+	return func() { runtime.KeepAlive(untouched) }
 }

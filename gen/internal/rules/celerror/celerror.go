@@ -3,6 +3,8 @@
 package celerror
 
 import (
+	"crypto/sha256"
+	"encoding/json"
 	"slices"
 	"strings"
 
@@ -17,6 +19,7 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/schema/celexpr"
 	"github.com/crdsmith/crdsmith/gen/internal/schema/synth"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
+	"github.com/crdsmith/crdsmith/internal/memo"
 	"github.com/crdsmith/crdsmith/internal/text"
 )
 
@@ -52,8 +55,24 @@ type search struct {
 	rule    apiextv1.ValidationRule
 }
 
+// searched has the failures that each search found. Each place still confirms them in a manifest of its own.
+type searched = memo.Map[[sha256.Size]byte, []synth.Judged]
+
+// key is the same for searches that go alike: of one rule, schema and Go type, and from one value.
+func (s search) key() [sha256.Size]byte {
+	schema := *s.node.Schema
+	schema.Description = ""
+	_, start := s.version.Builder.Around(s.node)
+	goType := ""
+	if s.node.Go != nil {
+		goType = s.node.Go.Name()
+	}
+	encoded, _ := json.Marshal([]known.Value{s.rule, schema, goType, start}) // they all encode
+	return sha256.Sum256(encoded)
+}
+
 func (s search) check() {
-	failures := s.failures()
+	failures := slices.Clone(rules.Shared[searched](s.version).Get(s.key(), s.failures))
 	// The best witness has nothing else wrong with it.
 	slices.SortStableFunc(failures, func(a, b synth.Judged) int { return synth.FalseFirst(!a.Clean, !b.Clean) })
 

@@ -20,12 +20,13 @@ type facts struct {
 	rules      []*rule
 
 	// The rest is filled in on first use.
-	keywords     *admit.Keywords
-	cel          *celSchema
-	value        any
-	values       []any
-	key          *string
-	surroundings any
+	keywords        *admit.Keywords
+	cel             *celSchema
+	value           any
+	values          []any
+	key             *string
+	surroundings    any
+	hasDefaultBelow *bool
 }
 
 func (b *Builder) facts(n *model.Node) *facts {
@@ -60,12 +61,26 @@ func (b *Builder) structural(n *model.Node) *structuralschema.Structural {
 
 // defaulted returns value as rules see it.
 func (b *Builder) defaulted(n *model.Node, value any) any {
-	if n.IsLeaf() {
+	if !b.hasDefaultBelow(n) {
 		return value
 	}
 	value = runtime.DeepCopyJSONValue(value)
 	defaulting.Default(value, b.facts(n).structural)
 	return value
+}
+
+func (b *Builder) hasDefaultBelow(n *model.Node) bool {
+	f := b.facts(n)
+	if f.hasDefaultBelow == nil {
+		f.hasDefaultBelow = new(false)
+		for below := range n.All() {
+			if below != n && below.Schema.Default != nil {
+				f.hasDefaultBelow = new(true)
+				break
+			}
+		}
+	}
+	return *f.hasDefaultBelow
 }
 
 // Valid reports whether value satisfies the schema and the rules of n and all below it.

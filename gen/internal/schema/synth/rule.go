@@ -4,8 +4,6 @@ import (
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
 	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
-	celmodel "k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel/model"
 	"k8s.io/apiserver/pkg/cel/common"
 	"k8s.io/utils/ptr"
 
@@ -27,15 +25,6 @@ func compileRule(source apiextv1.ValidationRule) (*rule, error) {
 		return nil, err
 	}
 	return &rule{Rule: compiled, source: source}, nil
-}
-
-// Eval returns what a rule would say about a value of n; old is nil for a create.
-func (b *Builder) Eval(n *model.Node, source apiextv1.ValidationRule, value, old any) celexpr.Verdict {
-	r, err := compileRule(source)
-	if err != nil {
-		return celexpr.Fails
-	}
-	return r.eval(b.search().bindWithDefaults(n, value, old))
 }
 
 // variables are what the rules of a node read. On a create, oldSelf is nil.
@@ -85,37 +74,4 @@ func (r *rule) trace(vars variables) (celexpr.Verdict, string) {
 		return r.Trace(vars.self, old)
 	}
 	return celexpr.Holds, ""
-}
-
-// celSchema is the apiserver's view of a schema for CEL, but keeps its table
-// of properties: the original builds that anew for each field that a rule reads.
-type celSchema struct {
-	*celmodel.Structural
-	properties map[string]common.Schema
-}
-
-func (b *Builder) celSchema(n *model.Node) *celSchema {
-	f := b.facts(n)
-	if f.cel == nil {
-		s := f.structural
-		if n.Parent == nil || s.XEmbeddedResource {
-			s = celmodel.WithTypeAndObjectMeta(s)
-		}
-		f.cel = newCELSchema(s)
-	}
-	return f.cel
-}
-
-func newCELSchema(s *structuralschema.Structural) *celSchema {
-	return &celSchema{Structural: &celmodel.Structural{Structural: s}}
-}
-
-func (s *celSchema) Properties() map[string]common.Schema {
-	if s.properties == nil && s.Structural.Structural.Properties != nil {
-		s.properties = map[string]common.Schema{}
-		for name, property := range s.Structural.Structural.Properties {
-			s.properties[name] = newCELSchema(&property)
-		}
-	}
-	return s.properties
 }

@@ -28,7 +28,7 @@ func New(kind *model.Kind, r release.Release) (*Builder, error) {
 	if n := Oversized(kind.Root); n != nil {
 		return nil, fmt.Errorf("%s %s %s: %s", kind.Name, kind.Version, n.Path, NoRoom)
 	}
-	validator, err := admit.New(kind.CRD, kind.Version, r)
+	validator, err := kind.Validator(r)
 	if err != nil {
 		return nil, err
 	}

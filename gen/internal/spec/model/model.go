@@ -8,6 +8,10 @@ import (
 
 	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/crdsmith/crdsmith/internal/apiserver/admit"
+	"github.com/crdsmith/crdsmith/internal/apiserver/release"
+	"github.com/crdsmith/crdsmith/internal/memo"
 )
 
 // API is every kind of one run.
@@ -72,6 +76,8 @@ type Kind struct {
 	Package *Package
 	// Markers stand on that type itself. Unlike those of Root, none is inherited.
 	Markers []Marker
+
+	validators memo.Fallible[release.Release, *admit.Validator]
 }
 
 // MarkerPos returns where the kind's marker number i of type T is, or no position if it has none such.

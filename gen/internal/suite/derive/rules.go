@@ -19,6 +19,7 @@ import (
 type ruleSearch struct {
 	*deriver
 	constraint constraint.Constraint
+	evaluator  *synth.Evaluator
 	// pool has candidates that take each way through the rule, those that break no other rule first.
 	pool []synth.Candidate
 	// kept are the rule's cases so far.
@@ -31,7 +32,7 @@ type ruleSearch struct {
 const maxSearches = 8
 
 func (d *deriver) rule(c constraint.Constraint) {
-	r := &ruleSearch{deriver: d, constraint: c}
+	r := &ruleSearch{deriver: d, constraint: c, evaluator: d.book.Evaluator(d.node)}
 	r.pool = r.explore()
 	r.keepBest(r.pool, r.gets(celexpr.Holds), isAdmitted)
 	mutants := mutant.Of(c)
@@ -67,7 +68,7 @@ func (r *ruleSearch) explore(rivals ...string) []synth.Candidate {
 }
 
 func (r *ruleSearch) eval(rule apiextv1.ValidationRule, candidate synth.Candidate) celexpr.Verdict {
-	return r.book.Eval(r.node, rule, candidate.Value, candidate.Old)
+	return r.evaluator.Eval(rule, candidate)
 }
 
 // gets returns a test for the candidates that get a verdict from the rule.
