@@ -9,6 +9,7 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
 	"k8s.io/apiextensions-apiserver/pkg/registry/customresource"
@@ -27,6 +28,8 @@ type Validator struct {
 	create     rest.RESTCreateStrategy
 	update     rest.RESTUpdateStrategy
 	status     rest.RESTUpdateStrategy
+	// wideRules are those that the strategies lack. Most schemas have none.
+	wideRules *cel.Validator
 	// statusKeywords is nil without a status subresource, or a schema for it.
 	statusKeywords validation.SchemaValidator
 	hasStatus      bool
@@ -102,10 +105,12 @@ func compile(
 	}
 	namespaced := crd.Spec.Scope == apiextv1.NamespaceScoped
 	gvk := schema.GroupVersionKind{Group: crd.Spec.Group, Version: version.Name, Kind: crd.Spec.Names.Kind}
-	strategy := customresource.NewStrategy(nil, namespaced, gvk, whole, status, structural, sub.Status, sub.Scale, nil)
+	forStrategy, wideRules := splitRules(structural)
+	strategy := customresource.NewStrategy(nil, namespaced, gvk, whole, status, forStrategy, sub.Status, sub.Scale, nil)
 	return &Validator{
 		namespaced: namespaced,
 		structural: structural,
+		wideRules:  wideRules,
 		create:     strategy,
 		update:     strategy,
 		status:     customresource.NewStatusStrategy(strategy),

@@ -59,7 +59,7 @@ func (v *Validator) judgeCreate(object request.Object) body {
 	}
 	ctx := context.Background()
 	v.create.PrepareForCreate(ctx, b.Unstructured)
-	b.errs = v.create.Validate(ctx, b.Unstructured)
+	b.errs = v.runWideRules(v.create.Validate(ctx, b.Unstructured), b.Object, nil)
 	return b
 }
 
@@ -87,7 +87,7 @@ func (v *Validator) judgeUpdate(stored, object request.Object, status bool) body
 	}
 	ctx := context.Background()
 	strategy.PrepareForUpdate(ctx, b.Unstructured, old.Unstructured)
-	b.errs = strategy.ValidateUpdate(ctx, b.Unstructured, old.Unstructured)
+	b.errs = v.runWideRules(strategy.ValidateUpdate(ctx, b.Unstructured, old.Unstructured), b.Object, old.Object)
 	if status && v.unratcheted != nil && len(b.errs) == 0 {
 		b.errs = v.unratcheted.statusErrors(b.Object, old.Object)
 	}

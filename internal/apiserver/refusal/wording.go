@@ -154,8 +154,8 @@ func UnknownField(field string) Cause {
 	}
 }
 
-// saysRulesWereSkipped spots the server's remark that other causes kept the rules from running.
-func (c Cause) saysRulesWereSkipped() bool {
+// SaysRulesWereSkipped spots the server's remark that other causes kept the rules from running.
+func (c Cause) SaysRulesWereSkipped() bool {
 	return c.Field == "" && strings.Contains(c.Message, ": some validation rules were not checked")
 }
 

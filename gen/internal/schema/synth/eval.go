@@ -1,8 +1,6 @@
 package synth
 
 import (
-	"reflect"
-
 	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
 	"github.com/crdsmith/crdsmith/gen/internal/schema/celexpr"
@@ -19,15 +17,13 @@ func (b *Builder) Eval(n *model.Node, source apiextv1.ValidationRule, value, old
 type Evaluator struct {
 	builder *Builder
 	node    *model.Node
-	inputs  map[[2]identity]*input
+	inputs  map[fingerprint]*input
 }
 
 // input is a candidate as rules see it.
 type input struct {
-	// candidate is kept so that no other value can get its address.
-	candidate Candidate
-	vars      variables
-	verdicts  map[ruleKey]celexpr.Verdict
+	vars     variables
+	verdicts map[ruleKey]celexpr.Verdict
 }
 
 type ruleKey struct {
@@ -35,25 +31,9 @@ type ruleKey struct {
 	optionalOldSelf bool
 }
 
-// identity tells read-only values apart without a look inside: a scalar by itself, and the rest by where they are.
-type identity struct {
-	scalar  any
-	kind    reflect.Kind
-	address uintptr
-	length  int
-}
-
-func identityOf(value any) identity {
-	v := reflect.ValueOf(value)
-	if v.Kind() == reflect.Map || v.Kind() == reflect.Slice {
-		return identity{kind: v.Kind(), address: v.Pointer(), length: v.Len()}
-	}
-	return identity{scalar: value}
-}
-
 // Evaluator returns one for the candidates of n.
 func (b *Builder) Evaluator(n *model.Node) *Evaluator {
-	return &Evaluator{builder: b, node: n, inputs: map[[2]identity]*input{}}
+	return &Evaluator{builder: b, node: n, inputs: map[fingerprint]*input{}}
 }
 
 // Eval returns what a rule would say about a candidate.
@@ -62,11 +42,11 @@ func (e *Evaluator) Eval(source apiextv1.ValidationRule, c Candidate) celexpr.Ve
 	if err != nil {
 		return celexpr.Fails
 	}
-	id := [2]identity{identityOf(c.Value), identityOf(c.Old)}
+	id, _ := fingerprintOf([]any{c.Value, c.Old})
 	in := e.inputs[id]
 	if in == nil {
 		vars := e.builder.search().bindWithDefaults(e.node, c.Value, c.Old)
-		in = &input{candidate: c, vars: vars, verdicts: map[ruleKey]celexpr.Verdict{}}
+		in = &input{vars: vars, verdicts: map[ruleKey]celexpr.Verdict{}}
 		e.inputs[id] = in
 	}
 	key := ruleKey{source.Rule, r.oldSelfIsOptional()}

@@ -18,6 +18,9 @@ import (
 type facts struct {
 	structural *structuralschema.Structural
 	rules      []*rule
+	// broken and violations have the verdicts on the values so far, of the rules and of the keywords.
+	broken     map[fingerprint][]*rule
+	violations map[fingerprint]int
 
 	// The rest is filled in on first use.
 	keywords        *admit.Keywords
@@ -33,7 +36,7 @@ func (b *Builder) facts(n *model.Node) *facts {
 	if f, ok := b.nodes[n]; ok {
 		return f
 	}
-	f := &facts{structural: b.structural(n)}
+	f := &facts{structural: b.structural(n), broken: map[fingerprint][]*rule{}, violations: map[fingerprint]int{}}
 	for _, source := range n.Schema.XValidations {
 		// A rule that does not compile keeps the CRD from installing, which is reported elsewhere.
 		if r, err := compileRule(source); err == nil {
@@ -104,7 +107,12 @@ func (b *Builder) keywordErrors(n *model.Node, value any) int {
 		}
 		f.keywords = keywords
 	}
-	count := f.keywords.Violations(b.defaulted(n, value))
+	key, _ := fingerprintOf(value)
+	count, known := f.violations[key]
+	if !known {
+		count = f.keywords.Violations(b.defaulted(n, value))
+		f.violations[key] = count
+	}
 	name, isString := value.(string)
 	if isString && slices.Equal(n.Path, model.Path{"metadata", "name"}) {
 		count += len(apivalidation.NameIsDNSSubdomain(name, false)) // whatever the schema says
@@ -122,17 +130,21 @@ func (b *Builder) Duplicates(n *model.Node, value any) int {
 
 // broken returns the rules of n itself that a defaulted value does not satisfy.
 func (s search) broken(n *model.Node, value any) (rules []*rule) {
-	all := s.facts(n).rules
-	if len(all) == 0 || value == nil {
+	f := s.facts(n)
+	if len(f.rules) == 0 || value == nil {
 		return nil
 	}
 	vars := s.bind(n, value, nil)
-	for _, r := range all {
-		if r != s.exempt && r.eval(vars) != celexpr.Holds {
-			rules = append(rules, r)
+	rules, known := f.broken[vars.key]
+	if !known {
+		for _, r := range f.rules {
+			if r.eval(vars) != celexpr.Holds {
+				rules = append(rules, r)
+			}
 		}
+		f.broken[vars.key] = rules
 	}
-	return rules
+	return slices.DeleteFunc(slices.Clone(rules), func(r *rule) bool { return r == s.exempt })
 }
 
 // brokenWithin counts the rules that a defaulted value breaks at n and below, but for those at skip and below it.

@@ -17,6 +17,13 @@ type rule struct {
 	source apiextv1.ValidationRule
 	// edits is what Builder.edits has worked out for the rule.
 	edits []edit
+	// traces has those of the values so far.
+	traces map[fingerprint]traced
+}
+
+type traced struct {
+	verdict celexpr.Verdict
+	trace   string
 }
 
 func compileRule(source apiextv1.ValidationRule) (*rule, error) {
@@ -24,17 +31,22 @@ func compileRule(source apiextv1.ValidationRule) (*rule, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &rule{Rule: compiled, source: source}, nil
+	return &rule{Rule: compiled, source: source, traces: map[fingerprint]traced{}}, nil
 }
 
 // variables are what the rules of a node read. On a create, oldSelf is nil.
-type variables struct{ self, oldSelf ref.Val }
+type variables struct {
+	self, oldSelf ref.Val
+	key           fingerprint
+}
 
 // bind hands values that have their defaults to the rules of n. For a create, old is nil.
 func (s search) bind(n *model.Node, value, old any) variables {
-	*s.work += weight(value) + weight(old)
+	valueKey, valueWeight := fingerprintOf(value)
+	oldKey, oldWeight := fingerprintOf(old)
+	*s.work += valueWeight + oldWeight
 	schema := s.celSchema(n)
-	vars := variables{self: common.UnstructuredToVal(value, schema)}
+	vars := variables{self: common.UnstructuredToVal(value, schema), key: hashOf([2]fingerprint{valueKey, oldKey})}
 	if old != nil {
 		vars.oldSelf = common.UnstructuredToVal(old, schema)
 	}
@@ -70,8 +82,14 @@ func (r *rule) eval(vars variables) celexpr.Verdict {
 }
 
 func (r *rule) trace(vars variables) (celexpr.Verdict, string) {
-	if old, runs := r.oldSelf(vars); runs {
-		return r.Trace(vars.self, old)
+	old, runs := r.oldSelf(vars)
+	if !runs {
+		return celexpr.Holds, ""
 	}
-	return celexpr.Holds, ""
+	t, known := r.traces[vars.key]
+	if !known {
+		t.verdict, t.trace = r.Trace(vars.self, old)
+		r.traces[vars.key] = t
+	}
+	return t.verdict, t.trace
 }

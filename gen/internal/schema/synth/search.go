@@ -1,9 +1,6 @@
 package synth
 
-import (
-	"encoding/json"
-	"math"
-)
+import "math"
 
 // search is a Builder within one search for a value, which has a budget. The unit of work is one JSON value handed
 // to a rule: a clock would make the outcome differ between machines.
@@ -36,30 +33,3 @@ func (s search) exempting(r *rule) search {
 }
 
 func (s search) exhausted() bool { return *s.work >= s.limit }
-
-// weight counts the values in a JSON value.
-func weight(value any) int {
-	total := 1
-	switch value := value.(type) {
-	case []any:
-		for _, item := range value {
-			total += weight(item)
-		}
-	case map[string]any:
-		for _, field := range value {
-			total += weight(field)
-		}
-	}
-	return total
-}
-
-// triedSet holds the candidates of one search. Many edits lead to the same, and judging costs more than remembering.
-type triedSet map[string]bool
-
-// add reports whether the values are new.
-func (t triedSet) add(values ...any) bool {
-	key, _ := json.Marshal(values) // they are raw JSON
-	known := t[string(key)]
-	t[string(key)] = true
-	return !known
-}
