@@ -52,6 +52,7 @@ func (b *bridge) openAPI() ([]byte, error) {
 			definitions[util.ToRESTFriendlyName(p.source.PkgPath+"."+kind.Name)] = toMergeSchema(root, true)
 		}
 	}
+	b.shareStructs(definitions)
 	return json.Marshal(struct {
 		Swagger     string                  `json:"swagger"`
 		Info        map[string]string       `json:"info"`
