@@ -2,7 +2,6 @@ package admit
 
 import (
 	"context"
-	"slices"
 
 	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
@@ -71,7 +70,7 @@ func withoutRules(s *structuralschema.Structural) *structuralschema.Structural {
 
 // runWideRules adds to the strategy's errors those of the rules that it lacks. For a create, old is nil.
 func (v *Validator) runWideRules(errs field.ErrorList, object, old request.Object) field.ErrorList {
-	if v.wideRules == nil || slices.ContainsFunc(refusal.FromErrors(errs), refusal.Cause.SaysRulesWereSkipped) {
+	if v.wideRules == nil || refusal.RulesWereSkipped(errs) {
 		return errs
 	}
 	var before any

@@ -71,7 +71,7 @@ func tidy(causes []Cause) []Cause {
 	for i := range causes {
 		causes[i].mendField()
 	}
-	causes = slices.DeleteFunc(causes, Cause.SaysRulesWereSkipped)
+	causes = slices.DeleteFunc(causes, Cause.saysRulesWereSkipped)
 	slices.SortStableFunc(causes, func(a, b Cause) int { return strings.Compare(a.String(), b.String()) })
 	return causes
 }

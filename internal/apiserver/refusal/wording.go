@@ -154,9 +154,18 @@ func UnknownField(field string) Cause {
 	}
 }
 
-// SaysRulesWereSkipped spots the server's remark that other causes kept the rules from running.
-func (c Cause) SaysRulesWereSkipped() bool {
-	return c.Field == "" && strings.Contains(c.Message, ": some validation rules were not checked")
+// saysRulesWereSkipped spots the server's remark that other causes kept the rules from running.
+func (c Cause) saysRulesWereSkipped() bool {
+	return c.Field == "" && strings.Contains(c.Message, ": "+rulesSkipped)
+}
+
+const rulesSkipped = "some validation rules were not checked"
+
+// RulesWereSkipped reports whether the errors of the server's code have that remark, which FromErrors drops.
+func RulesWereSkipped(errs field.ErrorList) bool {
+	return slices.ContainsFunc(errs, func(err *field.Error) bool {
+		return err.Field == noField && strings.HasPrefix(err.Detail, rulesSkipped)
+	})
 }
 
 // noField is what the server writes as the field of a cause that has none.
