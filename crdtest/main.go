@@ -15,6 +15,8 @@ const (
 	SupportsTablesVersion1 = true
 	// From version 2, a case may update the spec of an object that has a status.
 	SupportsTablesVersion2 = true
+	// From version 3, a suite has pins.
+	SupportsTablesVersion3 = true
 )
 
 // shared is the server of the test binary. Main sets it up.

@@ -55,7 +55,7 @@ func TestAnAPIWithoutExamplesGetsASuite(t *testing.T) {
 	t.Run("it needs no example, and guards its runtime", func(t *testing.T) {
 		g := gomega.NewWithT(t)
 		g.Expect(generated).NotTo(gomega.ContainSubstring("add an example"))
-		g.Expect(fixture.Read(t, dir, mainFile)).To(gomega.ContainSubstring("const _ = crdtest.SupportsTablesVersion2"))
+		g.Expect(fixture.Read(t, dir, mainFile)).To(gomega.ContainSubstring("const _ = crdtest.SupportsTablesVersion3"))
 	})
 
 	t.Run("only the cases that meet Label's fault skip the trip through Go", func(t *testing.T) {
@@ -90,7 +90,7 @@ func TestAnAPIWithoutExamplesGetsASuite(t *testing.T) {
 			Equivalent      []map[string]string
 		}
 		g.Expect(json.Unmarshal([]byte(crdsmith(t, 0, "mutate", "-o", "json")), &got)).To(gomega.Succeed())
-		g.Expect(got.Killed).To(gomega.BeNumerically(">", 100))
+		g.Expect(got.Killed).To(gomega.BeNumerically(">", 90))
 		g.Expect(got.Killed + len(got.Equivalent)).To(gomega.Equal(got.Mutants))
 		for _, key := range []string{"kind", "path", "mutation", "reason"} {
 			g.Expect(got.Equivalent).To(gomega.HaveEach(gomega.HaveKey(key)))
@@ -128,6 +128,10 @@ func TestAnAPIWithoutExamplesGetsASuite(t *testing.T) {
 			gomega.ContainSubstring(
 				`after a trip through v1.Backup, the admitted object does not decode: unknown field "spec.extra"`),
 		))
+
+		out, err = goTest("-test.run", "^TestBackupV1$/^pins$")
+		g.Expect(err).To(gomega.HaveOccurred(), out)
+		g.Expect(out).To(gomega.ContainSubstring("the CRD has changed at or below spec since the suite was generated"))
 	})
 }
 

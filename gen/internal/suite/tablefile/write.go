@@ -102,7 +102,7 @@ func Index(pkg string, names []string) *jen.File {
 	f := newFile(pkg)
 	f.Comment("If this line does not compile, the module's crdsmith is older than the one that")
 	f.Comment("wrote the suite. Raise it: go get github.com/crdsmith/crdsmith@latest")
-	f.Const().Id("_").Op("=").Qual(crdtestPath, "SupportsTablesVersion2")
+	f.Const().Id("_").Op("=").Qual(crdtestPath, "SupportsTablesVersion3")
 	f.Line()
 	f.Comment("suites is every table, for hand-written tests in this folder.")
 	f.Var().Id("suites").Op("=").Index().Op("*").Qual(tablePath, "Suite").CustomFunc(onLines, func(g *jen.Group) {
