@@ -15,6 +15,8 @@ import (
 var (
 	itemStart = regexp.MustCompile(`^\s*(?:[-*+•]|(\d{1,9})[.)])\s+(\S.*)`)
 	codeFence = regexp.MustCompile("^\\s*(```+|~~~+)\\s*(\\w*)\\s*$")
+	// label matches a line such as "Note: ..." or "Retain (default): ...", which is meant to stand apart.
+	label = regexp.MustCompile(`^\p{Lu}\w*( \(\w+\))?: `)
 )
 
 // endOfList keeps a list from running on into the next one.
@@ -72,6 +74,11 @@ func readParagraph(lines []string) (string, int) {
 		startsList := item != nil && (item[1] == "" || item[1] == "1")
 		return isBlank(line) || startsList || isIndented(line) || codeFence.MatchString(line)
 	})
+	for i := 1; i < length; i++ {
+		if strings.HasSuffix(lines[i-1], ".") && label.MatchString(lines[i]) {
+			length = i
+		}
+	}
 	return withSpans(strings.Join(lines[:length], " ")), length
 }
 
@@ -96,7 +103,8 @@ func readList(lines []string) (string, int) {
 	for length < len(lines) && itemStart.MatchString(lines[length]) {
 		rest := lines[length:]
 		size := lengthUntil(rest, func(line string) bool {
-			return isBlank(line) || itemStart.MatchString(line) || codeFence.MatchString(line)
+			isOutside := indent(line)+1 < indent(lines[0])
+			return isBlank(line) || isOutside || itemStart.MatchString(line) || codeFence.MatchString(line)
 		})
 		item := itemStart.FindStringSubmatch(rest[0])
 		bullet := "- "

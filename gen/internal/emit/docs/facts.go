@@ -1,7 +1,7 @@
 package docs
 
 import (
-	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -14,48 +14,31 @@ import (
 // maxInline is the longest pattern or rule that helps a reader. The CRD has the others.
 const maxInline = 200
 
-// description puts a field's deprecation first, where a reader cannot miss it.
-func description(n *model.Node) string {
-	for note := range model.Markers[marker.Deprecation](n) {
-		rest := prose(marker.WithoutDeprecation(n.Comment()))
-		return strings.TrimSpace(strings.TrimSpace("**Deprecated:** "+prose(string(note))) + "\n\n" + rest)
-	}
-	return prose(n.Comment())
-}
-
-func fieldFacts(n *model.Node) []string {
-	s := n.Schema
-	summary := "Type: " + typeOf(n)
-	if n.Required {
-		summary += ", required"
-	}
-	facts := []string{summary}
-	if s.Default != nil {
-		facts = append(facts, "Default: "+code(string(s.Default.Raw)))
-	}
-	if s.XListType != nil && *s.XListType == "set" {
+// factsOf returns what the schema and the examples demand of the value of n itself.
+func (s *source) factsOf(n *model.Node) (facts []string) {
+	schema := *n.Schema
+	if schema.XListType != nil && *schema.XListType == "set" {
 		facts = append(facts, "No item may repeat.")
 	}
-	if len(s.XListMapKeys) > 0 {
-		facts = append(facts, "Items are unique by "+codes(s.XListMapKeys)+".")
+	if len(schema.XListMapKeys) > 0 {
+		facts = append(facts, "Items are unique by "+codes(schema.XListMapKeys)+".")
 	}
-	return append(facts, bounds(s)...)
+	// The reference of a type such as Quantity explains its syntax better than the patterns do.
+	_, isMarked := n.Origin(model.Setting{Keyword: "pattern"})
+	if named := namedType(n); named != nil && !isMarked && s.referenceOf(named) != "" {
+		schema.Pattern = ""
+		schema.AllOf = slices.Clone(schema.AllOf)
+		for i := range schema.AllOf {
+			schema.AllOf[i].Pattern = ""
+		}
+	}
+	return slices.Concat(facts, bounds(&schema), rules(n), examples(n))
 }
 
-func typeOf(n *model.Node) string {
-	switch s := n.Schema; {
-	case s.XIntOrString:
-		return "integer or string"
-	case n.IsList() && n.Elem != nil:
-		return "list of " + typeOf(n.Elem)
-	case n.IsMap():
-		return "map of " + typeOf(n.Elem)
-	case s.Format != "":
-		return s.Type + " (" + plain(s.Format) + ")"
-	default:
-		return cmp.Or(s.Type, "any JSON")
-	}
-}
+// enumLabel starts the fact that lists the members of an enum.
+const enumLabel = "One of"
+
+func listsMembers(fact string) bool { return strings.HasPrefix(fact, enumLabel) }
 
 func bounds(s *apiextv1.JSONSchemaProps) []string {
 	var facts []string
@@ -64,14 +47,15 @@ func bounds(s *apiextv1.JSONSchemaProps) []string {
 			facts = append(facts, label+": "+joined)
 		}
 	}
-	lower, upper := "at least ", "at most "
+	lower, upper := "Minimum", "Maximum"
 	if s.ExclusiveMinimum {
-		lower = "above "
+		lower = "Above"
 	}
 	if s.ExclusiveMaximum {
-		upper = "below "
+		upper = "Below"
 	}
-	add("Value", limit(lower, s.Minimum), limit(upper, s.Maximum))
+	add(lower, limit("", s.Minimum))
+	add(upper, limit("", s.Maximum))
 	add("Multiple of", limit("", s.MultipleOf))
 	add("Length", limit("at least ", s.MinLength), limit("at most ", s.MaxLength))
 	add("Items", limit("at least ", s.MinItems), limit("at most ", s.MaxItems))
@@ -80,7 +64,7 @@ func bounds(s *apiextv1.JSONSchemaProps) []string {
 	for _, e := range s.Enum {
 		members = append(members, string(e.Raw))
 	}
-	add("One of", codes(members))
+	add(enumLabel, codes(members))
 	if len(s.Pattern) > maxInline {
 		add("Pattern", "a long one, which the CRD has")
 	} else if s.Pattern != "" {

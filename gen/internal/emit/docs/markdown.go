@@ -13,6 +13,8 @@ var (
 	// A paragraph that starts so would become a list or a rule.
 	blockMarkup = regexp.MustCompile(`^(\d*)([-+=.)])`)
 	backquotes  = regexp.MustCompile("`+")
+	// address leaves out the punctuation after one.
+	address = regexp.MustCompile(`\bhttps?://[\w.~:/?#@!$&*+,;=%-]*[\w/]`)
 )
 
 // plain returns s as one line of Markdown that renders as the same text.
@@ -36,10 +38,21 @@ func withSpans(s string) string {
 			continue
 		}
 		end := runs[i+1+j]
-		out.WriteString(escape(s[done:start[0]]) + code(strings.TrimSpace(s[start[1]:end[0]])))
+		out.WriteString(withLinks(s[done:start[0]]) + code(strings.TrimSpace(s[start[1]:end[0]])))
 		done = end[1]
 	}
-	return escapeStart(out.String() + escape(s[done:]))
+	return escapeStart(out.String() + withLinks(s[done:]))
+}
+
+// withLinks is escape, but makes a link of each address, in which a backslash would be taken for a part.
+func withLinks(s string) string {
+	var out strings.Builder
+	done := 0
+	for _, at := range address.FindAllStringIndex(s, -1) {
+		out.WriteString(escape(s[done:at[0]]) + "<" + s[at[0]:at[1]] + ">")
+		done = at[1]
+	}
+	return out.String() + escape(s[done:])
 }
 
 // code returns s as a code span, fenced by more backquotes than it holds.
@@ -66,4 +79,35 @@ func codes(items []string) string {
 		spans[i] = code(item)
 	}
 	return strings.Join(spans, ", ")
+}
+
+// blocks joins those parts that are not empty, with a blank line between them.
+func blocks(parts ...string) string { return strings.Join(without(parts, []string{""}), "\n\n") }
+
+// bullet makes an item of a list from some blocks.
+func bullet(item string) string {
+	lines := strings.Split(item, "\n")
+	for i, line := range lines[1:] {
+		if line != "" {
+			lines[i+1] = "  " + line
+		}
+	}
+	return "- " + strings.Join(lines, "\n")
+}
+
+func bullets(items []string) string {
+	lines := make([]string, len(items))
+	for i, item := range items {
+		lines[i] = bullet(item)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// introduced puts a label before some blocks, and in the same line if they start with a paragraph.
+func introduced(words, body string) string {
+	firstLine, _, _ := strings.Cut(body, "\n")
+	if itemStart.MatchString(firstLine) || codeFence.MatchString(firstLine) {
+		return blocks(words, body)
+	}
+	return strings.TrimSpace(words + " " + body)
 }
