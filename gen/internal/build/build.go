@@ -36,6 +36,9 @@ func API(prog *load.Program, cfg *config.Config) (*model.API, report.List) {
 			b.hardenKubernetes(kind.Root)
 			harden(kind)
 		}
+		if length := opts.MaxDependencyDescLen; length != nil {
+			b.cutDependencies(kind.Root, *length)
+		}
 		storeFields(kind.Root)
 		if kind.Entry.Schema != nil {
 			kind.Entry.Schema.OpenAPIV3Schema = kind.Root.GuardedSchema()

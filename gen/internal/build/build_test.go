@@ -172,3 +172,16 @@ type Tree struct {
 	))
 	g.Expect(got).NotTo(gomega.ContainElement(gomega.ContainSubstring("allOf")))
 }
+
+func TestDescriptionsOfDependenciesAloneAreCut(t *testing.T) {
+	g := gomega.NewWithT(t)
+	_, _, api := fixture.API(t, fixture.Module(t, fixture.Widget(`
+	// Selector picks the pods.
+	Selector *metav1.LabelSelector ´json:"selector,omitempty"´`, "")+
+		"-- crdsmith.yaml --\npackages: [./api/...]\ncrd: {maxDependencyDescLen: 0}\n"))
+	selector := api.CRDs[0].Spec.Versions[0].Schema.OpenAPIV3Schema.Properties["spec"].Properties["selector"]
+	g.Expect(selector.Description).To(gomega.Equal("Selector picks the pods."))
+	g.Expect(selector.Properties["matchLabels"].Description).To(gomega.BeEmpty())
+	g.Expect(selector.Properties["matchExpressions"].Items.Schema.Description).To(gomega.BeEmpty())
+	g.Expect(api.Kinds[0].Root.Find(model.ParsePath("spec.selector.matchLabels")).Comment()).NotTo(gomega.BeEmpty())
+}

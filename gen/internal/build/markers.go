@@ -70,9 +70,22 @@ func hasFormatPattern(n *model.Node) bool {
 func cutDescriptions(n *model.Node, length int) {
 	for below := range n.All() {
 		if below != n {
-			alone := &apiextv1.JSONSchemaProps{Description: below.Schema.Description}
-			crd.TruncateDescription(alone, length)
-			below.Schema.Description = alone.Description
+			cutDescription(below, length)
 		}
 	}
+}
+
+// cutDependencies shortens the descriptions of the fields that other modules declare.
+func (b *builder) cutDependencies(root *model.Node, length int) {
+	for n := range root.All() {
+		if !b.prog.Owns(n.Pos) {
+			cutDescription(n, length)
+		}
+	}
+}
+
+func cutDescription(n *model.Node, length int) {
+	alone := &apiextv1.JSONSchemaProps{Description: n.Schema.Description}
+	crd.TruncateDescription(alone, length)
+	n.Schema.Description = alone.Description
 }

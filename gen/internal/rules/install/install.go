@@ -141,7 +141,7 @@ const (
 func checkSize(v *rules.Version) {
 	data, _ := json.Marshal(v.CRD) // a CRD always encodes
 	if len(data)+serverAdditions > etcdRequestLimit {
-		const fix = "set crd.maxDescLen in crdsmith.yaml, to 0 if need be"
+		const fix = "set crd.maxDependencyDescLen or crd.maxDescLen in crdsmith.yaml, to 0 if need be"
 		v.Report(v.Root, report.Finding{
 			Cause: "a CRD too large for etcd", Remedy: report.Remedy{Fix: fix},
 			Message: fmt.Sprintf("the CRD takes %d KiB, and etcd stores at most %d KiB by default; %s",
@@ -155,9 +155,11 @@ func checkSize(v *rules.Version) {
 	v.Report(v.Root, report.Finding{
 		Severity: report.Warning, Cause: "a CRD too large for client-side apply",
 		Message: fmt.Sprintf("the CRD takes %d KiB, and client-side kubectl apply fails above 256 KiB; "+
-			"use kubectl apply --server-side, or set crd.maxDescLen in crdsmith.yaml", len(data)>>10),
+			"use kubectl apply --server-side, or set crd.maxDependencyDescLen or crd.maxDescLen in crdsmith.yaml",
+			len(data)>>10),
 		Remedy: report.Remedy{
-			Fix: "set crd.maxDescLen to 0 in crdsmith.yaml, or install with kubectl apply --server-side",
+			Fix: "set crd.maxDependencyDescLen or crd.maxDescLen to 0 in crdsmith.yaml, " +
+				"or install with kubectl apply --server-side",
 		},
 	})
 }

@@ -50,6 +50,8 @@ type CRDOptions struct {
 	GenerateEmbeddedObjectMeta bool `yaml:"generateEmbeddedObjectMeta"`
 	IgnoreUnexportedFields     bool `yaml:"ignoreUnexportedFields"`
 	MaxDescLen                 *int `yaml:"maxDescLen"`
+	// MaxDependencyDescLen is ours. It is MaxDescLen for the fields that other modules declare.
+	MaxDependencyDescLen *int `yaml:"maxDependencyDescLen"`
 }
 
 // Output says where each emitter writes.
