@@ -2,8 +2,10 @@ package cli
 
 import (
 	"bytes"
+	"fmt"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -127,7 +129,8 @@ func TestGenerateOwnsItsFilesAndNoOthers(t *testing.T) {
 	fixture.Write(t, dir, crd, clean[crd]+"# edited\n")
 	fixture.Write(t, dir, leftover, output.GoStamp+"\npackage old\n")
 	fixture.Write(t, dir, output.ListName, clean[output.ListName]+leftover+"\n")
-	expect(exitFindings, crd+":1:1: generated file is out of date", "--verify")
+	edited := fmt.Sprintf("%s:%d:1: ", crd, strings.Count(clean[crd], "\n")+1)
+	expect(exitFindings, edited+"generated file is out of date; run `crdsmith generate`\n\t- # edited\n", "--verify")
 	expect(exitFindings, leftover+":1:1: generated file is left over", "--verify")
 	expect(exitClean, "removed "+leftover+"\ngenerated files: 2 written, 1 removed")
 	g.Expect(fixture.Tree(t, dir)).To(gomega.Equal(clean))
@@ -144,4 +147,31 @@ func TestGenerateOwnsItsFilesAndNoOthers(t *testing.T) {
 
 	g.Expect(os.Remove("crdsmith.yaml")).To(gomega.Succeed())
 	expect(exitCannotRun, "`crdsmith init` writes one")
+}
+
+func TestGenerateKeepsToThirtyLines(t *testing.T) {
+	g := gomega.NewWithT(t)
+	var fields strings.Builder
+	for i := range 40 {
+		fmt.Fprintf(&fields, "// +kubebuilder:subresource:status\nF%d string ´json:\"f%[1]d\"´\n", i)
+	}
+	fields.WriteString("// +kubebuilder:validation:ExclusiveMinimum=true\nLast int64 ´json:\"last\"´")
+	const settings = "packages: [./api/...]\ncheck: \"off\"\n"
+	dir := fixture.Module(t, fixture.Widget(fields.String(), "")+"-- crdsmith.yaml --\n"+settings)
+	run := func(wantCode int, flags ...string) string {
+		t.Helper()
+		code, out := generateIn(t, dir, flags...)
+		g.Expect(code).To(gomega.Equal(wantCode), out)
+		if !slices.Contains(flags, "--all") {
+			g.Expect(strings.Count(out, "\n")).To(gomega.BeNumerically("<=", 30), out)
+			g.Expect(out).To(gomega.ContainSubstring("not shown; add --all to see them"))
+		}
+		return out
+	}
+	g.Expect(run(exitFindings, "--verify")).To(gomega.MatchRegexp(`is missing.* \(and \d+ more like it\)`))
+	g.Expect(run(exitClean)).To(gomega.ContainSubstring("ExclusiveMinimum has no effect"), "the rarest comes last")
+	g.Expect(strings.Count(run(exitClean, "--all"), "warning: ")).To(gomega.Equal(41))
+
+	fixture.Write(t, dir, "crdsmith.yaml", settings+"output: {clients: false}\n")
+	g.Expect(run(exitClean)).To(gomega.MatchRegexp(`removed \d+ files below generated\n`))
 }

@@ -34,6 +34,8 @@ type Finding struct {
 
 	// Cause is the same for findings that are one problem in several places.
 	Cause string
+	// Sort is the same for findings that read alike, such as those of one format string.
+	Sort string
 	// Reason is the waiver's, for a finding that is waived.
 	Reason string
 }

@@ -20,7 +20,7 @@ func (l *List) Errorf(pos token.Position, format string, args ...any) {
 
 // Warnf adds a warning.
 func (l *List) Warnf(pos token.Position, format string, args ...any) {
-	*l = append(*l, Finding{Severity: Warning, Pos: pos, Message: fmt.Sprintf(format, args...)})
+	*l = append(*l, Finding{Severity: Warning, Pos: pos, Message: fmt.Sprintf(format, args...), Sort: format})
 }
 
 // Count returns the number of findings of one severity.

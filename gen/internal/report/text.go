@@ -50,7 +50,7 @@ func (l List) Described() (described List) {
 		if len(same) > 1 {
 			line += " (and in " + text.Count(len(same)-1, "more place") + ")"
 		}
-		described.Warnf(first.Pos, "%s", line)
+		described = append(described, Finding{Severity: Warning, Pos: first.Pos, Message: line, Sort: first.Rule})
 	}
 	return described
 }

@@ -177,7 +177,7 @@ func TestCache(t *testing.T) {
 	g.Expect(lie.Store(cache.Sources{}, cache.Result{Outputs: outputs})).To(gomega.Succeed())
 	g.Expect(run(t, dir, generate.Options{})).To(gomega.HaveField("Progress", saysCached))
 	_, err = run(t, dir, generate.Options{Verify: true})
-	g.Expect(err).To(gomega.MatchError(gomega.ContainSubstring(crd + ":1:1: generated file is out of date")))
+	g.Expect(err).To(gomega.MatchError(gomega.MatchRegexp(crd + `:\d+:1: generated file is out of date`)))
 	g.Expect(run(t, dir, generate.Options{NoCache: true})).NotTo(gomega.HaveField("Progress", saysCached))
 	g.Expect(fixture.Read(t, dir, crd)).To(gomega.ContainSubstring("maximum: 22"))
 }

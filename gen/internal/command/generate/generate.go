@@ -32,11 +32,16 @@ type Rendered struct {
 // Render returns every generated file. If the specs are at fault, the error is a report.List of every
 // problem, warnings included. progress may be nil.
 func Render(ctx context.Context, cfg *config.Config, progress func(string)) (*Rendered, error) {
+	if progress == nil {
+		progress = func(string) {}
+	}
+	progress("loading the packages")
 	p, problems, err := loadProject(cfg, progress)
 	if err != nil {
 		return nil, err
 	}
 
+	progress("checking that the CRDs install")
 	blocking, tolerated, err := checkInstall(ctx, p)
 	if err != nil {
 		return nil, err
@@ -56,6 +61,7 @@ func Render(ctx context.Context, cfg *config.Config, progress func(string)) (*Re
 	earlyEmitters, lateEmitters := splitEmitters()
 	late := startInBackground(ctx, pass, lateEmitters)
 	defer late.abandon()
+	progress("generating the CRDs, the Go code and the pages")
 	files, found, err := emit.Run(ctx, pass, earlyEmitters...)
 	if err != nil {
 		return nil, err
@@ -66,6 +72,7 @@ func Render(ctx context.Context, cfg *config.Config, progress func(string)) (*Re
 	toPrint, findings, checkErr := check(ctx, p, tolerated)
 	problems = append(problems, toPrint...)
 
+	progress("deriving the cases of the suite")
 	lateFiles, found, lateErr := late.finish(findings, checkErr == nil && !problems.HasErrors())
 	problems = append(problems, found...)
 
@@ -85,9 +92,7 @@ func loadProject(cfg *config.Config, progress func(string)) (*project.Project, r
 	if err != nil {
 		return nil, nil, err
 	}
-	if progress != nil {
-		p.Progress = progress
-	}
+	p.Progress = progress
 	problems := slices.Concat(p.Findings, idlePatterns(p))
 	if len(p.Kinds) == 0 && !problems.HasErrors() {
 		problems.Errorf(cfg.Pos(), "%s", project.NoKinds)

@@ -19,7 +19,9 @@ import (
 // Options are the flags of generate. Verify and NoCache keep Run from reading or writing the cache.
 type Options struct {
 	Verify, NoCache bool
-	// Progress, if set, is told how far the check has come.
+	// All has each removed file named, however many there are.
+	All bool
+	// Progress, if set, is told how far the run has come.
 	Progress func(string)
 }
 
@@ -59,16 +61,16 @@ func Run(ctx context.Context, cfg *config.Config, opts Options) (*Report, error)
 	if opts.Verify {
 		return &Report{Warnings: rendered.Warnings}, append(plan.Drift(), rendered.Warnings...).Err()
 	}
-	return write(ctx, rendered, plan, last)
+	return write(ctx, rendered, plan, last, opts.All)
 }
 
 // write carries the plan out, and records the run in last unless that is nil.
-func write(ctx context.Context, rendered *Rendered, plan *output.Plan, last *cache.Cache) (*Report, error) {
+func write(ctx context.Context, rendered *Rendered, plan *output.Plan, last *cache.Cache, all bool) (*Report, error) {
 	if err := interrupt.Shield(ctx, plan.Apply); err != nil {
 		return nil, err
 	}
 	advice := adopt.Advice(rendered.Project.Config.Dir, rendered.Files)
-	done := &Report{Warnings: rendered.Warnings, Progress: append(plan.Summary(), advice...)}
+	done := &Report{Warnings: rendered.Warnings, Progress: append(plan.Summary(all), advice...)}
 	if last == nil {
 		return done, nil
 	}

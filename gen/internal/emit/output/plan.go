@@ -3,7 +3,6 @@ package output
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"go/token"
 	"io/fs"
 	"maps"
@@ -26,6 +25,8 @@ type Plan struct {
 	// targets say where each file's path leads, and existing what is there.
 	targets  map[string]string
 	existing map[string]os.FileInfo
+	// stale has what is in each file of Update.
+	stale map[string][]byte
 }
 
 // Compare plans the changes to the tree at the absolute path root. A file of someone else's
@@ -37,7 +38,7 @@ func Compare(root string, files Files) (*Plan, error) {
 	}
 	p := &Plan{
 		root: root, realRoot: realRoot, files: Files{ListName: listOf(files)},
-		targets: map[string]string{}, existing: map[string]os.FileInfo{},
+		targets: map[string]string{}, existing: map[string]os.FileInfo{}, stale: map[string][]byte{},
 	}
 	maps.Copy(p.files, files)
 
@@ -94,6 +95,7 @@ func (p *Plan) planWrite(name string) error {
 		return nil
 	case Stamped(old) || fromStockGenerator(old) || len(old) == 0:
 		p.Update = append(p.Update, name)
+		p.stale[name] = old
 		return nil
 	}
 	return errNotOurs
@@ -113,31 +115,6 @@ func fromStockGenerator(content []byte) bool {
 		}
 	}
 	return bytes.Contains(content, []byte("\n    controller-gen.kubebuilder.io/version: "))
-}
-
-// Drift describes each planned change as an error.
-func (p *Plan) Drift() report.List {
-	var drift report.List
-	byState := map[string][]string{"is missing": p.Create, "is out of date": p.Update, "is left over": p.Remove}
-	for state, names := range byState {
-		for _, name := range names {
-			drift.Errorf(p.pos(name), "generated file %s; run `crdsmith generate`", state)
-		}
-	}
-	return drift
-}
-
-// Summary describes the plan as done. It names each file that was removed.
-func (p *Plan) Summary() (lines []string) {
-	for _, name := range p.Remove {
-		lines = append(lines, "removed "+name)
-	}
-	for _, name := range p.Kept {
-		lines = append(lines, "kept "+name+", which has the stamp but is no output; remove it if unused")
-	}
-	written := len(p.Create) + len(p.Update)
-	return append(lines, fmt.Sprintf("generated files: %d written, %d removed, %d unchanged",
-		written, len(p.Remove), len(p.files)-written))
 }
 
 func (p *Plan) abs(name string) string { return filepath.Join(p.root, filepath.FromSlash(name)) }

@@ -77,7 +77,7 @@ func TestOnlyWhatWasWrittenAtAPathIsRemoved(t *testing.T) {
 	p.write("crds/adopted.yaml", "without the stamp")
 
 	plan := p.generate(newText, "crds/a.yaml")
-	p.Expect(plan.Summary()).To(gomega.Equal([]string{
+	p.Expect(plan.Summary(false)).To(gomega.Equal([]string{
 		"removed old/deep/b.yaml", "generated files: 2 written, 1 removed, 0 unchanged",
 	}))
 	p.Expect(p.tree()).To(gomega.ConsistOf("crds/a.yaml", "crds/a.before.yaml", "crds/adopted.yaml", "chart/b.yaml"))
