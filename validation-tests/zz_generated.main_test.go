@@ -10,7 +10,7 @@ import (
 
 // If this line does not compile, the module's crdsmith is older than the one that
 // wrote the suite. Raise it: go get github.com/crdsmith/crdsmith@latest
-const _ = crdtest.SupportsTablesVersion2
+const _ = crdtest.SupportsTablesVersion3
 
 // suites is every table, for hand-written tests in this folder.
 var suites = []*table.Suite{

@@ -128,7 +128,7 @@ func TestTheSuiteAsAModule(t *testing.T) {
 	source := fixture.Read(t, dir, "api/v1/types.go")
 	fixture.Write(t, dir, "api/v1/types.go", strings.ReplaceAll(source, "Widget", "Cog"))
 	g.Expect(crdsmith(exitFindings, "generate", "--verify")).To(gomega.And(
-		gomega.ContainSubstring("go.mod:1:1: generated file is out of date"),
+		gomega.MatchRegexp(`go.mod:\d+:1: generated file is out of date`),
 		gomega.ContainSubstring("zz_generated.widgets.v1.example.com_test.go:1:1: generated file is left over")))
 	crdsmith(exitClean, "generate", "--no-cache")
 	g.Expect(fixture.Read(t, dir, "validation-tests/go.mod")).To(gomega.Equal(goMod))

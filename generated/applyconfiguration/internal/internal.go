@@ -23,6 +23,39 @@ func Parser() *typed.Parser {
 var parserOnce sync.Once
 var parser *typed.Parser
 var schemaYAML = typed.YAMLObject(`types:
+- name: com.github.crdsmith.crdsmith.apis.karpenter.v1.Budget
+  map:
+    fields:
+    - name: duration
+      type:
+        scalar: string
+    - name: nodes
+      type:
+        scalar: string
+    - name: reasons
+      type:
+        list:
+          elementType:
+            scalar: string
+          elementRelationship: associative
+    - name: schedule
+      type:
+        scalar: string
+- name: com.github.crdsmith.crdsmith.apis.karpenter.v1.Disruption
+  map:
+    fields:
+    - name: budgets
+      type:
+        list:
+          elementType:
+            namedType: com.github.crdsmith.crdsmith.apis.karpenter.v1.Budget
+          elementRelationship: atomic
+    - name: consolidateAfter
+      type:
+        scalar: string
+    - name: consolidationPolicy
+      type:
+        scalar: string
 - name: com.github.crdsmith.crdsmith.apis.karpenter.v1.NodeClaim
   map:
     fields:
@@ -37,173 +70,143 @@ var schemaYAML = typed.YAMLObject(`types:
         namedType: io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta
     - name: spec
       type:
-        map:
-          fields:
-          - name: expireAfter
-            type:
-              scalar: string
-          - name: nodeClassRef
-            type:
-              map:
-                fields:
-                - name: group
-                  type:
-                    scalar: string
-                - name: kind
-                  type:
-                    scalar: string
-                - name: name
-                  type:
-                    scalar: string
-          - name: requirements
-            type:
-              list:
-                elementType:
-                  map:
-                    fields:
-                    - name: key
-                      type:
-                        scalar: string
-                    - name: minValues
-                      type:
-                        scalar: numeric
-                    - name: operator
-                      type:
-                        scalar: string
-                    - name: values
-                      type:
-                        list:
-                          elementType:
-                            scalar: string
-                          elementRelationship: atomic
-                elementRelationship: atomic
-          - name: resources
-            type:
-              map:
-                fields:
-                - name: requests
-                  type:
-                    map:
-                      elementType:
-                        scalar: untyped
-                        list:
-                          elementType:
-                            namedType: __untyped_atomic_
-                          elementRelationship: atomic
-                        map:
-                          elementType:
-                            namedType: __untyped_deduced_
-                          elementRelationship: separable
-          - name: startupTaints
-            type:
-              list:
-                elementType:
-                  map:
-                    fields:
-                    - name: effect
-                      type:
-                        scalar: string
-                    - name: key
-                      type:
-                        scalar: string
-                    - name: timeAdded
-                      type:
-                        scalar: string
-                    - name: value
-                      type:
-                        scalar: string
-                elementRelationship: atomic
-          - name: taints
-            type:
-              list:
-                elementType:
-                  map:
-                    fields:
-                    - name: effect
-                      type:
-                        scalar: string
-                    - name: key
-                      type:
-                        scalar: string
-                    - name: timeAdded
-                      type:
-                        scalar: string
-                    - name: value
-                      type:
-                        scalar: string
-                elementRelationship: atomic
-          - name: terminationGracePeriod
-            type:
-              scalar: string
+        namedType: com.github.crdsmith.crdsmith.apis.karpenter.v1.NodeClaimSpec
     - name: status
       type:
+        namedType: com.github.crdsmith.crdsmith.apis.karpenter.v1.NodeClaimStatus
+- name: com.github.crdsmith.crdsmith.apis.karpenter.v1.NodeClaimSpec
+  map:
+    fields:
+    - name: expireAfter
+      type:
+        scalar: string
+    - name: nodeClassRef
+      type:
+        namedType: com.github.crdsmith.crdsmith.apis.karpenter.v1.NodeClassReference
+    - name: requirements
+      type:
+        list:
+          elementType:
+            namedType: com.github.crdsmith.crdsmith.apis.karpenter.v1.NodeSelectorRequirementWithMinValues
+          elementRelationship: atomic
+    - name: resources
+      type:
+        namedType: com.github.crdsmith.crdsmith.apis.karpenter.v1.ResourceRequirements
+    - name: startupTaints
+      type:
+        list:
+          elementType:
+            namedType: io.k8s.api.core.v1.Taint
+          elementRelationship: atomic
+    - name: taints
+      type:
+        list:
+          elementType:
+            namedType: io.k8s.api.core.v1.Taint
+          elementRelationship: atomic
+    - name: terminationGracePeriod
+      type:
+        scalar: string
+- name: com.github.crdsmith.crdsmith.apis.karpenter.v1.NodeClaimStatus
+  map:
+    fields:
+    - name: allocatable
+      type:
         map:
-          fields:
-          - name: allocatable
-            type:
-              map:
-                elementType:
-                  scalar: untyped
-                  list:
-                    elementType:
-                      namedType: __untyped_atomic_
-                    elementRelationship: atomic
-                  map:
-                    elementType:
-                      namedType: __untyped_deduced_
-                    elementRelationship: separable
-          - name: capacity
-            type:
-              map:
-                elementType:
-                  scalar: untyped
-                  list:
-                    elementType:
-                      namedType: __untyped_atomic_
-                    elementRelationship: atomic
-                  map:
-                    elementType:
-                      namedType: __untyped_deduced_
-                    elementRelationship: separable
-          - name: conditions
-            type:
-              list:
-                elementType:
-                  map:
-                    fields:
-                    - name: lastTransitionTime
-                      type:
-                        scalar: string
-                    - name: message
-                      type:
-                        scalar: string
-                    - name: observedGeneration
-                      type:
-                        scalar: numeric
-                    - name: reason
-                      type:
-                        scalar: string
-                    - name: status
-                      type:
-                        scalar: string
-                    - name: type
-                      type:
-                        scalar: string
-                elementRelationship: associative
-                keys:
-                - type
-          - name: imageID
-            type:
-              scalar: string
-          - name: lastPodEventTime
-            type:
-              scalar: string
-          - name: nodeName
-            type:
-              scalar: string
-          - name: providerID
-            type:
-              scalar: string
+          elementType:
+            scalar: untyped
+            list:
+              elementType:
+                namedType: __untyped_atomic_
+              elementRelationship: atomic
+            map:
+              elementType:
+                namedType: __untyped_deduced_
+              elementRelationship: separable
+    - name: capacity
+      type:
+        map:
+          elementType:
+            scalar: untyped
+            list:
+              elementType:
+                namedType: __untyped_atomic_
+              elementRelationship: atomic
+            map:
+              elementType:
+                namedType: __untyped_deduced_
+              elementRelationship: separable
+    - name: conditions
+      type:
+        list:
+          elementType:
+            namedType: io.k8s.apimachinery.pkg.apis.meta.v1.Condition
+          elementRelationship: associative
+          keys:
+          - type
+    - name: imageID
+      type:
+        scalar: string
+    - name: lastPodEventTime
+      type:
+        scalar: string
+    - name: nodeName
+      type:
+        scalar: string
+    - name: providerID
+      type:
+        scalar: string
+- name: com.github.crdsmith.crdsmith.apis.karpenter.v1.NodeClaimTemplate
+  map:
+    fields:
+    - name: metadata
+      type:
+        namedType: com.github.crdsmith.crdsmith.apis.karpenter.v1.ObjectMeta
+    - name: spec
+      type:
+        namedType: com.github.crdsmith.crdsmith.apis.karpenter.v1.NodeClaimTemplateSpec
+- name: com.github.crdsmith.crdsmith.apis.karpenter.v1.NodeClaimTemplateSpec
+  map:
+    fields:
+    - name: expireAfter
+      type:
+        scalar: string
+    - name: nodeClassRef
+      type:
+        namedType: com.github.crdsmith.crdsmith.apis.karpenter.v1.NodeClassReference
+    - name: requirements
+      type:
+        list:
+          elementType:
+            namedType: com.github.crdsmith.crdsmith.apis.karpenter.v1.NodeSelectorRequirementWithMinValues
+          elementRelationship: atomic
+    - name: startupTaints
+      type:
+        list:
+          elementType:
+            namedType: io.k8s.api.core.v1.Taint
+          elementRelationship: atomic
+    - name: taints
+      type:
+        list:
+          elementType:
+            namedType: io.k8s.api.core.v1.Taint
+          elementRelationship: atomic
+    - name: terminationGracePeriod
+      type:
+        scalar: string
+- name: com.github.crdsmith.crdsmith.apis.karpenter.v1.NodeClassReference
+  map:
+    fields:
+    - name: group
+      type:
+        scalar: string
+    - name: kind
+      type:
+        scalar: string
+    - name: name
+      type:
+        scalar: string
 - name: com.github.crdsmith.crdsmith.apis.karpenter.v1.NodePool
   map:
     fields:
@@ -218,212 +221,117 @@ var schemaYAML = typed.YAMLObject(`types:
         namedType: io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta
     - name: spec
       type:
-        map:
-          fields:
-          - name: disruption
-            type:
-              map:
-                fields:
-                - name: budgets
-                  type:
-                    list:
-                      elementType:
-                        map:
-                          fields:
-                          - name: duration
-                            type:
-                              scalar: string
-                          - name: nodes
-                            type:
-                              scalar: string
-                          - name: reasons
-                            type:
-                              list:
-                                elementType:
-                                  scalar: string
-                                elementRelationship: associative
-                          - name: schedule
-                            type:
-                              scalar: string
-                      elementRelationship: atomic
-                - name: consolidateAfter
-                  type:
-                    scalar: string
-                - name: consolidationPolicy
-                  type:
-                    scalar: string
-          - name: limits
-            type:
-              map:
-                elementType:
-                  scalar: untyped
-                  list:
-                    elementType:
-                      namedType: __untyped_atomic_
-                    elementRelationship: atomic
-                  map:
-                    elementType:
-                      namedType: __untyped_deduced_
-                    elementRelationship: separable
-          - name: replicas
-            type:
-              scalar: numeric
-          - name: template
-            type:
-              map:
-                fields:
-                - name: metadata
-                  type:
-                    map:
-                      fields:
-                      - name: annotations
-                        type:
-                          map:
-                            elementType:
-                              scalar: string
-                            elementRelationship: separable
-                      - name: labels
-                        type:
-                          map:
-                            elementType:
-                              scalar: string
-                            elementRelationship: atomic
-                - name: spec
-                  type:
-                    map:
-                      fields:
-                      - name: expireAfter
-                        type:
-                          scalar: string
-                      - name: nodeClassRef
-                        type:
-                          map:
-                            fields:
-                            - name: group
-                              type:
-                                scalar: string
-                            - name: kind
-                              type:
-                                scalar: string
-                            - name: name
-                              type:
-                                scalar: string
-                      - name: requirements
-                        type:
-                          list:
-                            elementType:
-                              map:
-                                fields:
-                                - name: key
-                                  type:
-                                    scalar: string
-                                - name: minValues
-                                  type:
-                                    scalar: numeric
-                                - name: operator
-                                  type:
-                                    scalar: string
-                                - name: values
-                                  type:
-                                    list:
-                                      elementType:
-                                        scalar: string
-                                      elementRelationship: atomic
-                            elementRelationship: atomic
-                      - name: startupTaints
-                        type:
-                          list:
-                            elementType:
-                              map:
-                                fields:
-                                - name: effect
-                                  type:
-                                    scalar: string
-                                - name: key
-                                  type:
-                                    scalar: string
-                                - name: timeAdded
-                                  type:
-                                    scalar: string
-                                - name: value
-                                  type:
-                                    scalar: string
-                            elementRelationship: atomic
-                      - name: taints
-                        type:
-                          list:
-                            elementType:
-                              map:
-                                fields:
-                                - name: effect
-                                  type:
-                                    scalar: string
-                                - name: key
-                                  type:
-                                    scalar: string
-                                - name: timeAdded
-                                  type:
-                                    scalar: string
-                                - name: value
-                                  type:
-                                    scalar: string
-                            elementRelationship: atomic
-                      - name: terminationGracePeriod
-                        type:
-                          scalar: string
-          - name: weight
-            type:
-              scalar: numeric
+        namedType: com.github.crdsmith.crdsmith.apis.karpenter.v1.NodePoolSpec
     - name: status
       type:
+        namedType: com.github.crdsmith.crdsmith.apis.karpenter.v1.NodePoolStatus
+- name: com.github.crdsmith.crdsmith.apis.karpenter.v1.NodePoolSpec
+  map:
+    fields:
+    - name: disruption
+      type:
+        namedType: com.github.crdsmith.crdsmith.apis.karpenter.v1.Disruption
+    - name: limits
+      type:
         map:
-          fields:
-          - name: conditions
-            type:
-              list:
-                elementType:
-                  map:
-                    fields:
-                    - name: lastTransitionTime
-                      type:
-                        scalar: string
-                    - name: message
-                      type:
-                        scalar: string
-                    - name: observedGeneration
-                      type:
-                        scalar: numeric
-                    - name: reason
-                      type:
-                        scalar: string
-                    - name: status
-                      type:
-                        scalar: string
-                    - name: type
-                      type:
-                        scalar: string
-                elementRelationship: associative
-                keys:
-                - type
-          - name: nodeClassObservedGeneration
-            type:
-              scalar: numeric
-          - name: nodes
-            type:
-              scalar: numeric
-          - name: resources
-            type:
-              map:
-                elementType:
-                  scalar: untyped
-                  list:
-                    elementType:
-                      namedType: __untyped_atomic_
-                    elementRelationship: atomic
-                  map:
-                    elementType:
-                      namedType: __untyped_deduced_
-                    elementRelationship: separable
+          elementType:
+            scalar: untyped
+            list:
+              elementType:
+                namedType: __untyped_atomic_
+              elementRelationship: atomic
+            map:
+              elementType:
+                namedType: __untyped_deduced_
+              elementRelationship: separable
+    - name: replicas
+      type:
+        scalar: numeric
+    - name: template
+      type:
+        namedType: com.github.crdsmith.crdsmith.apis.karpenter.v1.NodeClaimTemplate
+    - name: weight
+      type:
+        scalar: numeric
+- name: com.github.crdsmith.crdsmith.apis.karpenter.v1.NodePoolStatus
+  map:
+    fields:
+    - name: conditions
+      type:
+        list:
+          elementType:
+            namedType: io.k8s.apimachinery.pkg.apis.meta.v1.Condition
+          elementRelationship: associative
+          keys:
+          - type
+    - name: nodeClassObservedGeneration
+      type:
+        scalar: numeric
+    - name: nodes
+      type:
+        scalar: numeric
+    - name: resources
+      type:
+        map:
+          elementType:
+            scalar: untyped
+            list:
+              elementType:
+                namedType: __untyped_atomic_
+              elementRelationship: atomic
+            map:
+              elementType:
+                namedType: __untyped_deduced_
+              elementRelationship: separable
+- name: com.github.crdsmith.crdsmith.apis.karpenter.v1.NodeSelectorRequirementWithMinValues
+  map:
+    fields:
+    - name: key
+      type:
+        scalar: string
+    - name: minValues
+      type:
+        scalar: numeric
+    - name: operator
+      type:
+        scalar: string
+    - name: values
+      type:
+        list:
+          elementType:
+            scalar: string
+          elementRelationship: atomic
+- name: com.github.crdsmith.crdsmith.apis.karpenter.v1.ObjectMeta
+  map:
+    fields:
+    - name: annotations
+      type:
+        map:
+          elementType:
+            scalar: string
+          elementRelationship: separable
+    - name: labels
+      type:
+        map:
+          elementType:
+            scalar: string
+          elementRelationship: atomic
+- name: com.github.crdsmith.crdsmith.apis.karpenter.v1.ResourceRequirements
+  map:
+    fields:
+    - name: requests
+      type:
+        map:
+          elementType:
+            scalar: untyped
+            list:
+              elementType:
+                namedType: __untyped_atomic_
+              elementRelationship: atomic
+            map:
+              elementType:
+                namedType: __untyped_deduced_
+              elementRelationship: separable
 - name: com.github.crdsmith.crdsmith.apis.karpenter.v1alpha1.NodeOverlay
   map:
     fields:
@@ -438,92 +346,115 @@ var schemaYAML = typed.YAMLObject(`types:
         namedType: io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta
     - name: spec
       type:
-        map:
-          fields:
-          - name: capacity
-            type:
-              map:
-                elementType:
-                  scalar: untyped
-                  list:
-                    elementType:
-                      namedType: __untyped_atomic_
-                    elementRelationship: atomic
-                  map:
-                    elementType:
-                      namedType: __untyped_deduced_
-                    elementRelationship: separable
-          - name: price
-            type:
-              scalar: string
-          - name: priceAdjustment
-            type:
-              scalar: string
-          - name: requirements
-            type:
-              list:
-                elementType:
-                  map:
-                    fields:
-                    - name: key
-                      type:
-                        scalar: string
-                    - name: operator
-                      type:
-                        scalar: string
-                    - name: values
-                      type:
-                        list:
-                          elementType:
-                            scalar: string
-                          elementRelationship: atomic
-                elementRelationship: atomic
-          - name: resolutionPolicy
-            type:
-              scalar: string
-          - name: weight
-            type:
-              scalar: numeric
+        namedType: com.github.crdsmith.crdsmith.apis.karpenter.v1alpha1.NodeOverlaySpec
     - name: status
       type:
+        namedType: com.github.crdsmith.crdsmith.apis.karpenter.v1alpha1.NodeOverlayStatus
+- name: com.github.crdsmith.crdsmith.apis.karpenter.v1alpha1.NodeOverlaySpec
+  map:
+    fields:
+    - name: capacity
+      type:
         map:
-          fields:
-          - name: conditions
-            type:
-              list:
-                elementType:
-                  map:
-                    fields:
-                    - name: lastTransitionTime
-                      type:
-                        scalar: string
-                    - name: message
-                      type:
-                        scalar: string
-                    - name: observedGeneration
-                      type:
-                        scalar: numeric
-                    - name: reason
-                      type:
-                        scalar: string
-                    - name: status
-                      type:
-                        scalar: string
-                    - name: type
-                      type:
-                        scalar: string
-                elementRelationship: associative
-                keys:
-                - type
-          - name: matchedInstanceTypes
-            type:
-              scalar: numeric
-          - name: matchedNodePools
-            type:
-              scalar: numeric
-          - name: matchedOfferings
-            type:
-              scalar: numeric
+          elementType:
+            scalar: untyped
+            list:
+              elementType:
+                namedType: __untyped_atomic_
+              elementRelationship: atomic
+            map:
+              elementType:
+                namedType: __untyped_deduced_
+              elementRelationship: separable
+    - name: price
+      type:
+        scalar: string
+    - name: priceAdjustment
+      type:
+        scalar: string
+    - name: requirements
+      type:
+        list:
+          elementType:
+            namedType: com.github.crdsmith.crdsmith.apis.karpenter.v1alpha1.NodeSelectorRequirement
+          elementRelationship: atomic
+    - name: resolutionPolicy
+      type:
+        scalar: string
+    - name: weight
+      type:
+        scalar: numeric
+- name: com.github.crdsmith.crdsmith.apis.karpenter.v1alpha1.NodeOverlayStatus
+  map:
+    fields:
+    - name: conditions
+      type:
+        list:
+          elementType:
+            namedType: io.k8s.apimachinery.pkg.apis.meta.v1.Condition
+          elementRelationship: associative
+          keys:
+          - type
+    - name: matchedInstanceTypes
+      type:
+        scalar: numeric
+    - name: matchedNodePools
+      type:
+        scalar: numeric
+    - name: matchedOfferings
+      type:
+        scalar: numeric
+- name: com.github.crdsmith.crdsmith.apis.karpenter.v1alpha1.NodeSelectorRequirement
+  map:
+    fields:
+    - name: key
+      type:
+        scalar: string
+    - name: operator
+      type:
+        scalar: string
+    - name: values
+      type:
+        list:
+          elementType:
+            scalar: string
+          elementRelationship: atomic
+- name: io.k8s.api.core.v1.Taint
+  map:
+    fields:
+    - name: effect
+      type:
+        scalar: string
+    - name: key
+      type:
+        scalar: string
+    - name: timeAdded
+      type:
+        scalar: string
+    - name: value
+      type:
+        scalar: string
+- name: io.k8s.apimachinery.pkg.apis.meta.v1.Condition
+  map:
+    fields:
+    - name: lastTransitionTime
+      type:
+        scalar: string
+    - name: message
+      type:
+        scalar: string
+    - name: observedGeneration
+      type:
+        scalar: numeric
+    - name: reason
+      type:
+        scalar: string
+    - name: status
+      type:
+        scalar: string
+    - name: type
+      type:
+        scalar: string
 - name: io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta
   map:
     fields:

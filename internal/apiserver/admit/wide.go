@@ -81,7 +81,8 @@ func (v *Validator) runWideRules(errs field.ErrorList, object, old request.Objec
 		options = append(options, cel.WithRatcheting(paired))
 	}
 	rules := narrow(v.wideRules, []any{object, old})
-	more, _ := rules.Validate(context.Background(), nil, nil, object, before, celconfig.RuntimeCELCostBudget, options...)
+	const budget = celconfig.RuntimeCELCostBudget
+	more, _ := rules.Validate(context.Background(), nil, nil, object, before, budget, options...)
 	return append(errs, more...)
 }
 

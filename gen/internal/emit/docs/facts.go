@@ -1,11 +1,13 @@
 package docs
 
 import (
+	"math"
 	"slices"
 	"strconv"
 	"strings"
 
 	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/crdsmith/crdsmith/gen/internal/spec/marker"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
@@ -22,6 +24,13 @@ func (s *source) factsOf(n *model.Node) (facts []string) {
 	}
 	if len(schema.XListMapKeys) > 0 {
 		facts = append(facts, "Items are unique by "+codes(schema.XListMapKeys)+".")
+	}
+	// The type says as much as the bounds that hardening gives an int32.
+	if schema.Format == "int32" && ptr.Deref(schema.Minimum, 0) == math.MinInt32 {
+		schema.Minimum = nil
+	}
+	if schema.Format == "int32" && ptr.Deref(schema.Maximum, 0) == math.MaxInt32 {
+		schema.Maximum = nil
 	}
 	// The reference of a type such as Quantity explains its syntax better than the patterns do.
 	_, isMarked := n.Origin(model.Setting{Keyword: "pattern"})
