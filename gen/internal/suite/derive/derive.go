@@ -54,6 +54,8 @@ type deriver struct {
 	usualCase *casebook.Case
 	// hosts are the cases that a later pattern may be packed into.
 	hosts []*stringCase
+	// sent has the case of each candidate so far, by its JSON.
+	sent memo.Map[string, *casebook.Case]
 	// ruleFields has where the server reports each rule, by its fieldPath.
 	ruleFields memo.Fallible[string, string]
 }

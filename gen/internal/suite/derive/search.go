@@ -6,6 +6,7 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/schema/constraint"
 	"github.com/crdsmith/crdsmith/gen/internal/schema/synth"
 	"github.com/crdsmith/crdsmith/gen/internal/suite/casebook"
+	"github.com/crdsmith/crdsmith/gen/internal/suite/tablefile"
 	"github.com/crdsmith/crdsmith/internal/apiserver/refusal"
 	"github.com/crdsmith/crdsmith/internal/apiserver/request"
 )
@@ -13,8 +14,17 @@ import (
 // maxBytes keeps a case well inside the 1.5 MiB that etcd takes.
 const maxBytes = 1100 << 10
 
-// try sends a candidate. It returns nil for one that cannot be a case, whatever it would expect.
+// try sends a candidate, unless it has done so for another constraint or mutant. It returns nil for one that cannot
+// be a case, whatever it would expect.
 func (d *deriver) try(candidate synth.Candidate) *casebook.Case {
+	tc := d.sent.Get(tablefile.JSON(candidate), func() *casebook.Case { return d.send(candidate) })
+	if tc == nil {
+		return nil
+	}
+	return new(*tc) // the caller fills in what it expects
+}
+
+func (d *deriver) send(candidate synth.Candidate) *casebook.Case {
 	sent := candidate
 	if d.node.Parent == nil {
 		sent.Value = casebook.ChangedKeys(d.book.Minimal(), candidate.Value.(request.Object))
