@@ -53,10 +53,12 @@ func run(ctx context.Context) (err error) {
 	tools := stockgen.Tools(filepath.Join(work, "bin"))
 	whole, same := filepath.Join(work, "whole"), filepath.Join(work, "same")
 	few, many := filepath.Join(whole, "kinds3"), filepath.Join(whole, "kinds30")
+	narrow, wide := filepath.Join(whole, "fields50"), filepath.Join(whole, "fields500")
 	fmt.Fprintln(os.Stderr, "Building the generators...")
 	if err := errors.Join(
 		tools.Build(ctx, slices.Concat(stockgen.ControllerGen, stockgen.CodeGenerator, []string{"./cmd/crdsmith"})...),
 		copyRepository(ctx, whole), writeKinds(few, 3), writeKinds(many, 30),
+		writeWide(narrow, 50), writeWide(wide, 500),
 		copyRepository(ctx, same), keepStockOutputsOnly(same),
 	); err != nil {
 		return err
@@ -81,10 +83,13 @@ func run(ctx context.Context) (err error) {
 		{"unchanged", "", generate(whole)},
 		{"kinds3", "", generate(few, "--no-cache")},
 		{"kinds30", "", generate(many, "--no-cache")},
+		{"fields50", "", generate(narrow, "--no-cache")},
+		{"fields500", "", generate(wide, "--no-cache")},
 	})
 	if err != nil {
 		return err
 	}
+	fmt.Printf("fields50=%.3f fields500=%.3f ratio=%.1f\n", s["fields50"], s["fields500"], s["fields500"]/s["fields50"])
 	fmt.Printf("kinds3=%.3f kinds30=%.3f ratio=%.1f\n", s["kinds3"], s["kinds30"], s["kinds30"]/s["kinds3"])
 	fmt.Printf("stock/full=%.1f stock/unchanged=%.0f\n", s["stock"]/s["full"], s["stock"]/s["unchanged"])
 	fmt.Printf("whole=%.3f\n", s["whole"])
