@@ -69,5 +69,5 @@ bench-overlay: ## Time the overlay adapter beside Karpenter's, on one core (CATA
 	cd karpenter && CATALOG='$(if $(CATALOG),$(abspath $(CATALOG)))' $(GO) test -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x -cpu 1 .
 	$(GO) test -run '^$$' -bench '$(or $(BENCH),.)' -cpu 1 ./overlay
 
-dist: ## Build release archives in dist/, for this machine or for PLATFORMS="linux/arm64 ..."
+dist: ## Build release archives in dist/, for Linux, macOS and Windows, or for PLATFORMS="linux/arm64 ..."
 	hack/dist.sh

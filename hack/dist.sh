@@ -1,12 +1,14 @@
 #!/bin/sh
 # Builds dist/crdsmith_VERSION_OS_ARCH.tar.gz for each of $PLATFORMS, such as
-# "linux/amd64 darwin/arm64", and dist/SHA256SUMS. The default is this machine.
+# "linux/amd64 darwin/arm64", and dist/SHA256SUMS. The default is the commonest
+# platform of Linux, macOS and Windows, and this machine.
 # dist/overlay.yaml is the krew manifest, for archives published at $DOWNLOAD_URL.
 set -eu
 cd "$(dirname "$0")/.."
 
 version=${VERSION:-$(git describe --tags --match 'v*' --always --dirty)}
-platforms=${PLATFORMS:-$(go env GOHOSTOS)/$(go env GOHOSTARCH)}
+platforms=${PLATFORMS:-$(printf '%s\n' linux/amd64 darwin/arm64 windows/amd64 \
+	"$(go env GOHOSTOS)/$(go env GOHOSTARCH)" | sort -u)}
 dist=${DIST:-dist}
 module=$(go list -m)
 downloads=${DOWNLOAD_URL:-https://$module/releases/download/$version}

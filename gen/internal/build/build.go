@@ -30,7 +30,7 @@ func API(prog *load.Program, cfg *config.Config) (*model.API, report.List) {
 	b.constrain, b.harden = true, cfg.Harden
 	b.restater.AliasMarkers = cfg.Harden
 	b.skipUnchosen(cfg)
-	api := b.bindAll(b.stockCRDs())
+	api := b.bindAll(b.patch(b.stockCRDs(), cfg))
 	for _, kind := range api.Kinds {
 		if cfg.Harden {
 			b.hardenKubernetes(kind.Root)

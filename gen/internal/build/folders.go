@@ -9,7 +9,7 @@ import (
 // skipUnchosen makes no CRDs of the packages that no CRD folder has, such as those of an aggregated API.
 func (b *builder) skipUnchosen(cfg *config.Config) {
 	var patterns []string
-	for _, folder := range cfg.Output.CRDs {
+	for _, folder := range slices.Concat(cfg.Output.CRDs, config.CRDFolders(cfg.Output.Helm)) {
 		if len(folder.Packages) == 0 {
 			return
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/crdsmith/crdsmith/gen/internal/command/adopt"
 	"github.com/crdsmith/crdsmith/gen/internal/command/check"
+	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
 	"github.com/crdsmith/crdsmith/internal/text"
 )
@@ -22,9 +23,10 @@ func initCommand() *cobra.Command {
 		Use:   "init",
 		Short: "Find the API packages and write crdsmith.yaml",
 		Long: `Init writes crdsmith.yaml for the API packages in this folder and below it. It
-follows kubebuilder's layout and the options that a Makefile gives controller-gen,
-and overwrites nothing. It records each error that check finds today as a waiver,
-so that generate passes until there is a new one.`,
+carries over what the project's Makefiles, scripts and go:generate lines give
+controller-gen and code-generator, and warns of each setting that it cannot. It
+runs none of them, and overwrites nothing. It records each error that check finds
+today as a waiver, so that generate passes until there is a new one.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if onlyWaivers {
@@ -43,10 +45,12 @@ func runInit(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	cfg, warnings, err := adopt.Propose(dir)
+	proposal, err := adopt.Propose(cmd.Context(), dir)
 	if err != nil {
 		return err
 	}
+	proposal.KeepEdits()
+	cfg := proposal.Config
 	// The file is written even if the check cannot run, since the remedy may be one of its keys.
 	// With no waivers, it lets nothing pass.
 	var checkErr error
@@ -54,7 +58,10 @@ func runInit(cmd *cobra.Command) error {
 	if err := adopt.Write(cmd.Context(), cfg); err != nil {
 		return err
 	}
-	warnings.Print(cmd.OutOrStdout())
+	proposal.Warnings.Print(cmd.OutOrStdout())
+	for _, pos := range proposal.Replaced {
+		cmd.PrintErrf("%s: `crdsmith generate` takes the place of this call\n", text.Line(report.Position(pos)))
+	}
 	if checkErr != nil {
 		cmd.PrintErrln(text.Block(checkErr.Error()))
 		return errNoBaseline

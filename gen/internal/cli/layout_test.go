@@ -162,7 +162,12 @@ type Gadget struct {
 	tag := []string{"type Widget struct", "// +genclient\ntype Widget struct"}
 	own := strings.NewReplacer(tag...).Replace(fixture.Widget("// How large.\n"+sizeField, untagged))
 	dir := repository(t, own+otherAPI("api/extra/v1", "extra.example.com")+
-		otherAPI("api/served/v1", "served.example.com", tag...)+`-- use/use.go --
+		otherAPI("api/served/v1", "served.example.com", tag...)+`-- api/served/v1beta1/doc.go --
+// +groupName=served.example.com
+package v1beta1
+
+//+genclient
+-- use/use.go --
 package use
 
 import (
@@ -174,7 +179,7 @@ import (
 )
 
 var _, _, _ = kube.Interface.ServedV1, fake.NewClientset().ServedV1().Widgets, fake.NewClientset().ExtraV1
-var _ = externalversions.NewSharedInformerFactory(nil, 0).Example().V1().Widgetry
+var _, _ = kube.Interface.ServedV1beta1, externalversions.NewSharedInformerFactory(nil, 0).Example().V1().Widgetry
 `, ".")
 	const settings = `packages: [./api/...]
 check: "off"
@@ -186,6 +191,7 @@ output:
     - dir: one
       packages: [./api/v1, ./api/served/...]
       taggedOnly: true
+      codeGenerator: v0.35
       clientsetName: sets
       versionedName: kube
       applyConfigName: false
@@ -204,6 +210,8 @@ output:
 		gomega.HavePrefix("crds"), gomega.ContainSubstring("extra"), gomega.HavePrefix("lean")))
 	g.Expect(fixture.Read(t, dir, "crds/example.com_widgets.yaml")).To(gomega.ContainSubstring("How large."))
 	g.Expect(fixture.Read(t, dir, "lean/example.com_widgets.yaml")).NotTo(gomega.ContainSubstring("How large."))
+	g.Expect(fixture.Read(t, dir, "one/informers/externalversions/factory.go")).
+		NotTo(gomega.ContainSubstring("StartWithContext"))
 	g.Expect(filepath.Glob("one/apply*")).To(gomega.BeEmpty())
 	g.Expect(filepath.Glob("two/informers")).To(gomega.BeEmpty())
 	g.Expect(filepath.Glob("one/sets/kube/typed/api/v1/gadget.go")).To(gomega.BeEmpty())
@@ -211,5 +219,5 @@ output:
 
 	fixture.Write(t, dir, config.FileName, strings.Replace(settings, "served/v1]", "served/v2]", 1))
 	g.Expect(crdsmith(exitFindings, "generate", "--no-cache")).
-		To(gomega.HavePrefix("crdsmith.yaml:16:34: ./api/served/v2 matches none"))
+		To(gomega.HavePrefix("crdsmith.yaml:17:34: ./api/served/v2 matches none"))
 }

@@ -2,7 +2,6 @@ package emit
 
 import (
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -20,12 +19,12 @@ func TestReadHeader(t *testing.T) {
 	} {
 		cfg := &config.Config{Dir: t.TempDir(), Header: "header.txt", Year: "2026"}
 		g := gomega.NewWithT(t)
-		g.Expect(os.WriteFile(filepath.Join(cfg.Dir, cfg.Header), []byte(c.content), 0o644)).To(gomega.Succeed())
+		g.Expect(os.WriteFile(cfg.Header.File(cfg.Dir), []byte(c.content), 0o644)).To(gomega.Succeed())
 		if c.problem == "" {
-			g.Expect(readHeader(cfg)).To(gomega.Equal(c.want))
+			g.Expect(GoHeader(cfg, cfg.Header)).To(gomega.Equal(c.want))
 			continue
 		}
-		_, err := readHeader(cfg)
+		_, err := GoHeader(cfg, cfg.Header)
 		g.Expect(err).To(gomega.MatchError(gomega.ContainSubstring(c.problem)))
 	}
 }

@@ -38,7 +38,7 @@ type Pass struct {
 
 // NewPass reads the header file that cfg refers to.
 func NewPass(cfg *config.Config, prog *load.Program, api *model.API) (Pass, error) {
-	header, err := readHeader(cfg)
+	header, err := GoHeader(cfg, cfg.Header)
 	return Pass{API: api, Config: cfg, Program: prog, Header: header}, err
 }
 

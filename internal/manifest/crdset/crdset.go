@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/crdsmith/crdsmith/internal/manifest"
@@ -132,4 +133,10 @@ func (s *Set) Pos(crd *apiextv1.CustomResourceDefinition, field string) token.Po
 // Content returns a CRD's manifest as it was written, with the keys that decoding drops.
 func (s *Set) Content(crd *apiextv1.CustomResourceDefinition) map[string]any {
 	return s.sources[crd.Name].Content
+}
+
+// Written returns a field of a CRD's own manifest as raw JSON, without the server's defaults, or nil.
+func (s *Set) Written(crd *apiextv1.CustomResourceDefinition, fields ...string) any {
+	value, _, _ := unstructured.NestedFieldNoCopy(s.sources[crd.Name].Content, fields...)
+	return value
 }

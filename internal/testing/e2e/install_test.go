@@ -105,8 +105,7 @@ func (u *user) useBinaries(bin, version string) {
 	u.writeOperator()
 	goMod := u.read("go.mod")
 	u.run(crdsmith, "init")
-	u.Expect(u.run(crdsmith, "generate")).To(gomega.And(gomega.ContainSubstring("go mod tidy"),
-		gomega.ContainSubstring("has Kubernetes libraries v0.35.0")))
+	u.Expect(u.run(crdsmith, "generate")).To(gomega.ContainSubstring("go get k8s.io/client-go@v0.35.0 && go mod tidy"))
 	u.Expect(u.run(crdsmith, "generate")).To(gomega.ContainSubstring("(cached)"))
 	u.Expect(u.read("config/crd/bases/storage.example.com_backups.yaml")).
 		To(gomega.ContainSubstring("claim cannot be changed"))
@@ -151,17 +150,22 @@ func TestE2EInstallFromGit(t *testing.T) {
 	u.run("go", "install", module+"/cmd/crdsmith@"+commit, module+"/cmd/kubectl-overlay@"+commit)
 	u.useBinaries(bin, commit)
 
-	advice := regexp.MustCompile("Run `(go get .*)`").
-		FindStringSubmatch(u.run(filepath.Join(bin, "crdsmith"), "generate"))
-	u.Expect(advice).NotTo(gomega.BeNil())
-	u.run("sh", "-c", advice[1])
-	u.Expect(u.run("go", "test", "./...")).To(gomega.MatchRegexp(`ok\s+example.com/backup-operator/validation-tests`))
+	advice := u.run(filepath.Join(bin, "crdsmith"), "generate")
+	for _, command := range regexp.MustCompile("[Rr]un `(go .*)`").FindAllStringSubmatch(advice, -1) {
+		u.run("sh", "-c", command[1])
+	}
+	u.Expect(u.read("go.mod")).To(gomega.And(
+		gomega.ContainSubstring("k8s.io/apimachinery v0.35.0"), gomega.Not(gomega.ContainSubstring(module))))
+	u.Expect(u.run("go", "-C", "validation-tests", "test", "./...")).
+		To(gomega.MatchRegexp(`ok\s+example.com/backup-operator/validation-tests`))
+	u.run(filepath.Join(bin, "crdsmith"), "generate", "--verify")
 }
 
 func TestE2EInstallFromArchive(t *testing.T) {
 	const version = "v9.9.9"
 	u, bin := newUser(t), t.TempDir()
-	u.run("make", "-C", u.checkout, "dist", "VERSION="+version, "DIST="+filepath.Join(u.dir, "dist"))
+	u.run("make", "-C", u.checkout, "dist", "VERSION="+version, "DIST="+filepath.Join(u.dir, "dist"),
+		"PLATFORMS="+runtime.GOOS+"/"+runtime.GOARCH)
 	archive := fmt.Sprintf("crdsmith_%s_%s_%s.tar.gz", version, runtime.GOOS, runtime.GOARCH)
 	u.Expect(u.read("dist/SHA256SUMS")).
 		To(gomega.Equal(fmt.Sprintf("%x  %s\n", sha256.Sum256([]byte(u.read("dist/"+archive))), archive)))

@@ -19,15 +19,25 @@ import (
 const (
 	kind  = "package v1\ntype Widget struct {\n\tmetav1.TypeMeta\n\tmetav1.ObjectMeta\n}\n"
 	group = "// +groupName=example.com\n"
+
+	requirement = "require k8s.io/client-go v0.36.0\n"
 )
 
-func project(t *testing.T, archive string) string {
+func tree(t *testing.T, archive string) string {
 	t.Helper()
-	tree, err := txtar.FS(txtar.Parse([]byte("-- go.mod --\nmodule example.com/op\n" + archive)))
+	files, err := txtar.FS(txtar.Parse([]byte("-- go.mod --\nmodule example.com/op\n" + requirement + archive)))
 	gomega.NewWithT(t).Expect(err).To(gomega.Succeed())
 	dir := t.TempDir()
-	gomega.NewWithT(t).Expect(os.CopyFS(dir, tree)).To(gomega.Succeed())
+	gomega.NewWithT(t).Expect(os.CopyFS(dir, files)).To(gomega.Succeed())
 	return dir
+}
+
+func initialise(t *testing.T, dir string) *Proposal {
+	t.Helper()
+	proposal, err := Propose(t.Context(), dir)
+	gomega.NewWithT(t).Expect(err).To(gomega.Succeed())
+	gomega.NewWithT(t).Expect(Write(t.Context(), proposal.Config)).To(gomega.Succeed())
+	return proposal
 }
 
 func TestInit(t *testing.T) {
@@ -63,9 +73,9 @@ func TestInit(t *testing.T) {
 		"an API module, whose generators run in it": {
 			"-- apis/a/go.mod --\nmodule example.com/op/a\n-- apis/a/v1/t.go --\n" + group + kind +
 				"-- hack/head --\n-- Makefile --\ngen:\n" +
-				"\tcd apis/a; $(GEN) object:headerFile=../../hack/head output:crd:dir=../../kinds\n",
+				"\tcd apis/a; $(GEN) object:headerFile=../../hack/head crd paths=./... output:crd:dir=../../kinds\n",
 			func(c *config.Config) {
-				c.Packages, c.Header = []string{"./apis/a/..."}, "hack/head"
+				c.Packages, c.Header, c.Output.Clients = []string{"./apis/a/..."}, "hack/head", nil
 				c.Output.CRDs[0].Dir, c.Output.Kustomization, c.Output.Embed = "kinds", false, false
 			},
 		},
@@ -88,7 +98,7 @@ func TestInit(t *testing.T) {
 			"-- pkg/apis/a/v1/t.go --\n\ufeff" + strings.ReplaceAll(group+kind, "\n", "\r\n") +
 				"-- pkg/client/clientset/versioned/clientset.go --\npackage versioned\n-- hack/header --\n" +
 				"-- Makefile --\ngen:\r\n\tcontroller-gen object:headerFile=\"./hack/header\" " +
-				"crd output:crd:dir=./chart/crds/\r\n",
+				"crd paths=./... output:crd:dir=./chart/crds/\r\n",
 			func(c *config.Config) {
 				c.Packages, c.Header, c.Output.Clients[0].Dir = []string{"./pkg/apis/..."}, "hack/header", "pkg/client"
 				c.Output.CRDs[0].Dir, c.Output.Kustomization, c.Output.Embed = "chart/crds", false, false
@@ -96,11 +106,8 @@ func TestInit(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			g, dir := gomega.NewWithT(t), project(t, c.archive)
-			cfg, warnings, err := Propose(dir)
-			g.Expect(err).To(gomega.Succeed())
-			g.Expect(Write(t.Context(), cfg)).To(gomega.Succeed())
-			g.Expect(warnings).To(gomega.BeEmpty())
+			g, dir := gomega.NewWithT(t), tree(t, c.archive)
+			g.Expect(initialise(t, dir).Warnings).To(gomega.BeEmpty())
 			want := config.Default(dir)
 			want.Output.TestsModule = true
 			c.want(want)
@@ -129,9 +136,9 @@ func TestInitRefuses(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			g, dir := gomega.NewWithT(t), project(t, c.archive)
+			g, dir := gomega.NewWithT(t), tree(t, c.archive)
 			before, _ := os.ReadFile(filepath.Join(dir, config.FileName))
-			_, _, err := Propose(dir)
+			_, err := Propose(t.Context(), dir)
 			g.Expect(err).To(gomega.MatchError(gomega.ContainSubstring(c.want)))
 			after, _ := os.ReadFile(filepath.Join(dir, config.FileName))
 			g.Expect(after).To(gomega.Equal(before))
@@ -167,19 +174,18 @@ func TestAdvice(t *testing.T) {
 // Whatever a Makefile says, init writes a file that loads as what it proposed.
 func FuzzMakefile(f *testing.F) {
 	for _, seed := range []string{
-		"crd:maxDescLen=0,allowDangerousTypes=true output:crd:dir=./a/b/", "output:crd:dir=../a",
-		"output:crd:dir=false",
-		"output:crd:dir=1.0", "output:crd:dir=- crd:maxDescLen=99999999999999999999",
-		"object:headerFile=go.mod",
+		"crd:maxDescLen=0,allowDangerousTypes=true output:crd:dir=./a/b/", "crd output:crd:dir=../a",
+		"crd output:crd:dir=false", "crd output:dir=1.0 rbac:roleName=1,fileName=.. webhook",
+		"output:crd:dir=- crd:maxDescLen=99999999999999999999", "object:headerFile=go.mod,year=x",
+		"crd $(A)\nA = $(A)$(A)", "crd $(", "crd; while true; do :; done", "crd\ndefine A",
 	} {
 		f.Add(seed)
 	}
-	f.Fuzz(func(t *testing.T, makefile string) {
-		g := gomega.NewWithT(t)
-		cfg := config.Default(project(t, ""))
-		cfg.Packages = []string{"."}
-		applyMakefile(cfg, ".", makefile)
-		g.Expect(Write(t.Context(), cfg)).To(gomega.Succeed())
-		g.Expect(config.Find(cfg.Dir)).To(gomega.Equal(cfg))
+	f.Fuzz(func(t *testing.T, arguments string) {
+		dir := tree(t, "-- t.go --\n"+group+kind)
+		makefile := []byte("all:\n\tcontroller-gen " + arguments)
+		gomega.NewWithT(t).Expect(os.WriteFile(filepath.Join(dir, "Makefile"), makefile, 0o644)).To(gomega.Succeed())
+		proposed := initialise(t, dir).Config
+		gomega.NewWithT(t).Expect(config.Find(dir)).To(gomega.Equal(proposed))
 	})
 }

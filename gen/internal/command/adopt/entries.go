@@ -2,13 +2,22 @@ package adopt
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"reflect"
 	"strings"
 
+	"go.yaml.in/yaml/v3"
+
 	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
 )
+
+// entryDefaults has what each sort of entry is when the file sets nothing but its folder.
+var entryDefaults = map[reflect.Type]reflect.Value{
+	reflect.TypeFor[config.CRDFolder]():     reflect.ValueOf(config.CRDFolder{}),
+	reflect.TypeFor[config.Clientset]():     reflect.ValueOf(config.NewClientset("")),
+	reflect.TypeFor[config.RoleFile]():      reflect.ValueOf(config.NewRoleFile()),
+	reflect.TypeFor[config.WebhookFolder](): reflect.ValueOf(config.NewWebhookFolder()),
+}
 
 // formatEntries returns what follows the key of an output that may have several folders. It leaves out the defaults.
 func formatEntries(list any) (string, error) {
@@ -16,38 +25,62 @@ func formatEntries(list any) (string, error) {
 	if entries.Len() == 0 {
 		return " false", nil
 	}
-	defaults := reflect.Zero(entries.Type().Elem())
-	if _, isClients := list.(config.Clientsets); isClients {
-		defaults = reflect.ValueOf(config.NewClientset(""))
-	}
-	var text strings.Builder
+	sequence := &yaml.Node{Kind: yaml.SequenceNode}
 	for _, entry := range entries.Seq2() {
-		lines, err := changedKeys(entry, defaults)
+		mapping, err := changedKeys(entry)
 		if err != nil {
 			return "", err
 		}
-		if entries.Len() == 1 && len(lines) == 1 {
-			return strings.TrimPrefix(lines[0], "dir:"), nil
+		if entries.Len() == 1 && len(mapping.Content) == 2 {
+			return fmt.Sprintf(" %q", mapping.Content[1].Value), nil
 		}
-		text.WriteString("\n    - " + strings.Join(lines, "\n      "))
+		sequence.Content = append(sequence.Content, mapping)
 	}
-	return text.String(), nil
+	return formatBlock(4, sequence)
 }
 
-// changedKeys returns a line for each field of a struct that is not as in defaults. JSON is YAML on one line.
-func changedKeys(entry, defaults reflect.Value) (lines []string, err error) {
+// changedKeys returns an entry's folder, and each other field that is not the default.
+func changedKeys(entry reflect.Value) (*yaml.Node, error) {
+	mapping := &yaml.Node{Kind: yaml.MappingNode}
 	for field, value := range entry.Fields() {
-		if reflect.DeepEqual(value.Interface(), defaults.FieldByIndex(field.Index).Interface()) {
+		setting := value.Interface()
+		isDefault := reflect.DeepEqual(setting, entryDefaults[entry.Type()].FieldByIndex(field.Index).Interface())
+		if isDefault && field.Name != "Dir" {
 			continue
 		}
-		spelt, err := json.Marshal(value.Interface())
-		if err != nil {
+		if setting == config.Folder("") {
+			setting = false
+		}
+		spelt := &yaml.Node{}
+		if err := spelt.Encode(setting); err != nil {
 			return nil, err
 		}
-		if bytes.Equal(spelt, []byte(`""`)) {
-			spelt = []byte("false")
-		}
-		lines = append(lines, fmt.Sprintf("%s: %s", field.Tag.Get("yaml"), spelt))
+		key := &yaml.Node{Kind: yaml.ScalarNode, Value: field.Tag.Get("yaml")}
+		mapping.Content = append(mapping.Content, key, spelt)
 	}
-	return lines, nil
+	return mapping, nil
+}
+
+// formatHeader returns what follows the key header.
+func formatHeader(header config.Header) (string, error) {
+	spelt, err := formatBlock(0, header)
+	return strings.TrimPrefix(spelt, "\n"), err
+}
+
+// formatBlock returns a value as YAML, on indented lines of its own.
+func formatBlock(indent int, value any) (string, error) {
+	var spelt bytes.Buffer
+	encoder := yaml.NewEncoder(&spelt)
+	encoder.SetIndent(2)
+	if err := encoder.Encode(value); err != nil {
+		return "", err
+	}
+	var text strings.Builder
+	for line := range strings.Lines(spelt.String()) {
+		text.WriteString("\n")
+		if line != "\n" {
+			text.WriteString(strings.Repeat(" ", indent) + strings.TrimSuffix(line, "\n"))
+		}
+	}
+	return text.String(), nil
 }

@@ -8,12 +8,14 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
+	"go/token"
 	"os"
 	"path"
 	"path/filepath"
-	"strconv"
+	"slices"
 	"text/template"
-	"time"
+
+	"k8s.io/utils/ptr"
 
 	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
@@ -24,7 +26,7 @@ import (
 var configText string
 
 var configTemplate = template.Must(template.New(config.FileName).
-	Funcs(template.FuncMap{"entries": formatEntries}).Parse(configText))
+	Funcs(template.FuncMap{"entries": formatEntries, "header": formatHeader, "lines": formatBlock}).Parse(configText))
 
 // The layout of a kubebuilder project.
 const (
@@ -32,52 +34,90 @@ const (
 	kubebuilderHeader = "hack/boilerplate.go.txt"
 )
 
-// Propose returns the configuration of the project in the absolute folder dir,
-// unless it has a crdsmith.yaml, with any warnings.
-func Propose(dir string) (*config.Config, report.List, error) {
+// Proposal is a first crdsmith.yaml.
+type Proposal struct {
+	Config *config.Config
+	// Warnings name what the project does today, and Config does not.
+	Warnings report.List
+	// Replaced are the calls of generators whose work generate does.
+	Replaced []token.Position
+}
+
+// Propose returns the configuration of the project in the absolute folder dir, unless it has a crdsmith.yaml.
+func Propose(ctx context.Context, dir string) (*Proposal, error) {
 	cfg := config.Default(dir)
 	var problems report.List
 	if _, err := os.Lstat(cfg.Path()); err == nil {
 		problems.Errorf(cfg.Pos(), "the file exists and is left as it is; edit it, or remove it and run init again")
-		return nil, nil, problems
+		return nil, problems
 	}
 	s, err := newSurvey(dir)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	problems = s.problems()
 	if problems.HasErrors() {
-		return nil, nil, problems
+		return nil, problems
 	}
 
-	cfg.Packages = s.patterns(dir)
-	if len(s.clientsets) > 0 {
-		var doubts report.List
-		cfg.Output.Clients, doubts = s.publishedClientsets(dir)
-		problems = append(problems, doubts...)
-	}
 	top := projectTop(dir)
+	t := readToolchain(ctx, cfg, s, filepath.Join(dir, top))
+	cfg.Packages = t.packages()
+	t.placeCRDs(top)
+	t.placeClients()
+	var likelyHeader config.Header
 	if header := path.Join(top, kubebuilderHeader); exists(dir, header) {
-		cfg.Header = header
+		likelyHeader = config.Header(header)
 	}
-	if crds := path.Join(top, kubebuilderCRDs); exists(dir, path.Join(top, "PROJECT")) || exists(dir, crds) {
-		cfg.Output.CRDs[0].Dir = config.Folder(crds)
+	t.keepHeaders(likelyHeader)
+	if err := fitModules(cfg, t); err != nil {
+		return nil, err
 	}
-	if err := readMakefile(cfg, top); err != nil {
-		return nil, nil, err
+	return &Proposal{Config: cfg, Warnings: append(problems, t.warnings...), Replaced: t.replaced}, nil
+}
+
+// placeCRDs takes the folders that the calls write to, else those that controller-gen has filled, else kubebuilder's.
+func (t *toolchain) placeCRDs(top string) {
+	cfg, out := t.cfg, &t.cfg.Output
+	standard := out.CRDs[0].Dir
+	kubebuilder := path.Join(top, kubebuilderCRDs)
+	switch {
+	case len(t.crds) > 0:
+		cfg.CRD, out.CRDs = *t.crdOptions, t.crds
+	case exists(cfg.Dir, path.Join(top, "PROJECT")) || exists(cfg.Dir, kubebuilder):
+		out.CRDs[0].Dir = config.Folder(kubebuilder)
+	case len(t.survey.crdFolders) > 0:
+		out.CRDs[0].Dir = config.Folder(t.survey.crdFolders[0])
 	}
-	header, _ := os.ReadFile(filepath.Join(dir, cfg.Header)) // There may be none.
-	if bytes.Contains(header, []byte(" YEAR")) {
-		cfg.Year = strconv.Itoa(time.Now().Year())
+	length := out.CRDs[0].MaxDescLen
+	differs := func(f config.CRDFolder) bool { return !ptr.Equal(f.MaxDescLen, length) }
+	isShared := !slices.ContainsFunc(out.CRDs, differs)
+	for i := range out.CRDs {
+		out.CRDs[i].Packages = t.choice(out.CRDs[i].Packages)
+		if isShared {
+			cfg.CRD.MaxDescLen, out.CRDs[i].MaxDescLen = length, nil
+		}
 	}
 	// Something else installs from a folder that the project already has, and may read all its files.
-	crds := cfg.Output.CRDs[0].Dir
-	own := crds == config.Default(dir).Output.CRDs[0].Dir && !exists(dir, string(crds))
-	cfg.Output.Kustomization, cfg.Output.Embed = own, own
-	if err := fitModules(cfg, s); err != nil {
-		return nil, nil, err
+	own := len(out.CRDs) == 1 && out.CRDs[0].Dir == standard && !exists(cfg.Dir, string(standard))
+	out.Kustomization, out.Embed = own, own
+}
+
+// placeClients takes the clientsets that the calls write, and those that are there without a call.
+func (t *toolchain) placeClients() {
+	t.survey.clientsets = slices.DeleteFunc(t.survey.clientsets, func(folder string) bool {
+		return slices.ContainsFunc(t.clientsets, func(c config.Clientset) bool {
+			return c.Dir.Join(clientsetFileOf(c)) == path.Join(folder, clientsetFile)
+		})
+	})
+	others, doubts := t.survey.publishedClientsets(t.cfg.Dir, len(t.clientsets) == 0)
+	t.clientsets, t.warnings = append(t.clientsets, others...), append(t.warnings, doubts...)
+	for i, c := range t.clientsets {
+		t.clientsets[i].CodeGenerator = olderRelease(t.cfg, c)
 	}
-	return cfg, problems, nil
+	if len(t.clientsets) > 0 {
+		t.cfg.Output.Clients = t.clientsets
+	}
 }
 
 func exists(dir, name string) bool {

@@ -11,6 +11,9 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/mod/semver"
+
+	"github.com/crdsmith/crdsmith/gen/internal/emit/clients"
 	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/gobuild"
@@ -35,7 +38,8 @@ func projectTop(dir string) string {
 }
 
 // fitModules places the Go outputs so that each is in a module, and none adds crdsmith to a go.mod.
-func fitModules(cfg *config.Config, s *survey) error {
+func fitModules(cfg *config.Config, t *toolchain) error {
+	s := t.survey
 	apiModule := gobuild.ModuleDir(filepath.Join(cfg.Dir, s.apiFolders()[0]))
 	goMod, err := gobuild.GoMod(cmp.Or(gobuild.ModuleDir(cfg.Dir), apiModule, cfg.Dir))
 	if err != nil {
@@ -45,12 +49,20 @@ func fitModules(cfg *config.Config, s *survey) error {
 	hasCrdsmith := gobuild.Required(goMod, crdsmith) != "" || goMod.Module.Mod.Path == crdsmith
 	topIsInNoModule := gobuild.ModuleDir(cfg.Dir) == ""
 	out.TestsModule = (!hasCrdsmith || topIsInNoModule) && !exists(cfg.Dir, out.Tests.Join("go.mod"))
+	// An API whose module has done without client-go does not get it by a change of tools.
+	apiGoMod, err := gobuild.GoMod(cmp.Or(apiModule, cfg.Dir))
+	if err != nil {
+		return err
+	}
+	if len(t.replaced) > 0 && len(t.clientsets) == 0 && gobuild.Required(apiGoMod, clientGo) == "" {
+		out.Clients = nil
+	}
 	if !topIsInNoModule {
 		return nil
 	}
 	folder, err := filepath.Rel(cfg.Dir, apiModule)
 	out.Embed = false
-	if len(s.clientsets) == 0 {
+	if len(t.clientsets) == 0 && len(out.Clients) > 0 {
 		out.Clients[0].Dir = config.Folder(path.Join(filepath.ToSlash(folder), string(out.Clients[0].Dir)))
 	}
 	return err
@@ -64,7 +76,8 @@ func (s *survey) apiFolders() []string {
 }
 
 // publishedClientsets describes the clientsets that the project has, so that their Go API stays as it is.
-func (s *survey) publishedClientsets(dir string) (clientsets config.Clientsets, problems report.List) {
+// onlyThese is set if it has no others.
+func (s *survey) publishedClientsets(dir string, onlyThese bool) (clientsets config.Clientsets, problems report.List) {
 	unclaimed := s.apiFolders()
 	for _, folder := range s.clientsets {
 		c := config.NewClientset(config.Folder(folder))
@@ -85,7 +98,7 @@ func (s *survey) publishedClientsets(dir string) (clientsets config.Clientsets, 
 		}
 		clientsets = append(clientsets, c)
 	}
-	if len(clientsets) == 1 {
+	if len(clientsets) == 1 && onlyThese {
 		return clientsets, nil
 	}
 	guessPackages(clientsets, unclaimed)
@@ -98,6 +111,19 @@ func (s *survey) publishedClientsets(dir string) (clientsets config.Clientsets, 
 		}
 		return len(c.Packages) == 0
 	}), problems
+}
+
+// olderRelease returns the release of code-generator that wrote a clientset, if that is before the module's client-go.
+func olderRelease(cfg *config.Config, c config.Clientset) string {
+	// Either may be missing.
+	clientset, _ := os.ReadFile(filepath.Join(cfg.Abs(c.Dir), clientsetFileOf(c)))
+	informers, _ := os.ReadFile(filepath.Join(cfg.Abs(c.Dir), c.InformersName.Join("externalversions/factory.go")))
+	release := clients.ReleaseOf(bytes.ReplaceAll(clientset, []byte("\r"), nil), informers)
+	goMod, err := gobuild.GoMod(cfg.Abs(c.Dir))
+	if err != nil || semver.Compare(release, semver.MajorMinor(gobuild.Required(goMod, clientGo))) >= 0 {
+		return ""
+	}
+	return release
 }
 
 // guessPackages gives each package to the clientset without a scheme whose folder is named most like its own.

@@ -17,13 +17,17 @@ import (
 	"strings"
 
 	"github.com/crdsmith/crdsmith/gen/internal/report"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/gobuild"
 )
 
 var (
-	groupMarker    = regexp.MustCompile(`^//\s*\+groupName=`)
+	groupMarker    = regexp.MustCompile(`^//\s*\+groupName="?([^"\s]*)`)
 	deepCopyMarker = regexp.MustCompile(
 		`^//\s*\+(kubebuilder:object:(generate|root)(=true)?|k8s:deepcopy-gen=(package.*|true))\s*$`)
+	helperMarker      = regexp.MustCompile(`^//\s*\+k8s:(conversion|defaulter|validation)-gen=`)
+	applyMarker       = regexp.MustCompile(`^//\s*\+kubebuilder:ac:generate(=true)?\s*$`)
+	applyFolderMarker = regexp.MustCompile(`^//\s*\+kubebuilder:ac:output:package="?([^"\s]+)`)
 )
 
 // survey is what a project's Go files say about it. It is read from their
@@ -34,22 +38,47 @@ type survey struct {
 	hasModules bool
 	// clientsets are the folders that kube_codegen.sh has filled.
 	clientsets []string
-	unparsed   report.List
+	// crdFolders hold CRDs that controller-gen wrote, of a group that the project declares.
+	crdFolders []string
+	// groups are those of all packages, and manifests all YAML files.
+	groups, manifests []string
+	unparsed          report.List
 }
 
 type goPackage struct {
 	// kind is where the package's first kind is declared, if it has one.
 	kind               token.Position
 	hasGroup, deepCopy bool
+	// hasHelpers is set if it asks code-generator for more than deepcopy code and clients.
+	hasHelpers bool
+	// applies is set if it asks controller-gen for apply configurations, in applyFolder unless that is "".
+	applies     bool
+	applyFolder string
 }
 
 const clientsetFile = "clientset/versioned/clientset.go"
+
+// clientsetFileOf is clientsetFile under a clientset's own names.
+func clientsetFileOf(c config.Clientset) string {
+	return c.ClientsetName.Join(string(c.VersionedName), "clientset.go")
+}
 
 // newSurvey enters nested modules only if the API is there, and not for a project's examples and tools.
 func newSurvey(dir string) (*survey, error) {
 	s, err := walk(dir, false)
 	if err == nil && len(s.apiFolders()) == 0 && s.hasModules {
-		return walk(dir, true)
+		s, err = walk(dir, true)
+	}
+	for _, name := range s.manifests {
+		group, _, _ := strings.Cut(path.Base(name), "_")
+		if !slices.Contains(s.groups, group) {
+			continue
+		}
+		content, _ := os.ReadFile(filepath.Join(dir, name)) // One that cannot be read tells nothing.
+		isTemplate := strings.Contains("/"+name, "/templates/")
+		if bytes.Contains(content, []byte("controller-gen.kubebuilder.io/version: ")) && !isTemplate {
+			s.crdFolders = append(s.crdFolders, path.Dir(name))
+		}
 	}
 	return s, err
 }
@@ -63,7 +92,7 @@ func walk(dir string, enterModules bool) (*survey, error) {
 		}
 		ignored := strings.IndexAny(d.Name(), "._") == 0
 		if d.IsDir() {
-			if err != nil || ignored || slices.Contains([]string{"vendor", "testdata", "node_modules"}, d.Name()) {
+			if err != nil || gobuild.IsPassedOver(d.Name()) {
 				return fs.SkipDir
 			}
 			if _, err := fs.Stat(tree, path.Join(name, "go.mod")); err == nil && !enterModules {
@@ -71,6 +100,9 @@ func walk(dir string, enterModules bool) (*survey, error) {
 				return fs.SkipDir
 			}
 			return nil
+		}
+		if path.Ext(name) == ".yaml" {
+			s.manifests = append(s.manifests, name)
 		}
 		if ignored || path.Ext(name) != ".go" || strings.HasSuffix(name, "_test.go") {
 			return nil
@@ -89,7 +121,8 @@ func walk(dir string, enterModules bool) (*survey, error) {
 
 func (s *survey) read(folder, filename string, source []byte) {
 	mentions := func(word string) bool { return bytes.Contains(source, []byte(word)) }
-	if !slices.ContainsFunc([]string{"ObjectMeta", "+groupName", "+kubebuilder:object", "+k8s:deepcopy"}, mentions) {
+	words := []string{"ObjectMeta", "+groupName", "+kubebuilder:object", "+kubebuilder:ac", "+k8s:"}
+	if !slices.ContainsFunc(words, mentions) {
 		return
 	}
 	fset := token.NewFileSet()
@@ -107,7 +140,14 @@ func (s *survey) read(folder, filename string, source []byte) {
 	}
 	for _, group := range file.Comments {
 		for _, comment := range group.List {
-			pkg.hasGroup = pkg.hasGroup || groupMarker.MatchString(comment.Text)
+			if found := groupMarker.FindStringSubmatch(comment.Text); found != nil {
+				pkg.hasGroup, s.groups = true, append(s.groups, found[1])
+			}
+			if found := applyFolderMarker.FindStringSubmatch(comment.Text); found != nil {
+				pkg.applyFolder = found[1]
+			}
+			pkg.applies = pkg.applies || comment.Pos() < file.Package && applyMarker.MatchString(comment.Text)
+			pkg.hasHelpers = pkg.hasHelpers || helperMarker.MatchString(comment.Text)
 			pkg.deepCopy = pkg.deepCopy || deepCopyMarker.MatchString(comment.Text)
 		}
 	}
@@ -145,27 +185,47 @@ func (s *survey) problems() report.List {
 	return problems
 }
 
-// patterns covers the packages that have a group or want deepcopy code. Below
-// a folder called api or apis it takes everything, so a new version needs no edit.
-func (s *survey) patterns(dir string) []string {
-	var patterns []string
+// patterns covers the chosen packages that have a group or want deepcopy code. Below a folder called api or
+// apis it takes everything, so that a new version needs no edit, unless that would take a package that is not chosen.
+func (s *survey) patterns(dir string, chosen []string) (patterns []string) {
+	var wanted, others []string
 	for folder, pkg := range s.packages {
-		if !pkg.hasGroup && !pkg.deepCopy {
-			continue
+		switch {
+		case !pkg.hasGroup && !pkg.deepCopy:
+		case slices.Contains(chosen, folder):
+			wanted = append(wanted, folder)
+		default:
+			others = append(others, folder)
 		}
-		steps := strings.Split(folder, "/")
-		if i := slices.IndexFunc(steps, func(step string) bool { return step == "api" || step == "apis" }); i >= 0 {
-			// A wildcard does not reach into a module below it.
-			top := filepath.Join(dir, path.Join(steps[:i+1]...))
-			if module := gobuild.ModuleDir(filepath.Join(dir, folder)); len(module) > len(top) {
-				i += strings.Count(module[len(top):], string(filepath.Separator))
-			}
-			folder = path.Join(steps[:i+1]...) + "/..."
+	}
+	for _, folder := range wanted {
+		tree := apiTree(dir, folder)
+		if tree != "" && !slices.ContainsFunc(others, func(other string) bool { return within(other, tree) }) {
+			folder = tree + "/..."
 		}
 		patterns = append(patterns, pattern(folder))
 	}
-	slices.Sort(patterns)
-	return slices.Compact(patterns)
+	return union(patterns, nil)
 }
 
-func pattern(folder string) string { return strings.TrimSuffix("./"+folder, "/.") }
+// apiTree returns the folder called api or apis that holds a package, or "".
+func apiTree(dir, folder string) string {
+	steps := strings.Split(folder, "/")
+	i := slices.IndexFunc(steps, func(step string) bool { return step == "api" || step == "apis" })
+	if i < 0 {
+		return ""
+	}
+	// A wildcard does not reach into a module below it.
+	top := filepath.Join(dir, path.Join(steps[:i+1]...))
+	if module := gobuild.ModuleDir(filepath.Join(dir, folder)); len(module) > len(top) {
+		i += strings.Count(module[len(top):], string(filepath.Separator))
+	}
+	return path.Join(steps[:i+1]...)
+}
+
+func pattern(folder string) string {
+	if within(folder, "..") {
+		return folder
+	}
+	return strings.TrimSuffix("./"+folder, "/.")
+}

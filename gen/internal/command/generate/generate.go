@@ -104,7 +104,7 @@ func loadProject(cfg *config.Config, progress func(string)) (*project.Project, r
 func idlePatterns(p *project.Project) (problems report.List) {
 	cfg := p.Config
 	var patterns []string
-	for _, folder := range cfg.Output.CRDs {
+	for _, folder := range slices.Concat(cfg.Output.CRDs, config.CRDFolders(cfg.Output.Helm)) {
 		patterns = append(patterns, folder.Packages...)
 	}
 	for _, clientset := range cfg.Output.Clients {

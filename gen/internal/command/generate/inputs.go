@@ -11,6 +11,7 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/rules"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/gobuild"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/load"
 )
 
 // sources lists what a run has read. Its outputs must be on disk.
@@ -18,8 +19,13 @@ func sources(ctx context.Context, p *project.Project, outputs []string) (cache.S
 	cfg := p.Config
 	read := cache.Sources{Files: []string{cfg.Path()}, Patterns: p.Program.Go.Patterns}
 	read.Files = append(read.Files, moduleFiles(cfg, outputs)...)
-	if cfg.Header != "" {
-		read.Files = append(read.Files, filepath.Join(cfg.Dir, cfg.Header))
+	read.Files = append(read.Files, cfg.NamedFiles()...)
+	for _, patterns := range cfg.Output.ControllerPackages() {
+		code, err := load.FindSource(ctx, cfg.BuildTags, cfg.Dir, patterns)
+		if err != nil {
+			return read, err
+		}
+		read.Folders, read.Trees = append(read.Folders, code.Folders...), append(read.Trees, code.Trees...)
 	}
 	var compiled []string
 	for _, root := range p.Program.Roots {

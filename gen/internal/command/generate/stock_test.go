@@ -57,7 +57,8 @@ func takeOver(t *testing.T, tools stockgen.Tools, project stockgen.Project, adju
 	g.Expect(theirs).To(gomega.HaveKey(gomega.HaveSuffix(".go")))
 
 	cfg := config.Default(project.Dir)
-	cfg.Packages, cfg.Header, cfg.Harden, cfg.Check = project.Packages, project.Header, false, config.CheckOff
+	cfg.Packages, cfg.Header = project.Packages, config.Header(project.Header)
+	cfg.Harden, cfg.Check = false, config.CheckOff
 	cfg.Output = config.Output{CRDs: config.CRDFolders{{Dir: stockCRDs}}, DeepCopy: true}
 	adjust(cfg)
 	_, err := generate.Run(t.Context(), cfg, generate.Options{NoCache: true})

@@ -4,6 +4,7 @@ package all
 import (
 	"github.com/crdsmith/crdsmith/gen/internal/emit"
 	"github.com/crdsmith/crdsmith/gen/internal/emit/clients"
+	"github.com/crdsmith/crdsmith/gen/internal/emit/controller"
 	"github.com/crdsmith/crdsmith/gen/internal/emit/crds"
 	"github.com/crdsmith/crdsmith/gen/internal/emit/deepcopy"
 	"github.com/crdsmith/crdsmith/gen/internal/emit/docs"
@@ -15,6 +16,8 @@ import (
 // Emitters are those that generate runs.
 var Emitters = []emit.Emitter{
 	crds.Emitter,
+	crds.HelmEmitter,
+	controller.Emitter,
 	deepcopy.Emitter,
 	overlayglue.Emitter,
 	docs.Emitter,

@@ -118,7 +118,7 @@ func (b *bridge) newPackage(source *loader.Package, comments *comments) *apiPack
 		if kind.Package == nil || kind.Package.Path != source.PkgPath {
 			continue
 		}
-		if slices.Contains(p.tagged, kind.Name) || !b.options.TaggedOnly && isRoot(scope.Lookup(kind.Name), comments) {
+		if slices.Contains(p.tagged, kind.Name) || b.takesUntagged(scope.Lookup(kind.Name), comments) {
 			p.kinds = append(p.kinds, kind)
 		}
 	}
@@ -128,10 +128,20 @@ func (b *bridge) newPackage(source *loader.Package, comments *comments) *apiPack
 	case len(p.tagged) > 0:
 		p.group, p.version = groupOf(source), path.Base(source.PkgPath)
 		p.pos = source.Fset.Position(scope.Lookup(p.tagged[0]).Pos())
+	case b.options.TaggedOnly && looseTag(source).Line > 0:
+		p.group, p.version, p.pos = groupOf(source), path.Base(source.PkgPath), looseTag(source)
 	default:
 		return nil
 	}
 	return p
+}
+
+// takesUntagged reports whether a kind without +genclient gets code.
+func (b *bridge) takesUntagged(kind gotypes.Object, comments *comments) bool {
+	if b.clientsetFolder == "" && b.options.TaggedOnly {
+		return isMarkedForApply(kind, comments)
+	}
+	return !b.options.TaggedOnly && isRoot(kind, comments)
 }
 
 func (b *bridge) versionedFolder() string {

@@ -28,7 +28,7 @@ var Emitter = emit.Emitter{Name: "clients", Run: run}
 func run(_ context.Context, pass *emit.Pass) (output.Files, error) {
 	files := output.Files{}
 	for _, options := range pass.Config.Output.Clients {
-		more, err := newBridge(pass, options).files()
+		more, err := filesOf(pass, options)
 		if err != nil {
 			return nil, err
 		}
@@ -37,6 +37,18 @@ func run(_ context.Context, pass *emit.Pass) (output.Files, error) {
 		}
 	}
 	return files, nil
+}
+
+func filesOf(pass *emit.Pass, options config.Clientset) (_ output.Files, err error) {
+	own := *pass
+	defer func() { pass.Problems = own.Problems }()
+	if options.Header != "" {
+		own.Header, err = emit.GoHeader(pass.Config, options.Header)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return newBridge(&own, options).files()
 }
 
 func (b *bridge) files() (output.Files, error) {
@@ -63,7 +75,7 @@ func (b *bridge) files() (output.Files, error) {
 	for _, result := range results {
 		maps.Copy(files, result)
 	}
-	return files, errors.Join(b.repairFake(files), b.addExtract(files), b.fitClientGo(files, b.clientGoVersion()))
+	return files, errors.Join(b.repairFake(files), b.addExtract(files), b.fitClientGo(files, b.release()))
 }
 
 // file returns the key in output.Files of a path below the clients' folder.

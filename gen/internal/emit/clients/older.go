@@ -93,6 +93,27 @@ var undo = []struct {
 	}},
 }
 
+// release returns the version whose text the clients get, or "" for the newest.
+func (b *bridge) release() string {
+	version, asked := b.clientGoVersion(), b.options.CodeGenerator
+	if version == "" || asked != "" && semver.Compare(asked, version) < 0 {
+		return asked
+	}
+	return version
+}
+
+// ReleaseOf returns the latest release of code-generator that has the Go API of a clientset with these files, or ""
+// if that is the newest. informers is the text of the informers' factory, and is empty if there are none.
+func ReleaseOf(clientset, informers []byte) string {
+	switch {
+	case len(informers) > 0 && !bytes.Contains(informers, []byte("InformerName()")):
+		return "v0.35"
+	case bytes.Contains(clientset, []byte(".DiscoveryInterface\n")):
+		return "v0.36"
+	}
+	return ""
+}
+
 // clientGoVersion returns the version of client-go that the clients are compiled with, or "" if nothing says.
 // A module that lacks client-go will take the one that goes with its apimachinery.
 func (b *bridge) clientGoVersion() string {

@@ -37,7 +37,7 @@ func (b *bridge) repairFake(files output.Files) error {
 			guesses[resource] = jen.Lit(guess.Resource)
 		}
 	}
-	if len(guesses) == 0 {
+	if len(guesses) == 0 || b.clientsetFolder == "" {
 		return nil
 	}
 	name := b.file(b.fakeFolder(), "clientset_generated.go")

@@ -49,7 +49,8 @@ func (b *bridge) provider(p *apiPackage, name string) string {
 func (b *bridge) registrations() (output.Files, error) {
 	files := output.Files{}
 	for _, p := range b.packages {
-		if p.declares(groupVersionVar) && p.declares(resourceFunc) && p.declares(addToSchemeFunc) {
+		onlyApplies := b.clientsetFolder == "" && b.listersFolder == ""
+		if p.declares(groupVersionVar) && (onlyApplies || p.declares(resourceFunc) && p.declares(addToSchemeFunc)) {
 			continue
 		}
 		text, err := b.Render(p.registration())

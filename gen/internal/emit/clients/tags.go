@@ -23,6 +23,10 @@ var (
 		`k8s:deepcopy-gen:interfaces=.*k8s\.io/apimachinery/pkg/runtime\.Object.*)\s*$`)
 	clientTag = regexp.MustCompile(`^\s*\+genclient\s*$`)
 	groupTag  = regexp.MustCompile(`^\s*\+groupName="?([^"\s]*)`)
+
+	versionName    = regexp.MustCompile(`^v\d+((alpha|beta)\d+)?$`)
+	applyMarker    = regexp.MustCompile(`^\s*\+kubebuilder:ac:generate(=\w+)?\s*$`)
+	resourceMarker = regexp.MustCompile(`^\s*\+kubebuilder:resource\b`)
 	// replacedTag matches the tags that tagType writes anew.
 	replacedTag  = regexp.MustCompile(`^\s*\+(genclient:(nonNamespaced|skipVerbs|onlyVerbs|readonly)|resourceName)\b`)
 	generatorTag = regexp.MustCompile(`^\s*\+k8s:(client|lister|informer|applyconfiguration)-gen\b`)
@@ -32,6 +36,18 @@ var (
 func isRoot(obj gotypes.Object, comments *comments) bool {
 	doc, detached := comments.above(obj)
 	return isObject(obj, comments) || slices.ContainsFunc(slices.Concat(detached, doc), clientTag.MatchString)
+}
+
+// isMarkedForApply reports whether controller-gen writes an apply configuration for a kind.
+func isMarkedForApply(obj gotypes.Object, comments *comments) bool {
+	doc, detached := comments.above(obj)
+	lines := slices.Concat(detached, doc)
+	for _, line := range lines {
+		if found := applyMarker.FindStringSubmatch(line); found != nil {
+			return found[1] != "=false"
+		}
+	}
+	return slices.ContainsFunc(lines, resourceMarker.MatchString)
 }
 
 // isObject reports whether a type is a runtime.Object, or will be once it has its deepcopy code.
@@ -58,6 +74,22 @@ func isTagged(obj gotypes.Object, comments *comments) bool {
 		}
 	}
 	return true
+}
+
+// looseTag returns where a version's package has +genclient at all. To kube_codegen.sh that is enough, so projects
+// keep a version in their clientset after its last kind has gone.
+func looseTag(pkg *loader.Package) token.Position {
+	if !versionName.MatchString(path.Base(pkg.PkgPath)) {
+		return token.Position{}
+	}
+	for _, file := range pkg.Syntax {
+		for _, group := range file.Comments {
+			if slices.ContainsFunc(commentLines(group), clientTag.MatchString) {
+				return pkg.Fset.Position(group.Pos())
+			}
+		}
+	}
+	return token.Position{}
 }
 
 // groupOf returns the group of a package that has no CRD to tell by. Without a tag, it is the folder above.
@@ -134,7 +166,7 @@ func (b *bridge) tagType(p *apiPackage, t *types.Type, obj *gotypes.TypeName) {
 
 	added := []string{"+genclient", "+resourceName=" + kind.Plural}
 	// A published client keeps its methods and their parameters, if only it can work with them.
-	asTagged := b.options.TaggedOnly
+	asTagged := b.options.TaggedOnly && slices.Contains(p.tagged, kind.Name)
 	if !kind.Namespaced && (tags.NonNamespaced || !asTagged) {
 		added = append(added, "+genclient:nonNamespaced")
 	} else if tags.NonNamespaced {

@@ -28,8 +28,10 @@ import (
 type tool func(*bridge, *generator.Context) ([]generator.Target, error)
 
 // tools returns those that are switched on.
-func (b *bridge) tools() []tool {
-	tools := []tool{clientset}
+func (b *bridge) tools() (tools []tool) {
+	if b.clientsetFolder != "" {
+		tools = append(tools, clientset)
+	}
 	if b.applyFolder != "" {
 		tools = append(tools, applyConfigurations)
 	}

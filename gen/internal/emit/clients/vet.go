@@ -11,7 +11,7 @@ import (
 func (b *bridge) vetKinds(p *apiPackage, comments *comments) {
 	const orSwitchOff = ", or set `clients: false` under output in " + config.FileName
 	if !canImport(b.pkg(""), p.source.Types) {
-		b.Problems.Errorf(p.kinds[0].Pos(), "the clients in %s cannot import %s; move one of them"+orSwitchOff,
+		b.Problems.Errorf(p.pos, "the clients in %s cannot import %s; move one of them"+orSwitchOff,
 			b.pkg(""), p.source.PkgPath)
 	}
 	// Where another tool writes that code, it may go by other markers.

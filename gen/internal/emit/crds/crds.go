@@ -2,12 +2,11 @@
 package crds
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"slices"
 
 	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	crdgen "sigs.k8s.io/controller-tools/pkg/crd"
 	"sigs.k8s.io/yaml"
 
@@ -50,6 +49,9 @@ func crdsOf(pass *emit.Pass, folder config.CRDFolder) (crds []*apiextv1.CustomRe
 			crds = append(crds, shortened(resource.CRD, folder.MaxDescLen))
 		}
 	}
+	if len(crds) == 0 {
+		pass.Problems.Errorf(pass.Config.PosOfOutput(string(folder.Dir)), "the packages of %s hold no kind", folder.Dir)
+	}
 	return crds
 }
 
@@ -68,26 +70,23 @@ func shortened(crd *apiextv1.CustomResourceDefinition, maxDescLen *int) *apiextv
 
 func folderFiles(pass *emit.Pass, folder config.CRDFolder) (output.Files, error) {
 	out, crds := pass.Config.Output, crdsOf(pass, folder)
-	if len(crds) == 0 {
-		pass.Problems.Errorf(pass.Config.PosOfOutput(string(folder.Dir)), "the packages of %s hold no kind", folder.Dir)
-		return nil, nil
+	preamble, err := emit.YAMLPreamble(pass.Config, folder.Header)
+	if len(crds) == 0 || err != nil {
+		return nil, err
 	}
 	files := output.Files{}
 	var names []string
 	for _, crd := range crds {
-		manifest, err := manifestOf(crd)
+		manifest, err := manifestOf(pass.Config, crd)
 		if err != nil {
 			return nil, err
-		}
-		if pass.Config.Harden {
-			manifest = quoteEqualsSigns(manifest)
 		}
 		// The rule install explains this, but it can be waived.
 		if slices.Contains(names, fileName(crd)) {
 			pass.Problems.Errorf(pass.Config.Pos(), "two kinds have the CRD %s; give one of them another plural, "+
 				"with +kubebuilder:resource:path", crd.Name)
 		}
-		files[folder.Dir.Join(fileName(crd))] = manifest
+		files[folder.Dir.Join(fileName(crd))] = append([]byte(preamble+"---\n"), manifest...)
 		names = append(names, fileName(crd))
 	}
 	if out.Kustomization {
@@ -99,7 +98,7 @@ func folderFiles(pass *emit.Pass, folder config.CRDFolder) (output.Files, error)
 		if err != nil {
 			return nil, err
 		}
-		files[folder.Dir.Join("kustomization.yaml")] = append([]byte(output.YAMLStamp), kustomization...)
+		files[folder.Dir.Join("kustomization.yaml")] = append([]byte(preamble), kustomization...)
 	}
 	if !out.Embed {
 		return files, nil
@@ -112,17 +111,24 @@ func folderFiles(pass *emit.Pass, folder config.CRDFolder) (output.Files, error)
 	return files, nil
 }
 
-// manifestOf returns a CRD as stamped YAML, without the fields that the server fills in.
-func manifestOf(crd *apiextv1.CustomResourceDefinition) ([]byte, error) {
-	data, err := json.Marshal(crd)
-	if err != nil {
-		return nil, err
+// manifestOf returns a CRD as YAML, without the fields that the server fills in.
+func manifestOf(cfg *config.Config, crd *apiextv1.CustomResourceDefinition) ([]byte, error) {
+	type spec struct {
+		apiextv1.CustomResourceDefinitionSpec
+		// This hides the spec's own field, which cannot say false.
+		PreserveUnknownFields *bool `json:"preserveUnknownFields,omitempty"`
 	}
-	var fields map[string]json.RawMessage
-	if err := json.Unmarshal(data, &fields); err != nil {
-		return nil, err
+	preserves := cfg.CRD.PreserveUnknownFields
+	if crd.Spec.PreserveUnknownFields {
+		preserves = new(true)
 	}
-	delete(fields, "status")
-	body, err := yaml.Marshal(fields)
-	return bytes.Join([][]byte{[]byte(output.YAMLStamp), body}, []byte("---\n")), err
+	manifest, err := yaml.Marshal(struct {
+		metav1.TypeMeta
+		Metadata metav1.ObjectMeta `json:"metadata"`
+		Spec     spec              `json:"spec"`
+	}{crd.TypeMeta, crd.ObjectMeta, spec{crd.Spec, preserves}})
+	if cfg.Harden {
+		manifest = quoteEqualsSigns(manifest)
+	}
+	return manifest, err
 }

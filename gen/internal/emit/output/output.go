@@ -65,7 +65,7 @@ func headed(content []byte, lines ...string) bool {
 			return true
 		case inBlock || strings.HasPrefix(line, "/*"):
 			inBlock = !strings.HasSuffix(line, "*/")
-		case line != "" && line != "---" && !strings.HasPrefix(line, "//") && !strings.HasPrefix(line, "# "):
+		case line != "" && line != "---" && !strings.HasPrefix(line, "//") && !strings.HasPrefix(line, "#"):
 			return false
 		}
 	}

@@ -49,10 +49,7 @@ func LoadAccepted(file string) ([]Acceptance, error) {
 	}
 	for i := range content.Accepted {
 		a := &content.Accepted[i]
-		a.Pos = r.pos(nil)
-		if list := r.value("accepted"); list != nil && i < len(list.Content) {
-			a.Pos = r.pos(list.Content[i])
-		}
+		a.Pos = r.posOfItem("accepted", i)
 		if a.Cause == "" || a.Kind+a.Path+a.Message == "" || strings.TrimSpace(a.Reason) == "" {
 			r.problems.Errorf(a.Pos, "an entry needs a cause, a reason, and a kind, a path or a message")
 		}

@@ -32,11 +32,12 @@ type Config struct {
 	MinKubernetesVersion string    `yaml:"minKubernetesVersion"`
 	Harden               bool      `yaml:"harden"`
 	Check                CheckMode `yaml:"check"`
-	// Header names a file whose text heads each generated Go file.
-	Header string `yaml:"header"`
-	// Year replaces the word YEAR in the header.
+	// Header heads each generated Go file.
+	Header Header `yaml:"header"`
+	// Year replaces the word YEAR in each header.
 	Year    string     `yaml:"year"`
 	CRD     CRDOptions `yaml:"crd"`
+	Patches []Patch    `yaml:"patches"`
 	Output  Output     `yaml:"output"`
 	Waivers []Waiver   `yaml:"waivers"`
 
@@ -52,6 +53,8 @@ type CRDOptions struct {
 	MaxDescLen                 *int `yaml:"maxDescLen"`
 	// MaxDependencyDescLen is ours. It is MaxDescLen for the fields that other modules declare.
 	MaxDependencyDescLen *int `yaml:"maxDependencyDescLen"`
+	// PreserveUnknownFields is written into each manifest, even if it is false.
+	PreserveUnknownFields *bool `yaml:"deprecatedV1beta1CompatibilityPreserveUnknownFields"`
 }
 
 // Output says where each emitter writes.
@@ -69,6 +72,10 @@ type Output struct {
 	TestsModule bool `yaml:"testsModule"`
 	// Schemas is for editors' JSON Schemas. It is off by default.
 	Schemas Folder `yaml:"schemas"`
+	// These are off by default too.
+	Helm     ChartFolders   `yaml:"helm"`
+	RBAC     RoleFiles      `yaml:"rbac"`
+	Webhooks WebhookFolders `yaml:"webhooks"`
 }
 
 // Waiver silences one finding of the checker.

@@ -3,7 +3,6 @@ package config
 import (
 	"os"
 	"path/filepath"
-	"reflect"
 	"strings"
 	"testing"
 
@@ -94,7 +93,7 @@ func FuzzRead(f *testing.F) {
 			g.Expect(err).To(gomega.HaveEach(gomega.HaveField("Pos.Line", gomega.BeNumerically(">", 0))))
 			return
 		}
-		for _, folder := range foldersIn(reflect.ValueOf(cfg.Output)) {
+		for _, folder := range valuesIn[Folder](cfg.Output) {
 			g.Expect(filepath.IsLocal(folder.Join("file"))).To(gomega.BeTrue(), "%q", folder)
 		}
 	})

@@ -5,10 +5,12 @@ import (
 	"path"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+	"golang.org/x/mod/semver"
 )
 
 // Folder is a slash-separated path from Config.Dir to a folder of the repository. It is empty when
@@ -46,7 +48,8 @@ type CRDFolder struct {
 	// Packages are patterns that choose among Config.Packages. With none, the folder has every CRD.
 	Packages []string `yaml:"packages"`
 	// MaxDescLen shortens the descriptions in this folder alone.
-	MaxDescLen *int `yaml:"maxDescLen"`
+	MaxDescLen *int   `yaml:"maxDescLen"`
+	Header     Header `yaml:"header"`
 }
 
 // CRDFolders is empty when no CRDs are written.
@@ -58,6 +61,19 @@ func (c *CRDFolders) UnmarshalYAML(n *yaml.Node) (err error) {
 	return err
 }
 
+// ChartFolders are folders among a Helm chart's templates, which get a template for each CRD.
+type ChartFolders []CRDFolder
+
+// UnmarshalYAML reads what CRDFolders do, but there is no default folder.
+func (c *ChartFolders) UnmarshalYAML(n *yaml.Node) (err error) {
+	const unnamed = "/" // No file can spell it.
+	*c, err = decodeEntries(n, CRDFolder{Dir: unnamed}, func(entry *CRDFolder) *Folder { return &entry.Dir })
+	if slices.ContainsFunc(*c, func(folder CRDFolder) bool { return folder.Dir == unnamed }) {
+		return faultAt(n, "name a folder among the chart's templates, such as charts/op/templates/crds")
+	}
+	return err
+}
+
 // Clientset is what one call of kube_codegen.sh's gen_client writes.
 type Clientset struct {
 	Dir Folder `yaml:"dir"`
@@ -65,8 +81,13 @@ type Clientset struct {
 	Packages []string `yaml:"packages"`
 	// TaggedOnly leaves out the kinds that lack +genclient, as client-gen does.
 	TaggedOnly bool `yaml:"taggedOnly"`
+	// CodeGenerator is a release such as v0.35, whose Go API the clients keep under a later client-go.
+	CodeGenerator string `yaml:"codeGenerator"`
+	// Header takes the place of Config.Header.
+	Header Header `yaml:"header"`
 
-	// These are folders below Dir, but for VersionedName, which is below ClientsetName. The last three can be off.
+	// These are folders below Dir, but for VersionedName, which is below ClientsetName. All others can be off.
+	// Without the clientset, TaggedOnly also takes the kinds that controller-gen's applyconfiguration does.
 	ClientsetName   Folder `yaml:"clientsetName"`
 	VersionedName   Folder `yaml:"versionedName"`
 	ApplyConfigName Folder `yaml:"applyConfigName"`
@@ -123,7 +144,7 @@ func decodeEntries[Entry any](n *yaml.Node, defaults Entry, dirOf func(*Entry) *
 
 func (r *reader) validateOutput(cfg *Config) {
 	root := Repository(cfg.Dir)
-	for _, folder := range foldersIn(reflect.ValueOf(cfg.Output)) {
+	for _, folder := range valuesIn[Folder](cfg.Output) {
 		fromRoot, err := filepath.Rel(root, cfg.Abs(folder))
 		if err != nil || !filepath.IsLocal(fromRoot) {
 			pos := r.posOfOutput(string(folder))
@@ -133,53 +154,80 @@ func (r *reader) validateOutput(cfg *Config) {
 	for _, c := range cfg.Output.Clients {
 		r.validateClientset(c)
 	}
+	for _, role := range cfg.Output.RBAC {
+		r.validateRoleFile(role)
+	}
 	if cfg.Output.TestsModule && cfg.Output.Tests != "" && Within(cfg.Dir, cfg.Abs(cfg.Output.Tests)) {
 		r.problems.Errorf(r.posOfOutput("testsModule"), "testsModule: the suite needs a folder of its own")
 	}
 }
 
 func (r *reader) validateClientset(c Clientset) {
-	pos := r.posOfOutput(string(c.Dir))
-	if c.ClientsetName == "" || !token.IsIdentifier(string(c.VersionedName)) {
-		r.problems.Errorf(pos, "a clientset needs a clientsetName, and a versionedName that can name a Go package")
+	for _, fault := range c.Faults() {
+		r.problems.Errorf(r.posOfOutput(string(c.Dir)), "%s", fault)
 	}
-	if c.ListersName == "" && c.InformersName != "" {
-		r.problems.Errorf(pos, "informers need listers: set informersName to false as well")
-	}
-	for _, name := range []Folder{c.ClientsetName, c.ApplyConfigName, c.ListersName, c.InformersName} {
-		if !filepath.IsLocal(name.Join("file")) {
-			r.problems.Errorf(r.posOfOutput(string(name)), "want a folder below %s", c.Dir)
-		}
+	if v := c.CodeGenerator; v != "" && (semver.MajorMinor(v) != v || semver.Major(v) != "v0") {
+		r.problems.Errorf(r.posOfOutput("codeGenerator"), "codeGenerator: want a release such as v0.35, not %q", v)
 	}
 	for name, pkg := range c.ApplyConfigExternals {
-		if !token.IsExported(strings.TrimPrefix(path.Ext(name), ".")) || pkg == "" {
+		if !IsExternal(name, pkg) {
 			r.problems.Errorf(r.posOfOutput(name), "applyConfigExternals: want PACKAGE.TYPE: PACKAGE")
 		}
 	}
 	for name, plural := range c.PluralExceptions {
-		if !token.IsIdentifier(name) || !token.IsIdentifier(plural) {
+		if !IsPlural(name, plural) {
 			r.problems.Errorf(r.posOfOutput(name), "pluralExceptions: want two Go names, as in Endpoints: Endpoints")
 		}
 	}
 }
 
-// foldersIn returns each Folder in v, however deep.
-func foldersIn(v reflect.Value) (folders []Folder) {
-	switch {
-	case v.Type() == reflect.TypeFor[Folder]():
-		return []Folder{Folder(v.String())}
-	case v.Kind() == reflect.Pointer && !v.IsNil():
-		return foldersIn(v.Elem())
-	case v.Kind() == reflect.Slice:
-		for _, item := range v.Seq2() {
-			folders = append(folders, foldersIn(item)...)
-		}
-	case v.Kind() == reflect.Struct:
-		for _, field := range v.Fields() {
-			folders = append(folders, foldersIn(field)...)
+// Faults says what is wrong with the clientset's folders.
+func (c Clientset) Faults() (faults []string) {
+	if !token.IsIdentifier(string(c.VersionedName)) {
+		faults = append(faults, "a clientset needs a versionedName that can name a Go package")
+	}
+	if (c.ListersName == "" || c.ClientsetName == "") && c.InformersName != "" {
+		faults = append(faults, "informers need listers and a clientset: set informersName to false as well")
+	}
+	for _, name := range []Folder{c.ClientsetName, c.ApplyConfigName, c.ListersName, c.InformersName} {
+		if !filepath.IsLocal(name.Join("file")) {
+			faults = append(faults, "want a folder below "+string(c.Dir)+", not "+string(name))
 		}
 	}
-	return folders
+	return faults
+}
+
+// IsExternal reports whether a pair can be one of ApplyConfigExternals.
+func IsExternal(name, pkg string) bool {
+	return token.IsExported(strings.TrimPrefix(path.Ext(name), ".")) && pkg != ""
+}
+
+// IsPlural reports whether a pair can be one of PluralExceptions.
+func IsPlural(name, plural string) bool {
+	return token.IsIdentifier(name) && token.IsIdentifier(plural)
+}
+
+// valuesIn returns each T among the outputs, however deep.
+func valuesIn[T Folder | Header](out Output) (values []T) {
+	var visit func(reflect.Value)
+	visit = func(v reflect.Value) {
+		switch {
+		case v.Type() == reflect.TypeFor[T]():
+			values = append(values, T(v.String()))
+		case v.Kind() == reflect.Pointer && !v.IsNil():
+			visit(v.Elem())
+		case v.Kind() == reflect.Slice:
+			for _, item := range v.Seq2() {
+				visit(item)
+			}
+		case v.Kind() == reflect.Struct:
+			for _, field := range v.Fields() {
+				visit(field)
+			}
+		}
+	}
+	visit(reflect.ValueOf(out))
+	return values
 }
 
 // posOfOutput returns where a key, a folder or a pattern first stands under output.

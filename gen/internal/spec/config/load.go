@@ -151,7 +151,21 @@ func (r *reader) value(key string) *yaml.Node {
 	return nil
 }
 
+// posOfItem returns where an item of the list under a top-level key stands.
+func (r *reader) posOfItem(key string, i int) token.Position {
+	if list := r.value(key); list != nil && i < len(list.Content) {
+		return r.pos(list.Content[i])
+	}
+	return r.pos(nil)
+}
+
+// IsBuildTag reports whether a word can be a build tag.
+func IsBuildTag(word string) bool { return buildTag.MatchString(word) }
+
 var buildTag = regexp.MustCompile(`^[\pL\pN_.]+$`)
+
+// IsYear reports whether a text can be Config.Year.
+func IsYear(s string) bool { return strings.Trim(s, "0123456789-, ") == "" }
 
 func (r *reader) validate(cfg *Config) {
 	fail := func(key, format string, args ...any) {
@@ -169,21 +183,19 @@ func (r *reader) validate(cfg *Config) {
 	if cfg.Check != CheckError && cfg.Check != CheckWarn && cfg.Check != CheckOff {
 		fail("check", "want error, warn or off, not %q", cfg.Check)
 	}
-	if strings.Trim(cfg.Year, "0123456789-, ") != "" {
+	if !IsYear(cfg.Year) {
 		fail("year", "want a year or a range such as 2024-2026, not %q", cfg.Year)
 	}
 	for _, tag := range cfg.BuildTags {
-		if !buildTag.MatchString(tag) {
+		if !IsBuildTag(tag) {
 			fail("buildTags", "want one tag to an item, such as enterprise, not %q", tag)
 		}
 	}
 	r.validateOutput(cfg)
+	r.validatePatches(cfg)
 	for i := range cfg.Waivers {
 		w := &cfg.Waivers[i]
-		w.Pos = r.pos(nil)
-		if list := r.value("waivers"); list != nil && i < len(list.Content) {
-			w.Pos = r.pos(list.Content[i])
-		}
+		w.Pos = r.posOfItem("waivers", i)
 		if w.Source != "" && w.Kind+w.Version+w.Path != "" {
 			r.problems.Errorf(w.Pos, "a waiver with a source is for a marker, and takes no kind, version or path")
 		}

@@ -126,7 +126,7 @@ func search(start string) (folders, modules []string) {
 		folder := filepath.Join(start, name)
 		switch {
 		case d == nil || !d.IsDir():
-		case name != "." && isPassedOver(d.Name()):
+		case name != "." && IsPassedOver(d.Name()):
 			return fs.SkipDir
 		case name != "." && holds(folder, "go.mod"):
 			modules = append(modules, folder)
@@ -139,7 +139,8 @@ func search(start string) (folders, modules []string) {
 	return folders, modules
 }
 
-func isPassedOver(folder string) bool {
+// IsPassedOver reports whether a folder of this name holds none of a project's packages.
+func IsPassedOver(folder string) bool {
 	hidden := strings.IndexAny(folder, "._") == 0
 	return hidden || slices.Contains([]string{"vendor", "testdata", "node_modules"}, folder)
 }

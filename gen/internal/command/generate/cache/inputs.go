@@ -14,6 +14,8 @@ import (
 type Sources struct {
 	// Files are absolute paths.
 	Files []string
+	// Folders count with their Go files, and Trees with their subfolders as well.
+	Folders, Trees []string
 	// Patterns are the go list patterns that chose the API packages, as the go command got them.
 	Patterns []string
 	// Packages count with all that they import. They need their files and modules, and those that
@@ -35,7 +37,9 @@ type inputs struct {
 }
 
 func (c *Cache) inputsOf(sources Sources, env goEnv) (inputs, error) {
-	in := inputs{Files: slices.Clone(sources.Files)}
+	in := inputs{
+		Files: slices.Clone(sources.Files), Folders: slices.Clone(sources.Folders), Trees: slices.Clone(sources.Trees),
+	}
 	modules, err := env.localModules()
 	if err != nil {
 		return in, err

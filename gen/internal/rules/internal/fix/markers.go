@@ -41,7 +41,9 @@ func (s Site) Shorten(length int) report.Remedy {
 }
 
 // NonEmpty returns the remedy that refuses the empty string.
-func (s Site) NonEmpty() report.Remedy { return s.Removing(s.Markers(Validation+"MinLength=1"), "minLength") }
+func (s Site) NonEmpty() report.Remedy {
+	return s.Removing(s.Markers(Validation+"MinLength=1"), "minLength")
+}
 
 // Pattern returns the marker for a pattern.
 func Pattern(pattern string) string { return Validation + "Pattern=" + Argument(pattern) }
