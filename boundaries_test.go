@@ -89,9 +89,14 @@ func TestImportBoundaries(t *testing.T) {
 			name: "the runtime packages serve any API",
 			from: []string{
 				"./overlay/...", "./crdtest/...", "./tolerant/...", "./internal/apiserver/...",
-				"./crdfake", "./validator",
+				"./crdfake", "./validator", "./conversion/...",
 			},
 			banned: slices.Concat(generators, product),
+		},
+		{
+			name:   "a webhook is cheap to compile",
+			from:   []string{"./conversion/..."},
+			banned: []string{"github.com/google/cel-go", "sigs.k8s.io/controller-runtime", "k8s.io/apiserver"},
 		},
 		{
 			name:   "no command holds test helpers",

@@ -23,6 +23,8 @@ const (
 var shared struct {
 	start  func() (*Server, error)
 	server *Server
+
+	webhooks []Webhook
 }
 
 // Main is the body of a TestMain. It runs the tests, which get one server with
@@ -31,7 +33,7 @@ func Main(m *testing.M, crdPaths ...string) {
 	// Without a logger, controller-runtime prints a stack trace after 30 s. One set earlier stays.
 	log.SetLogger(logr.Discard())
 	shared.start = sync.OnceValues(func() (_ *Server, err error) {
-		shared.server, err = Start(crdPaths...)
+		shared.server, err = StartWith(shared.webhooks, crdPaths...)
 		return shared.server, err
 	})
 	code := m.Run()

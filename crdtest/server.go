@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"time"
 
+	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
@@ -24,12 +25,41 @@ type Server struct {
 	Env *envtest.Environment
 
 	watchdog *watchdog.Watchdog
+	webhooks *hosted
 }
 
 // Start starts an apiserver and installs the CRDs in the given files and
 // folders. It fails if there is no control plane, and says how to get one.
 // The server and its data go with the calling process, even if that is killed.
-func Start(crdPaths ...string) (*Server, error) {
+//
+// A CRD that names a conversion webhook is installed without it: see StartWith.
+func Start(crdPaths ...string) (*Server, error) { return StartWith(nil, crdPaths...) }
+
+// StartWith is Start for a server that converts some CRDs through webhooks.
+func StartWith(webhooks []Webhook, crdPaths ...string) (*Server, error) {
+	hooks, err := host(webhooks, crdPaths)
+	if err != nil {
+		return nil, err
+	}
+	server, err := start(hooks.others)
+	if err != nil {
+		hooks.stop()
+		return nil, err
+	}
+	server.webhooks = hooks
+	if len(hooks.crds) == 0 {
+		return server, nil
+	}
+	// The environment would take the webhook out of these.
+	options := envtest.CRDInstallOptions{CRDs: hooks.crds, MaxTime: time.Minute}
+	if _, err := envtest.InstallCRDs(server.Config, options); err != nil {
+		return nil, errors.Join(err, server.Stop())
+	}
+	server.Env.CRDs = append(server.Env.CRDs, hooks.crds...)
+	return server, nil
+}
+
+func start(crds []*apiextv1.CustomResourceDefinition) (*Server, error) {
 	apiserver, etcd, err := controlplane.Programs()
 	if err != nil {
 		return nil, err
@@ -39,9 +69,8 @@ func Start(crdPaths ...string) (*Server, error) {
 		return nil, err
 	}
 	env := &envtest.Environment{
-		CRDDirectoryPaths:     crdPaths,
-		ErrorIfCRDPathMissing: true,
-		CRDInstallOptions:     envtest.CRDInstallOptions{MaxTime: time.Minute},
+		CRDs:              crds,
+		CRDInstallOptions: envtest.CRDInstallOptions{MaxTime: time.Minute},
 		// USE_EXISTING_CLUSTER must not aim a suite at someone's cluster.
 		UseExistingCluster:       new(false),
 		ControlPlaneStartTimeout: 3 * time.Minute,
@@ -76,6 +105,9 @@ func moveWebhookCertificates(webhooks *envtest.WebhookInstallOptions, dir string
 // Stop ends the apiserver and etcd, and removes their data.
 func (s *Server) Stop() error {
 	err := s.Env.Stop()
+	if s.webhooks != nil {
+		s.webhooks.stop()
+	}
 	if s.watchdog == nil { // The caller has made s from an environment of its own.
 		return err
 	}

@@ -35,7 +35,7 @@ func (p *Project) Decoders(ctx context.Context) (*probe.Probe, error) {
 
 // ProbeAsItIs is Probe for the code on disk, which gets our deepcopy code only if it does not compile without.
 func (p *Project) ProbeAsItIs(ctx context.Context, parsers ...probe.Symbol) (*probe.Probe, error) {
-	opts := probe.Options{Functions: parsers}
+	opts := probe.Options{Go: p.Program.Go, Functions: parsers}
 	for _, kind := range p.Kinds {
 		if kind.Served && kind.Package != nil {
 			opts.Kinds = append(opts.Kinds, probe.KindSymbol(kind))
@@ -64,7 +64,7 @@ func (p *Project) supplyDeepCopy(ctx context.Context) {
 
 func (p *Project) buildProbe(ctx context.Context, opts probe.Options) (*probe.Probe, error) {
 	given := opts.Replaced
-	opts.Go, opts.Replaced = p.Program.Go, map[string][]byte{}
+	opts.Replaced = map[string][]byte{}
 	maps.Copy(opts.Replaced, given)
 	for name, content := range p.Files {
 		if filepath.Ext(name) == ".go" {

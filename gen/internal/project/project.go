@@ -15,6 +15,7 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/rules/install"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/crdfile"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/gobuild"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/load"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 )
@@ -32,6 +33,8 @@ type Project struct {
 	// Findings are those of loading and building. Misspelt markers are not among them.
 	Findings report.List
 
+	// ConversionsGo is how the go command sees the conversion code as well as the API.
+	ConversionsGo gobuild.Context
 	// Files are generated files that the probe compiles in place of what is on disk.
 	Files output.Files
 	// Progress is told what is going on, from several goroutines. It is never nil.
@@ -60,7 +63,11 @@ func Load(cfg *config.Config) (*Project, error) {
 	}
 	p := newProject(cfg, prog, api, findings)
 	p.generated = true
-	return p, p.findConversions()
+	if err := p.findConversions(); err != nil {
+		return nil, err
+	}
+	p.addWebhooks()
+	return p, nil
 }
 
 // OfCRDs returns the project of bare CRDs, whose kinds have no Go type. It cannot be checked.

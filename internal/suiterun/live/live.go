@@ -30,8 +30,8 @@ type Client struct {
 	created *unstructured.Unstructured
 }
 
-// newClient returns a client for a resource, whose version overrides the apiVersion of manifests.
-func newClient(config *rest.Config, resource schema.GroupVersionResource, namespaced bool) (*Client, error) {
+// NewClient returns a client for a resource, whose version overrides the apiVersion of manifests.
+func NewClient(config *rest.Config, resource schema.GroupVersionResource, namespaced bool) (*Client, error) {
 	config = rest.CopyConfig(config)
 	config.WarningHandler = rest.NoWarnings{}
 	client, err := dynamic.NewForConfig(config)
@@ -63,6 +63,15 @@ func (c *Client) create(ctx context.Context, object request.Object) (request.Rep
 		c.created = created
 	}
 	return reply(created, err)
+}
+
+// Get reads a stored object again, in the client's version.
+func (c *Client) Get(ctx context.Context, stored request.Object) (request.Object, error) {
+	u, err := c.resource.Get(ctx, (&unstructured.Unstructured{Object: stored}).GetName(), metav1.GetOptions{})
+	if err != nil {
+		return nil, err
+	}
+	return u.Object, nil
 }
 
 // Replace writes object, or only its status, over the stored one.

@@ -48,7 +48,7 @@ func For(ctx context.Context, config *rest.Config, suite *table.Suite) (*Client,
 		}
 		resource.Group = alone.Spec.Group
 	}
-	c, err := newClient(config, resource, suite.Namespaced)
+	c, err := NewClient(config, resource, suite.Namespaced)
 	if err != nil {
 		return nil, err
 	}

@@ -49,6 +49,7 @@ type BackupStatus struct {
 }
 
 // +kubebuilder:object:root=true
+// +kubebuilder:storageversion
 // +kubebuilder:subresource:status
 // +kubebuilder:printcolumn:name="Last copy",type=date,JSONPath=`.status.lastCopyTime`
 

@@ -46,7 +46,7 @@ func sources(ctx context.Context, p *project.Project, outputs []string) (cache.S
 		compiled = append(compiled, function.Package)
 	}
 	slices.Sort(compiled)
-	probed, err := probe.Packages(ctx, p.Program.Go, slices.Compact(compiled))
+	probed, err := probe.Packages(ctx, p.ConversionsGo, slices.Compact(compiled))
 	read.Packages = append(read.Packages, probed...)
 	return read, err
 }

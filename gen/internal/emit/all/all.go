@@ -5,6 +5,7 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/emit"
 	"github.com/crdsmith/crdsmith/gen/internal/emit/clients"
 	"github.com/crdsmith/crdsmith/gen/internal/emit/controller"
+	"github.com/crdsmith/crdsmith/gen/internal/emit/conversionglue"
 	"github.com/crdsmith/crdsmith/gen/internal/emit/crds"
 	"github.com/crdsmith/crdsmith/gen/internal/emit/deepcopy"
 	"github.com/crdsmith/crdsmith/gen/internal/emit/docs"
@@ -20,6 +21,7 @@ var Emitters = []emit.Emitter{
 	controller.Emitter,
 	deepcopy.Emitter,
 	overlayglue.Emitter,
+	conversionglue.Emitter,
 	docs.Emitter,
 	editorschema.Emitter,
 	clients.Emitter,

@@ -38,7 +38,11 @@ func emitSuite(ctx context.Context, pass *emit.Pass) (output.Files, error) {
 	if err := skipKnownFaults(ctx, pass, books, findings); err != nil {
 		return nil, err
 	}
-	return render(pass, books)
+	files, err := render(pass, books)
+	if err != nil {
+		return nil, err
+	}
+	return files, addConversions(files, pass, findings)
 }
 
 // collectBooks returns the cases of each kind that gets a table. It works on several kinds at once.

@@ -13,8 +13,9 @@ import (
 type Code struct {
 	probe.Conversion
 	Resource *model.Resource
-	// Pos is where a converter is made. It is zero for methods and for generated code.
-	Pos token.Position
+	// Pos is where a converter is made, or the marker from which one is generated. It is zero for methods.
+	Pos       token.Position
+	Generated bool
 	// Unusable says why the code cannot be run, if it cannot.
 	Unusable string
 }
@@ -26,9 +27,9 @@ type Found struct {
 	Replaced map[string][]byte
 }
 
-// Find returns the conversions of those resources that have one. Like controller-runtime, it prefers a converter to
-// the methods. generated, unless it is zero, converts the JSON of the resources that have neither.
-func Find(prog *load.Program, resources []*model.Resource, generated probe.Symbol) (Found, error) {
+// Find returns the hand-written conversions of those resources that have one. Like controller-runtime, it prefers a
+// converter to the methods.
+func Find(prog *load.Program, resources []*model.Resource) (Found, error) {
 	resources = slices.DeleteFunc(slices.Clone(resources), func(r *model.Resource) bool { return len(typed(r)) < 2 })
 	if len(resources) == 0 {
 		return Found{}, nil
@@ -39,27 +40,35 @@ func Find(prog *load.Program, resources []*model.Resource, generated probe.Symbo
 	}
 	found := Found{Replaced: map[string][]byte{}}
 	for _, resource := range resources {
-		code := Code{Resource: resource}
-		code.Conversion = probe.Conversion{
-			Kind: resource.CRD.Spec.Names.Kind, Types: map[string]probe.Symbol{}, SetUp: src.setUp,
-		}
-		for _, kind := range typed(resource) {
-			code.Types[kind.APIVersion()] = probe.KindSymbol(kind)
-		}
+		code := newCode(resource)
+		code.SetUp = src.setUp
 		made, hasConverter := src.converterOf(typed(resource))
 		switch {
 		case hasConverter:
 			code.Pos = made.pos
 			code.Function, code.Unusable = made.export(found.Replaced)
-		case slices.ContainsFunc(typed(resource), isHub):
-		case generated != probe.Symbol{}:
-			code.Function = generated
-		default:
+		case !slices.ContainsFunc(typed(resource), isHub):
 			continue
 		}
 		found.Codes = append(found.Codes, code)
 	}
 	return found, nil
+}
+
+func newCode(resource *model.Resource) Code {
+	code := Code{Resource: resource}
+	code.Kind, code.Types = resource.CRD.Spec.Names.Kind, map[string]probe.Symbol{}
+	for _, kind := range typed(resource) {
+		code.Types[kind.APIVersion()] = probe.KindSymbol(kind)
+	}
+	return code
+}
+
+// Generated returns the conversion that the marker at pos asks for. function converts JSON.
+func Generated(resource *model.Resource, function probe.Symbol, pos token.Position) Code {
+	code := newCode(resource)
+	code.Function, code.Pos, code.Generated = function, pos, true
+	return code
 }
 
 // typed returns the versions that have a Go type.

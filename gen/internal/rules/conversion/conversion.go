@@ -50,6 +50,17 @@ func run(pass *rules.Pass) {
 }
 
 func reportUnusable(v *rules.Version, c *converter.Converter) {
+	if c.Generated {
+		v.Report(v.Root, report.Finding{
+			Pos:     c.Pos,
+			Message: "the generated conversion cannot be run: " + c.Unusable,
+			Remedy: report.Remedy{
+				Fix: "see that the functions in the markers compile, and that the module requires crdsmith: " +
+					"go get github.com/crdsmith/crdsmith/conversion",
+			},
+		})
+		return
+	}
 	v.Report(v.Root, report.Finding{
 		Severity: report.Warning,
 		Pos:      c.Pos,

@@ -40,6 +40,8 @@ type Config struct {
 	Patches []Patch    `yaml:"patches"`
 	Output  Output     `yaml:"output"`
 	Waivers []Waiver   `yaml:"waivers"`
+	// Conversion is nil if the CRDs are to say nothing of a webhook.
+	Conversion *Conversion `yaml:"conversion"`
 
 	// Dir is the absolute path of the folder that holds the file.
 	Dir string `yaml:"-"`
@@ -66,6 +68,7 @@ type Output struct {
 	DeepCopy      bool       `yaml:"deepcopy"`
 	Clients       Clientsets `yaml:"clients"`
 	Overlay       Folder     `yaml:"overlay"`
+	Conversion    Folder     `yaml:"conversion"`
 	Tests         Folder     `yaml:"tests"`
 	Docs          Folder     `yaml:"docs"`
 	// TestsModule makes the suite a Go module of its own, so that no other has to require crdsmith.
@@ -110,6 +113,7 @@ func Default(dir string) *Config {
 			CRDs: CRDFolders{{Dir: defaultCRDs}}, Kustomization: true, Embed: true, DeepCopy: true,
 			Clients: Clientsets{NewClientset(defaultClients)},
 			Overlay: "generated/overlay", Tests: "validation-tests", Docs: "docs/api",
+			Conversion: "generated/conversion",
 		},
 		Dir: dir,
 	}

@@ -111,6 +111,9 @@ func (r *reader) report(err error) {
 
 // checkKeys reports each key below n that t has no field for, with the nearest that it has.
 func (r *reader) checkKeys(n *yaml.Node, t reflect.Type) {
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
 	if t.Kind() == reflect.Slice && n.Kind == yaml.SequenceNode {
 		for _, item := range n.Content {
 			r.checkKeys(item, t.Elem())
@@ -193,6 +196,7 @@ func (r *reader) validate(cfg *Config) {
 	}
 	r.validateOutput(cfg)
 	r.validatePatches(cfg)
+	r.validateConversion(cfg.Conversion)
 	for i := range cfg.Waivers {
 		w := &cfg.Waivers[i]
 		w.Pos = r.posOfItem("waivers", i)

@@ -33,6 +33,11 @@ var definitions = map[string]any{
 	"foreignTags": ForeignTags{},
 	"maxDescLen":  MaxDescLen(0),
 
+	"convertsTo":      ConvertsTo(""),
+	"convert":         Convert{},
+	"convert:removed": ConvertRemoved{},
+	"convert:lacks":   ConvertLacks(nil),
+
 	"overlay:pool":     OverlayPool{},
 	"overlay:selector": OverlaySelector{},
 	"overlay:weight":   OverlayWeight{},

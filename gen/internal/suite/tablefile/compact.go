@@ -25,7 +25,7 @@ const (
 func compact(encoded string) *jen.Statement {
 	var value any
 	if len(encoded) < longRun || utiljson.Unmarshal([]byte(encoded), &value) != nil {
-		return literal(encoded)
+		return Literal(encoded)
 	}
 	c := &compactor{sum: jen.Null()}
 	c.value(value)
@@ -51,14 +51,14 @@ func (c *compactor) add(term jen.Code) {
 
 func (c *compactor) flush() {
 	if c.pending.Len() > 0 {
-		c.add(literal(c.pending.String()))
+		c.add(Literal(c.pending.String()))
 		c.pending.Reset()
 	}
 }
 
 func (c *compactor) call(pkg, function, fragment string, count int) {
 	c.flush()
-	c.add(jen.Qual(pkg, function).Call(literal(fragment), jen.Lit(count)))
+	c.add(jen.Qual(pkg, function).Call(Literal(fragment), jen.Lit(count)))
 }
 
 // element is an item of a list, or an entry of a map.

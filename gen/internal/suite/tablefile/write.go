@@ -18,8 +18,8 @@ const (
 	tablePath   = crdtestPath + "/table"
 )
 
-// onLines puts each element of a composite literal on a line of its own.
-var onLines = jen.Options{Open: "{", Close: "}", Separator: ",", Multi: true}
+// OnLines puts each element of a composite literal on a line of its own.
+var OnLines = jen.Options{Open: "{", Close: "}", Separator: ",", Multi: true}
 
 func newFile(pkg string) *jen.File {
 	f := jen.NewFile(pkg)
@@ -49,7 +49,7 @@ func (t *Table) File(pkg, name string, kind *model.Kind) *jen.File {
 	if len(pins) > 0 {
 		all = append(all, sliceMember("Pins", "Pin", pins))
 	}
-	f.Var().Id("suite"+name).Op("=").Op("&").Qual(tablePath, "Suite").Custom(onLines, all...)
+	f.Var().Id("suite"+name).Op("=").Op("&").Qual(tablePath, "Suite").Custom(OnLines, all...)
 	return f
 }
 
@@ -66,14 +66,14 @@ func fieldLiteral(field table.Field, gaps []string) jen.Code {
 }
 
 func sliceMember(name, elementType string, elements []jen.Code) jen.Code {
-	return jen.Id(name).Op(":").Index().Qual(tablePath, elementType).Custom(onLines, elements...)
+	return jen.Id(name).Op(":").Index().Qual(tablePath, elementType).Custom(OnLines, elements...)
 }
 
 // jsonMembers are the members of the table's types that hold JSON.
 var jsonMembers = []string{"Minimal", "With", "Value", "Old", "Stored"}
 
 // members returns those strings and flags of a struct that are set, each as Name: value.
-func members[T table.Suite | table.Field | table.Case | table.Pin](of T) (code []jen.Code) {
+func members[T any](of T) (code []jen.Code) {
 	for member, value := range reflect.ValueOf(of).Fields() {
 		key := jen.Id(member.Name).Op(":")
 		switch {
@@ -83,14 +83,14 @@ func members[T table.Suite | table.Field | table.Case | table.Pin](of T) (code [
 		case slices.Contains(jsonMembers, member.Name):
 			code = append(code, key.Add(compact(value.String())))
 		case value.Kind() == reflect.String:
-			code = append(code, key.Add(literal(value.String())))
+			code = append(code, key.Add(Literal(value.String())))
 		}
 	}
 	return code
 }
 
-// literal uses backquotes where they spare escapes and hide nothing from a reader.
-func literal(s string) *jen.Statement {
+// Literal writes a string. It uses backquotes where they spare escapes and hide nothing from a reader.
+func Literal(s string) *jen.Statement {
 	if strings.ContainsAny(s, `"\`) && strconv.CanBackquote(s) && text.Line(s) == s {
 		return jen.Id("`" + s + "`")
 	}
@@ -105,7 +105,7 @@ func Index(pkg string, names []string) *jen.File {
 	f.Const().Id("_").Op("=").Qual(crdtestPath, "SupportsTablesVersion3")
 	f.Line()
 	f.Comment("suites is every table, for hand-written tests in this folder.")
-	f.Var().Id("suites").Op("=").Index().Op("*").Qual(tablePath, "Suite").CustomFunc(onLines, func(g *jen.Group) {
+	f.Var().Id("suites").Op("=").Index().Op("*").Qual(tablePath, "Suite").CustomFunc(OnLines, func(g *jen.Group) {
 		for _, name := range names {
 			g.Id("suite" + name)
 		}
