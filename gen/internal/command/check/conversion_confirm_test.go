@@ -26,6 +26,7 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/gotype/converter"
 	"github.com/crdsmith/crdsmith/gen/internal/project"
 	"github.com/crdsmith/crdsmith/gen/internal/report"
+	"github.com/crdsmith/crdsmith/gen/internal/schema/synth"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 	"github.com/crdsmith/crdsmith/gen/internal/testing/fixture"
 )
@@ -187,6 +188,10 @@ func confirmConversions(t *testing.T, p *project.Project, findings report.List) 
 			return err
 		}, time.Minute, 50*time.Millisecond).Should(gomega.Succeed())
 
+		// The server's watch cache goes on sending a deadly witness, also once it is deleted. So those come last.
+		slices.SortStableFunc(own, func(a, b report.Finding) int {
+			return synth.FalseFirst(endsWebhook(a), endsWebhook(b))
+		})
 		var partial report.List
 		for _, f := range own {
 			if strings.Contains(f.Message, "as under server-side apply") {
@@ -212,8 +217,13 @@ func confirmConversions(t *testing.T, p *project.Project, findings report.List) 
 		_, err = crds.CustomResourceDefinitions().Update(t.Context(), crd, metav1.UpdateOptions{})
 		g.Expect(err).NotTo(gomega.HaveOccurred())
 		for _, f := range partial {
-			g.Eventually(tripOf(f).confirm, time.Minute, 50*time.Millisecond).WithContext(t.Context()).
-				Should(gomega.Succeed(), "false alarm: %s", f)
+			g.Eventually(func() error {
+				err := tripOf(f).confirm(t.Context())
+				if err != nil {
+					hook.restart(t)
+				}
+				return err
+			}, time.Minute, 200*time.Millisecond).Should(gomega.Succeed(), "false alarm: %s", f)
 		}
 	}
 }

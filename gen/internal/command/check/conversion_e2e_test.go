@@ -5,6 +5,7 @@ package check
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -100,6 +101,8 @@ func TestPublicConversions(t *testing.T) {
 			before := processorTime(t)
 			p, r := checkConversions(t, req)
 			t.Logf("the check takes %s of processor time", (processorTime(t) - before).Round(time.Second))
+			// The rest are about markers.
+			r.Findings = slices.DeleteFunc(r.Findings, func(f report.Finding) bool { return f.Kind == "" })
 			g.Expect(conversionEntries(r.Findings)).To(gomega.ContainElements(api.mustFind))
 			for _, f := range r.Findings {
 				t.Log(f.Label(), f.Message)
