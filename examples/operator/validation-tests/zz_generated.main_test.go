@@ -18,6 +18,7 @@ const _ = crdtest.SupportsTablesVersion3
 // suites is every table, for hand-written tests in this folder.
 var suites = []*table.Suite{
 	suiteBackupV1,
+	suiteBackupV1alpha1,
 }
 
 // TestMain gives the tests one apiserver, with the CRD files as they are on disk.

@@ -7,8 +7,10 @@ package applyconfiguration
 
 import (
 	apiv1 "github.com/crdsmith/crdsmith/examples/operator/generated/applyconfiguration/api/v1"
+	apiv1alpha1 "github.com/crdsmith/crdsmith/examples/operator/generated/applyconfiguration/api/v1alpha1"
 	internal "github.com/crdsmith/crdsmith/examples/operator/generated/applyconfiguration/internal"
 	v1 "github.com/crdsmith/crdsmith/examples/operator/generated/internal/api/v1"
+	v1alpha1 "github.com/crdsmith/crdsmith/examples/operator/generated/internal/api/v1alpha1"
 	runtime "k8s.io/apimachinery/pkg/runtime"
 	schema "k8s.io/apimachinery/pkg/runtime/schema"
 	managedfields "k8s.io/apimachinery/pkg/util/managedfields"
@@ -25,6 +27,16 @@ func ForKind(kind schema.GroupVersionKind) interface{} {
 		return &apiv1.BackupSpecApplyConfiguration{}
 	case v1.SchemeGroupVersion.WithKind("BackupStatus"):
 		return &apiv1.BackupStatusApplyConfiguration{}
+
+		// Group=storage.example.com, Version=v1alpha1
+	case v1alpha1.SchemeGroupVersion.WithKind("Backup"):
+		return &apiv1alpha1.BackupApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("BackupSpec"):
+		return &apiv1alpha1.BackupSpecApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("BackupStatus"):
+		return &apiv1alpha1.BackupStatusApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("Retention"):
+		return &apiv1alpha1.RetentionApplyConfiguration{}
 
 	}
 	return nil

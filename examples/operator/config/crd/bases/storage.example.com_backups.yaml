@@ -3,8 +3,21 @@
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
+  annotations:
+    cert-manager.io/inject-ca-from: backup-system/backup-webhook
   name: backups.storage.example.com
 spec:
+  conversion:
+    strategy: Webhook
+    webhook:
+      clientConfig:
+        service:
+          name: backup-webhook
+          namespace: backup-system
+          path: /convert-generated
+          port: 443
+      conversionReviewVersions:
+      - v1
   group: storage.example.com
   names:
     kind: Backup
@@ -181,5 +194,163 @@ spec:
         type: object
     served: true
     storage: true
+    subresources:
+      status: {}
+  - additionalPrinterColumns:
+    - jsonPath: .status.lastCopyTime
+      name: Last copy
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: Backup copies a volume at intervals.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: BackupSpec says what to copy, and how often.
+            properties:
+              compress:
+                description: Compress makes each copy smaller.
+                type: boolean
+              hours:
+                default: 24
+                description: Hours is the time between two copies.
+                format: int32
+                maximum: 8760
+                minimum: 1
+                type: integer
+                x-kubernetes-validations:
+                - message: an integer must be written without a decimal point or an
+                    exponent
+                  rule: self == self
+              note:
+                description: Note is for people, and the operator does not read it.
+                maxLength: 1024
+                type: string
+              retention:
+                description: Retention says which copies stay.
+                properties:
+                  copies:
+                    default: 7
+                    description: Copies is the number of copies to retain.
+                    format: int32
+                    maximum: 365
+                    minimum: 1
+                    type: integer
+                    x-kubernetes-validations:
+                    - message: an integer must be written without a decimal point
+                        or an exponent
+                      rule: self == self
+                type: object
+              volume:
+                description: Volume names the PersistentVolumeClaim to copy.
+                maxLength: 253
+                minLength: 1
+                type: string
+                x-kubernetes-validations:
+                - message: volume cannot be changed
+                  rule: self == oldSelf
+            required:
+            - volume
+            type: object
+          status:
+            description: BackupStatus is what the operator last saw.
+            properties:
+              conditions:
+                description: Conditions hold Ready.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      maxItems: 0
+                      minItems: 1
+                      pattern: ^((0999|[1-9]\d{3})-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z|[1-8]\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?[+-]([01]\d|2[0-3]):[0-5]\d)$
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+                x-kubernetes-validations:
+                - message: an integer must be written without a decimal point or an
+                    exponent, and no two list items may have the same key
+                  rule: self == self
+              lastCopyTime:
+                description: LastCopyTime is when the newest copy was finished.
+                format: date-time
+                maxItems: 0
+                minItems: 1
+                pattern: ^((0999|[1-9]\d{3})-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z|[1-8]\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?[+-]([01]\d|2[0-3]):[0-5]\d)$
+                type: string
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: false
     subresources:
       status: {}

@@ -9,6 +9,7 @@ import (
 	fmt "fmt"
 
 	v1 "github.com/crdsmith/crdsmith/examples/operator/generated/internal/api/v1"
+	v1alpha1 "github.com/crdsmith/crdsmith/examples/operator/generated/internal/api/v1alpha1"
 	schema "k8s.io/apimachinery/pkg/runtime/schema"
 	cache "k8s.io/client-go/tools/cache"
 )
@@ -42,6 +43,10 @@ func (f *sharedInformerFactory) ForResource(resource schema.GroupVersionResource
 	// Group=storage.example.com, Version=v1
 	case v1.SchemeGroupVersion.WithResource("backups"):
 		return &genericInformer{resource: resource.GroupResource(), informer: f.Storage().V1().Backups().Informer()}, nil
+
+		// Group=storage.example.com, Version=v1alpha1
+	case v1alpha1.SchemeGroupVersion.WithResource("backups"):
+		return &genericInformer{resource: resource.GroupResource(), informer: f.Storage().V1alpha1().Backups().Informer()}, nil
 
 	}
 

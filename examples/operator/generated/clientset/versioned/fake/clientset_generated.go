@@ -10,6 +10,8 @@ import (
 	clientset "github.com/crdsmith/crdsmith/examples/operator/generated/clientset/versioned"
 	storagev1 "github.com/crdsmith/crdsmith/examples/operator/generated/clientset/versioned/typed/api/v1"
 	fakestoragev1 "github.com/crdsmith/crdsmith/examples/operator/generated/clientset/versioned/typed/api/v1/fake"
+	storagev1alpha1 "github.com/crdsmith/crdsmith/examples/operator/generated/clientset/versioned/typed/api/v1alpha1"
+	fakestoragev1alpha1 "github.com/crdsmith/crdsmith/examples/operator/generated/clientset/versioned/typed/api/v1alpha1/fake"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
@@ -126,4 +128,9 @@ var (
 // StorageV1 retrieves the StorageV1Client
 func (c *Clientset) StorageV1() storagev1.StorageV1Interface {
 	return &fakestoragev1.FakeStorageV1{Fake: &c.Fake}
+}
+
+// StorageV1alpha1 retrieves the StorageV1alpha1Client
+func (c *Clientset) StorageV1alpha1() storagev1alpha1.StorageV1alpha1Interface {
+	return &fakestoragev1alpha1.FakeStorageV1alpha1{Fake: &c.Fake}
 }
