@@ -97,13 +97,13 @@ func (s *scope) copyStruct(r rule, rules []rule) {
 
 // settleStruct deals with a struct that was unset, and is there only because a field has moved into it.
 func (s *scope) settleStruct(r rule) {
-	out := r.to.read(s.result)
-	fields, isObject := out.value.(map[string]any)
+	in, out := r.from.read(s.source), r.to.read(s.result)
+	empty := some(map[string]any{})
 	before, wasKept := s.restored.Values[r.to.name]
 	switch {
-	case out.isSet && !r.from.read(s.source).isSet:
+	case out.isSet && !in.isSet:
 		s.keep(r.from, keptValue{})
-	case isObject && len(fields) == 0 && wasKept && before.Value == nil:
+	case out.equals(empty) && !in.equals(empty) && wasKept && before.Value == nil:
 		s.result = r.to.at.Delete(s.result)
 	}
 }

@@ -185,7 +185,9 @@ func (s *search) tryEdit(st stay, e edit) {
 	if failure != nil {
 		return
 	}
-	effects := s.route.Compare(st.visible, visible)
+	effects := slices.DeleteFunc(s.route.Compare(st.visible, visible), func(d converter.Difference) bool {
+		return d.Node.InMeta()
+	})
 	if len(effects) > 0 && !s.holds(st, edited, visible, returned) {
 		note(effects[0].Node, "an edit is undone", "the edit is undone")
 		return
@@ -199,9 +201,6 @@ func (s *search) tryEdit(st stay, e edit) {
 
 // holds reports whether an edit shows when the object is read again, as far as it would with no annotation.
 func (s *search) holds(st stay, edited, visible, returned request.Object) bool {
-	if len(s.route.Compare(withAnnotationsOf(st.object, st.Back), returned)) == 0 {
-		return false
-	}
 	again, failure := s.route.Convert(returned)
 	if failure != nil {
 		return true
@@ -210,6 +209,9 @@ func (s *search) holds(st stay, edited, visible, returned request.Object) bool {
 	undone := back.Compare(withAnnotationsOf(st.object, edited), again)
 	if len(undone) == 0 {
 		return true
+	}
+	if len(s.route.Compare(withAnnotationsOf(st.object, st.Back), returned)) == 0 {
+		return false
 	}
 	plain, failure := s.route.Convert(visible)
 	if failure != nil {
@@ -246,11 +248,26 @@ func (s *search) strayed(
 	if len(s.route.CompareAt(h.Node, at, h.Before, got)) == 0 {
 		return converter.Difference{}, false
 	}
-	// A value that no longer suits the object has to go, as the member of a union does.
-	if s.store(returned) != nil && s.store(at.Set(returned, h.Before).(request.Object)) == nil {
+	// A value that no longer suits the object has to go, as the member of a union does. So has one that would now
+	// show in the other version, where nobody has asked for it.
+	restored := at.Set(returned, h.Before).(request.Object)
+	if s.store(returned) != nil && s.store(restored) == nil || s.showDifferently(st, returned, restored) {
 		return converter.Difference{}, false
 	}
 	return converter.Difference{At: at, Before: h.Before, After: got}, true
+}
+
+// showDifferently reports whether the other version's own fields tell two objects apart.
+func (s *search) showDifferently(st stay, a, b request.Object) bool {
+	var shown [2]request.Object
+	for i, object := range []request.Object{a, b} {
+		converted, failure := s.route.Convert(withAnnotationsOf(st.object, object))
+		if failure != nil {
+			return false
+		}
+		shown[i] = withAnnotationsOf(st.object, converted)
+	}
+	return len(s.route.Back().Compare(shown[0], shown[1])) > 0
 }
 
 // follow returns where a location of one object is in another whose items have moved. It reports false if an item
