@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"strings"
 
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -15,8 +16,15 @@ import (
 // passes a later format on untouched, like any other annotation.
 func Annotation(group string) string { return group + "/kept-fields-1" }
 
+// record is the annotation's value.
+type record struct {
+	Versions map[string]kept `json:"versions"`
+	// Receipts is set if each field has one.
+	Receipts bool `json:"receipts,omitempty"`
+}
+
 // kept is what an object, or an element of a list or a map, had in a version that it has left. Its keys are paths
-// in that version. The annotation is a JSON object with one for each such version.
+// in that version.
 type kept struct {
 	Values   map[string]keptValue     `json:"values,omitempty"`
 	Elements map[string][]keptElement `json:"elements,omitempty"`
@@ -40,37 +48,52 @@ type keptElement struct {
 
 // readKept returns an empty map if the annotation is missing or cannot be read.
 func readKept(u *unstructured.Unstructured) (map[string]kept, error) {
-	text, ok := u.GetAnnotations()[Annotation(u.GroupVersionKind().Group)]
+	key, annotations := Annotation(u.GroupVersionKind().Group), u.GetAnnotations()
+	text, ok := annotations[key]
 	if !ok {
 		return map[string]kept{}, nil
 	}
-	var byVersion map[string]kept
-	if err := json.Unmarshal([]byte(text), &byVersion); err != nil || byVersion == nil {
+	var r record
+	if err := json.Unmarshal([]byte(text), &r); err != nil || r.Versions == nil {
 		return map[string]kept{}, err
 	}
-	return byVersion, nil
+	if r.Receipts {
+		sift(r.Versions, func(receipt string) bool {
+			_, ok := annotations[key+"."+receipt]
+			return ok
+		})
+	}
+	return r.Versions, nil
 }
 
 // writeKept fails if the values do not fit. To leave some out would lose them with the next write.
 func writeKept(u *unstructured.Unstructured, byVersion map[string]kept) error {
 	maps.DeleteFunc(byVersion, func(_ string, k kept) bool { return k.isEmpty() })
-	key, annotations := Annotation(u.GroupVersionKind().Group), u.GetAnnotations()
-	if len(byVersion) == 0 {
-		if _, ok := annotations[key]; ok {
-			unstructured.RemoveNestedField(u.Object, "metadata", "annotations", key)
-			if len(annotations) == 1 {
-				u.SetAnnotations(nil)
-			}
+	key, before := Annotation(u.GroupVersionKind().Group), u.GetAnnotations()
+	annotations := map[string]string{}
+	for name, value := range before {
+		if name != key && !strings.HasPrefix(name, key+".") {
+			annotations[name] = value
 		}
-		return nil
 	}
-	if annotations == nil {
-		annotations = map[string]string{}
+	if len(byVersion) > 0 {
+		all := receipts(byVersion)
+		if len(all) > maxReceipts {
+			all = nil
+		}
+		for _, receipt := range all {
+			annotations[key+"."+receipt] = ""
+		}
+		annotations[key] = string(encode(record{byVersion, len(all) > 0}))
 	}
-	annotations[key] = string(encode(byVersion))
-	if err := apivalidation.ValidateAnnotationsSize(annotations); err != nil {
+	switch err := apivalidation.ValidateAnnotationsSize(annotations); {
+	case maps.Equal(annotations, before):
+	case err != nil:
 		return fmt.Errorf("what %s has no field for does not fit into an annotation: %w", u.GetAPIVersion(), err)
+	case len(annotations) == 0:
+		u.SetAnnotations(nil)
+	default:
+		u.SetAnnotations(annotations)
 	}
-	u.SetAnnotations(annotations)
 	return nil
 }

@@ -49,6 +49,8 @@ func TestFaultsNameTheLine(t *testing.T) {
 		first + "output:\n  crds: ../x":      "crdsmith.yaml:3:9: want a folder in the repository",
 		first + "output:\n  crds: /x":        "crdsmith.yaml:3:1: want a folder, relative to this file",
 		first + "buildTags: [a b]":           "crdsmith.yaml:2:12: buildTags: want one tag",
+		first + "conversion: {servic: {}}":   `crdsmith.yaml:2:14: unknown key "servic"`,
+		first + "conversion: {service: {}}":  "crdsmith.yaml:2:14: conversion.service: give the namespace",
 		first + "check: maybe":               "crdsmith.yaml:2:8: check: want error, warn or off",
 		first + "version: 2":                 "crdsmith.yaml:2:10: version: this crdsmith reads format 1",
 		first + "minKubernetesVersion: 1.3":  "crdsmith.yaml:2:23: minKubernetesVersion: want a release from 1.30 on",
