@@ -43,8 +43,8 @@ func TestAnUndecodableObjectDoesNotFailItsBatch(t *testing.T) {
 	defer slog.SetDefault(slog.Default())
 	slog.SetDefault(slog.New(slog.NewTextHandler(&log, nil)))
 
-	response := review(g, "v1alpha1", backup(`, "metadata": {"name": "bad"}, "spec": {"claim": "a", "interval": "1hr"}`),
-		backup(""), backup(`, "spec": {"interval": "2h0m0s"}`))
+	poisoned := backup(`, "metadata": {"name": "bad"}, "spec": {"claim": "a", "interval": "1hr"}`)
+	response := review(g, "v1alpha1", poisoned, backup(""), backup(`, "spec": {"interval": "2h0m0s"}`))
 	g.Expect(response.Result.Status).To(gomega.Equal("Success"))
 	g.Expect(response.ConvertedObjects).To(gomega.HaveExactElements(
 		gomega.HaveField("Raw", gomega.ContainSubstring(`"spec":{"volume":"a"}`)),

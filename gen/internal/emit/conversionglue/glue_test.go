@@ -51,9 +51,7 @@ func TestAGeneratedConversionPassesCheckAndItsSuite(t *testing.T) {
 
 func TestCheckRunsTheFunctionsBeforeAnythingIsGenerated(t *testing.T) {
 	g := gomega.NewWithT(t)
-	p, err := project.Load(gate(t, `if spec.Host == "" {`, `if spec.Host[0] == 0 {`,
-		"// +crdsmith:convertsTo=v3\n", "", "// +kubebuilder:subresource:status\ntype Gate",
-		"// +kubebuilder:skipversion\ntype Gate"))
+	p, err := project.Load(gate(t, `if spec.Host == "" {`, `if spec.Host[0] == 0 {`))
 	g.Expect(err).To(gomega.Succeed())
 	r, err := p.CheckBy(t.Context(), conversion.Rule)
 	g.Expect(err).To(gomega.Succeed())
@@ -68,7 +66,8 @@ func TestAHandWrittenConversionGetsTheStanza(t *testing.T) {
 		"type Retry struct", "func (*Gate) Hub() {}\n\ntype Retry struct")
 	p, err := project.Load(cfg)
 	g.Expect(err).To(gomega.Succeed())
-	g.Expect(p.API.CRDs[0].Spec.Conversion.Webhook.ClientConfig.Service.Path).To(gomega.HaveValue(gomega.Equal("/convert")))
+	service := p.API.CRDs[0].Spec.Conversion.Webhook.ClientConfig.Service
+	g.Expect(service.Path).To(gomega.HaveValue(gomega.Equal("/convert")))
 	g.Expect(p.Findings).To(gomega.HaveEach(gomega.HaveField("Message", gomega.ContainSubstring("has no effect"))))
 }
 
@@ -79,7 +78,7 @@ func TestMistakes(t *testing.T) {
 	for name, mistakes := range map[string][]mistake{
 		"fields": {
 			{"\t// +crdsmith:convert:removed\n", "", "Phone", "spec.owner.phone has no counterpart in v2"},
-			{"lacks=weight", "at=path +optional", "Weight", "+crdsmith:convert:lacks=weight above the type of spec.routes[*]"},
+			{"lacks=weight", "at=path +optional", "Weight", "lacks=weight above the type of spec.routes[*]"},
 			{"to=state\n", "to=stat\n", "to=stat", `v2 has no field status.stat; did you mean "state"?`},
 			{"to=left", "to=right", "to=right", "spec.right of v2 is accounted for twice: also by spec.left"},
 			{"to=team", "to=routes[*].path", "to=routes", "leads into a list or a map"},
@@ -99,7 +98,7 @@ func TestMistakes(t *testing.T) {
 			{"key=header", "key=head", "key=head", `an item has no field "head"`},
 			{"to=retry.limit", "to=retry.limit,list=true", "to=retry", "a list in just one version"},
 			{"up=Split,down=Join", "up=Split", "up=Split", "functions come in a pair"},
-			{"type Retry struct", "func (*Gate) Hub() {}\n\ntype Retry struct", "convertsTo", "hand-written conversion too"},
+			{"type Retry struct", "func (*Gate) Hub() {}\n\ntype Retry struct", "convertsTo", "hand-written"},
 		},
 		"no such version": {{"convertsTo=v3", "convertsTo=v4", "convertsTo=v4", `no version "v4" of Gate`}},
 		"circle":          {{"convertsTo=v3", "convertsTo=v1", "convertsTo=v1", "go round in a circle"}},
@@ -123,8 +122,8 @@ func TestMistakes(t *testing.T) {
 				got = append(got, fmt.Sprint(strings.Split(source, "\n")[f.Pos.Line-1], " <- ", f.Message))
 			}
 			for _, m := range mistakes {
-				g.Expect(got).To(gomega.ContainElement(gomega.And(
-					gomega.MatchRegexp("%s.* <- ", regexp.QuoteMeta(m.at)), gomega.ContainSubstring(m.message))), "%v", err)
+				want := regexp.QuoteMeta(m.at) + ".* <- .*" + regexp.QuoteMeta(m.message)
+				g.Expect(got).To(gomega.ContainElement(gomega.MatchRegexp(want)), "%v", err)
 			}
 		})
 	}

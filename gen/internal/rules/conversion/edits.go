@@ -188,8 +188,8 @@ func (s *search) tryEdit(st stay, e edit) {
 	effects := slices.DeleteFunc(s.route.Compare(st.visible, visible), func(d converter.Difference) bool {
 		return d.Node.InMeta()
 	})
-	if len(effects) > 0 && !s.holds(st, edited, visible, returned) {
-		note(effects[0].Node, "an edit is undone", "the edit is undone")
+	if len(effects) > 0 && len(s.undone(st, edited, visible, returned)) > 0 {
+		note(culprit(effects, returned), "an edit is undone", "the edit is undone")
 		return
 	}
 	for _, h := range st.hidden {
@@ -199,30 +199,37 @@ func (s *search) tryEdit(st stay, e edit) {
 	}
 }
 
-// holds reports whether an edit shows when the object is read again, as far as it would with no annotation.
-func (s *search) holds(st stay, edited, visible, returned request.Object) bool {
+// undone returns where, in the other version, an edit does not show when the object is read again, though it would
+// with no annotation.
+func (s *search) undone(st stay, edited, visible, returned request.Object) []converter.Difference {
 	again, failure := s.route.Convert(returned)
 	if failure != nil {
-		return true
+		return nil
 	}
-	back := s.route.Back()
-	undone := back.Compare(withAnnotationsOf(st.object, edited), again)
-	if len(undone) == 0 {
-		return true
-	}
-	if len(s.route.Compare(withAnnotationsOf(st.object, st.Back), returned)) == 0 {
-		return false
+	differences := s.route.Back().Compare(withAnnotationsOf(st.object, edited), again)
+	if len(differences) == 0 || len(s.route.Compare(withAnnotationsOf(st.object, st.Back), returned)) == 0 {
+		return differences
 	}
 	plain, failure := s.route.Convert(visible)
 	if failure != nil {
-		return true
+		return nil
 	}
 	// What differs without any annotation, or has not been edited, is for the property lossless.
-	return !slices.ContainsFunc(undone, func(d converter.Difference) bool {
+	return slices.DeleteFunc(differences, func(d converter.Difference) bool {
 		original, _ := d.At.Get(st.There)
 		expected, _ := d.At.Get(plain)
-		return !reflect.DeepEqual(d.After, expected) && !reflect.DeepEqual(d.Before, original)
+		return reflect.DeepEqual(d.After, expected) || reflect.DeepEqual(d.Before, original)
 	})
+}
+
+// culprit returns the field whose value comes back from the annotation, in spite of an edit with these effects.
+func culprit(effects []converter.Difference, returned request.Object) *model.Node {
+	for _, d := range effects {
+		if got, _ := d.At.Get(returned); reflect.DeepEqual(got, d.Before) {
+			return d.Node
+		}
+	}
+	return effects[0].Node
 }
 
 // strayed returns what has become of a hidden value, if it has not stayed with its own item.

@@ -40,65 +40,50 @@ var schemaYAML = typed.YAMLObject(`types:
         namedType: io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta
     - name: spec
       type:
-        map:
-          fields:
-          - name: claim
-            type:
-              scalar: string
-          - name: compression
-            type:
-              scalar: string
-          - name: interval
-            type:
-              scalar: string
-          - name: keep
-            type:
-              scalar: numeric
-          - name: quota
-            type:
-              scalar: untyped
-              list:
-                elementType:
-                  namedType: __untyped_atomic_
-                elementRelationship: atomic
-              map:
-                elementType:
-                  namedType: __untyped_deduced_
-                elementRelationship: separable
+        namedType: com.github.crdsmith.crdsmith.examples.operator.api.v1.BackupSpec
     - name: status
       type:
+        namedType: com.github.crdsmith.crdsmith.examples.operator.api.v1.BackupStatus
+- name: com.github.crdsmith.crdsmith.examples.operator.api.v1.BackupSpec
+  map:
+    fields:
+    - name: claim
+      type:
+        scalar: string
+    - name: compression
+      type:
+        scalar: string
+    - name: interval
+      type:
+        scalar: string
+    - name: keep
+      type:
+        scalar: numeric
+    - name: quota
+      type:
+        scalar: untyped
+        list:
+          elementType:
+            namedType: __untyped_atomic_
+          elementRelationship: atomic
         map:
-          fields:
-          - name: conditions
-            type:
-              list:
-                elementType:
-                  map:
-                    fields:
-                    - name: lastTransitionTime
-                      type:
-                        scalar: string
-                    - name: message
-                      type:
-                        scalar: string
-                    - name: observedGeneration
-                      type:
-                        scalar: numeric
-                    - name: reason
-                      type:
-                        scalar: string
-                    - name: status
-                      type:
-                        scalar: string
-                    - name: type
-                      type:
-                        scalar: string
-                elementRelationship: associative
-                keys:
-                - type
-          - name: lastCopyTime
-            type:
-              scalar: string
+          elementType:
+            namedType: __untyped_deduced_
+          elementRelationship: separable
+- name: com.github.crdsmith.crdsmith.examples.operator.api.v1.BackupStatus
+  map:
+    fields:
+    - name: conditions
+      type:
+        list:
+          elementType:
+            namedType: io.k8s.apimachinery.pkg.apis.meta.v1.Condition
+          elementRelationship: associative
+          keys:
+          - type
+    - name: lastCopyTime
+      type:
+        scalar: string
 - name: com.github.crdsmith.crdsmith.examples.operator.api.v1alpha1.Backup
   map:
     fields:
@@ -113,61 +98,69 @@ var schemaYAML = typed.YAMLObject(`types:
         namedType: io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta
     - name: spec
       type:
-        map:
-          fields:
-          - name: compress
-            type:
-              scalar: boolean
-          - name: hours
-            type:
-              scalar: numeric
-          - name: note
-            type:
-              scalar: string
-          - name: retention
-            type:
-              map:
-                fields:
-                - name: copies
-                  type:
-                    scalar: numeric
-          - name: volume
-            type:
-              scalar: string
+        namedType: com.github.crdsmith.crdsmith.examples.operator.api.v1alpha1.BackupSpec
     - name: status
       type:
-        map:
-          fields:
-          - name: conditions
-            type:
-              list:
-                elementType:
-                  map:
-                    fields:
-                    - name: lastTransitionTime
-                      type:
-                        scalar: string
-                    - name: message
-                      type:
-                        scalar: string
-                    - name: observedGeneration
-                      type:
-                        scalar: numeric
-                    - name: reason
-                      type:
-                        scalar: string
-                    - name: status
-                      type:
-                        scalar: string
-                    - name: type
-                      type:
-                        scalar: string
-                elementRelationship: associative
-                keys:
-                - type
-          - name: lastCopyTime
-            type:
-              scalar: string
+        namedType: com.github.crdsmith.crdsmith.examples.operator.api.v1alpha1.BackupStatus
+- name: com.github.crdsmith.crdsmith.examples.operator.api.v1alpha1.BackupSpec
+  map:
+    fields:
+    - name: compress
+      type:
+        scalar: boolean
+    - name: hours
+      type:
+        scalar: numeric
+    - name: note
+      type:
+        scalar: string
+    - name: retention
+      type:
+        namedType: com.github.crdsmith.crdsmith.examples.operator.api.v1alpha1.Retention
+    - name: volume
+      type:
+        scalar: string
+- name: com.github.crdsmith.crdsmith.examples.operator.api.v1alpha1.BackupStatus
+  map:
+    fields:
+    - name: conditions
+      type:
+        list:
+          elementType:
+            namedType: io.k8s.apimachinery.pkg.apis.meta.v1.Condition
+          elementRelationship: associative
+          keys:
+          - type
+    - name: lastCopyTime
+      type:
+        scalar: string
+- name: com.github.crdsmith.crdsmith.examples.operator.api.v1alpha1.Retention
+  map:
+    fields:
+    - name: copies
+      type:
+        scalar: numeric
+- name: io.k8s.apimachinery.pkg.apis.meta.v1.Condition
+  map:
+    fields:
+    - name: lastTransitionTime
+      type:
+        scalar: string
+    - name: message
+      type:
+        scalar: string
+    - name: observedGeneration
+      type:
+        scalar: numeric
+    - name: reason
+      type:
+        scalar: string
+    - name: status
+      type:
+        scalar: string
+    - name: type
+      type:
+        scalar: string
 - name: io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta
   map:
     fields:
