@@ -17,6 +17,7 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/gobuild"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
+	"github.com/crdsmith/crdsmith/internal/apiserver/admit"
 )
 
 // findConversions looks for the code that converts between versions, and plans what is to be generated. It compiles
@@ -38,7 +39,7 @@ func (p *Project) findConversions() (err error) {
 				plan.Resource.CRD.Spec.Names.Kind)
 		case p.Config.Output.Conversion == "":
 			problems.Errorf(pos, "the conversion needs a folder: set output.conversion in %s", config.FileName)
-		case p.generated && p.Config.Conversion == nil:
+		case p.generated && p.Config.Conversion == nil && !admit.NeedsWebhook(plan.Resource.CRD):
 			// The server would change only the apiVersion, and prune each field that has moved.
 			problems.Errorf(pos, "the CRD needs the address of the webhook: add conversion.service, with a "+
 				"namespace and a name, to %s", config.FileName)
@@ -83,6 +84,7 @@ func (p *Project) addGenerated(plans []mapping.Plan) error {
 }
 
 // addWebhooks tells each CRD that has conversion code where crdsmith.yaml says that it is served.
+// One that has its webhook from a patch keeps that.
 func (p *Project) addWebhooks() {
 	c := p.Config.Conversion
 	if c == nil {
@@ -93,6 +95,10 @@ func (p *Project) addWebhooks() {
 			"conversion code of its own")
 	}
 	for _, code := range p.conversions.Codes {
+		crd := code.Resource.CRD
+		if admit.NeedsWebhook(crd) {
+			continue
+		}
 		path := cmp.Or(c.Service.Path, "/convert")
 		if code.Generated {
 			path = conversionglue.Path
@@ -100,7 +106,6 @@ func (p *Project) addWebhooks() {
 		service := &apiextv1.ServiceReference{
 			Namespace: c.Service.Namespace, Name: c.Service.Name, Path: &path, Port: new(cmp.Or(c.Service.Port, 443)),
 		}
-		crd := code.Resource.CRD
 		crd.Spec.Conversion = &apiextv1.CustomResourceConversion{
 			Strategy: apiextv1.WebhookConverter,
 			Webhook: &apiextv1.WebhookConversion{

@@ -42,6 +42,8 @@ func TestAGeneratedConversionPassesCheckAndItsSuite(t *testing.T) {
 		gomega.ContainSubstring("cert-manager.io/inject-ca-from: gates/serving"),
 		gomega.MatchRegexp(`name: hook\s+namespace: gates\s+path: /convert-generated\s+port: 9443`),
 	))
+	g.Expect(string(rendered.Files["chart/example.com_gates.yaml"])).
+		To(gomega.MatchRegexp(`name: hook\s+namespace: {{ .Release.Namespace \| quote }}\s+path: /convert-generated`))
 	for name, content := range rendered.Files {
 		fixture.Write(t, cfg.Dir, name, string(content))
 	}

@@ -211,7 +211,7 @@ func (p *planner) reportIdle(api *model.API) {
 				if isOurs(m) && !p.used[m.Pos] {
 					p.used[m.Pos] = true
 					p.problems.Warnf(m.Pos, "+%s has no effect: it acts in the package of a kind that has "+
-						"+crdsmith:convertsTo, and not within a field that is converted in one piece", m.Name)
+						"+crdsmith:convertsTo, and not within a field that converts in one piece", m.Name)
 				}
 			}
 		}
