@@ -77,7 +77,7 @@ var since = [...]Release{
 	ReservedWordFields: 32,
 	StatusRatcheting:   33,
 	IntOrStringCost:    34,
-	StringOnlyFormats:  34,
+	StringOnlyFormats:  36,
 	NameFormats:        35,
 	NumberFormats:      36,
 	SelectableFields:   31,
