@@ -20,6 +20,8 @@ func TestCRDsThatDifferFromGo(t *testing.T) {
 	fields := func(properties string) string { return spec("{type: object, properties: {" + properties + "}}") }
 	cases := []struct {
 		kind, schema, subresources string
+		// second is the schema of another served version, which has no Go type.
+		second string
 		// want has the verdicts other than proved, and the findings.
 		want []string
 	}{
@@ -57,6 +59,21 @@ func TestCRDsThatDifferFromGo(t *testing.T) {
 			want: []string{"unsafe spec.size from 1.36", "poison spec.size before 1.36"},
 		},
 		{kind: "Guarded", schema: fields("size: " + guarded)},
+		{kind: "Twinned", schema: fields("size: " + guarded), second: fields("size: " + guarded)},
+		{
+			kind: "Outguarded", schema: fields("size: " + guarded), second: fields("size: {type: integer}"),
+			want: []string{"tested spec.size"},
+		},
+		{
+			kind: "Outkept", schema: fields("size: " + guarded),
+			second: spec("{type: object, x-kubernetes-preserve-unknown-fields: true}"), want: []string{"tested spec"},
+		},
+		{
+			kind: "Outkeyed", schema: fields(`shards: {type: object, additionalProperties: {type: string}, ` +
+				`maxProperties: 4, x-kubernetes-validations: [{rule: "self.all(k, k in ['1'])"}]}`),
+			second: fields("shards: {type: object, additionalProperties: {type: string}}"),
+			want:   []string{"tested spec.shards"},
+		},
 		{
 			kind: "Skipped", schema: spec(`{type: object, x-kubernetes-validations: [{rule: "self == self"}], ` +
 				`properties: {size: {type: integer}, a__b__c: {type: integer}}}`),
@@ -69,7 +86,7 @@ func TestCRDsThatDifferFromGo(t *testing.T) {
 		{
 			kind: "Scaled", schema: fields("size: {type: integer}"),
 			subresources: "scale: {specReplicasPath: .spec.size, statusReplicasPath: .status.size}",
-			want:         []string{"round-trip spec.size"},
+			want:         []string{"round-trip spec.size", "dead-path"}, // it has no status
 		},
 		{
 			kind: "Endless", schema: fields("parts: " + strings.Repeat("{type: array, minItems: 2000, items: ", 3) +
@@ -81,6 +98,10 @@ func TestCRDsThatDifferFromGo(t *testing.T) {
 	var kinds, crds string
 	for _, c := range cases {
 		kinds += "type " + c.kind + " Widget\n"
+		second := ""
+		if c.second != "" {
+			second = "- {name: v2, served: true, storage: false, schema: {openAPIV3Schema: " + c.second + "}}"
+		}
 		crds += fmt.Sprintf(`---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -89,8 +110,10 @@ spec:
   group: example.com
   scope: Cluster
   names: {kind: %[1]s, plural: %[2]s}
-  versions: [{name: v1, served: true, storage: true, subresources: {%[4]s}, schema: {openAPIV3Schema: %[3]s}}]
-`, c.kind, strings.ToLower(c.kind)+"es", c.schema, c.subresources)
+  versions:
+  - {name: v1, served: true, storage: true, subresources: {%[4]s}, schema: {openAPIV3Schema: %[3]s}}
+  %[5]s
+`, c.kind, strings.ToLower(c.kind)+"es", c.schema, c.subresources, second)
 	}
 	dir := standalone(t, fixture.Widget(`
 	Name   string           ´json:"name,omitempty"´
@@ -122,10 +145,7 @@ type Part struct {
 		}
 	}
 	for _, f := range r.Findings {
-		// The scale subresource of one kind names a status that it lacks.
-		if f.Kind != "Scaled" || f.Rule != "install" {
-			note(f.Place, f.Rule, " before ", f.AdmittedBefore)
-		}
+		note(f.Place, f.Rule, " before ", f.AdmittedBefore)
 	}
 	for _, c := range cases {
 		t.Run(c.kind, func(t *testing.T) { gomega.NewWithT(t).Expect(got[c.kind]).To(gomega.ConsistOf(c.want)) })

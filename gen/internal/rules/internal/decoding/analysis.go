@@ -63,6 +63,12 @@ func (r Reader) prove() proof.Result {
 	return result
 }
 
+// IsProvedFor reports whether there would be a proof if the code got the values of another source.
+func (r Reader) IsProvedFor(source admitted.Source) bool {
+	r.Source = source
+	return r.prove().Gap == ""
+}
+
 // unreadStrays returns the open gaps in the server's check of types whose values the code may refuse.
 func (r Reader) unreadStrays() []admitted.Stray {
 	// A parser gets only what has been decoded.

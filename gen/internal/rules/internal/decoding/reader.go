@@ -107,22 +107,29 @@ func TypeIn(v *rules.Version, n *model.Node, version *model.Kind, typed *model.N
 }
 
 // KeyType returns the reader of the keys of n, if both the schema and Go have a plain map there.
-func KeyType(v *rules.Version, n *model.Node) (Reader, bool) {
-	if n.Go == nil || !n.IsMap() || n.Go.DecodesItself() {
+func KeyType(v *rules.Version, n *model.Node) (Reader, bool) { return KeyTypeIn(v, n, v.Kind, n) }
+
+// KeyTypeIn is KeyType for the Go type of typed, a node of any version of the kind.
+func KeyTypeIn(v *rules.Version, n *model.Node, version *model.Kind, typed *model.Node) (Reader, bool) {
+	if typed.Go == nil || !n.IsMap() || typed.Go.DecodesItself() {
 		return Reader{}, false
 	}
-	m, isMap := n.Go.Base().Underlying().(*types.Map)
+	m, isMap := typed.Go.Base().Underlying().(*types.Map)
 	if !isMap {
 		return Reader{}, false
 	}
-	part, _ := probe.PartOf(v.Kind, n)
+	part, _ := probe.PartOf(version, typed)
 	part.Steps = append(part.Steps, probe.Key)
 	part.Options = ""
-	return Reader{
+	r := Reader{
 		Version: v, Node: n, Keys: true, Source: admitted.Keys(n),
 		Decoder: known.ForKey(m.Key()), ID: "key " + types.TypeString(m.Key(), nil),
 		Run: func(value known.Value) rules.Answer {
 			return v.Decoders.Decode(part, map[string]bool{report.Spell(value): true})
 		},
-	}, true
+	}
+	if version != v.Kind {
+		r.Other = version
+	}
+	return r, true
 }
