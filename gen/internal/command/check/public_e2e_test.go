@@ -55,6 +55,9 @@ func TestE2EPublicAPIs(t *testing.T) {
 			var found []string
 			for _, f := range r.Findings {
 				found = append(found, fmt.Sprint(f.Rule, " ", f.Kind, " ", f.Path, " ", f.Value))
+				if f.Object == nil {
+					t.Logf("no server confirms %s", f)
+				}
 				if f.Severity == report.Error {
 					errors[f.Rule]++
 				}
