@@ -131,7 +131,7 @@ func (w whole) confirmBounds(t *testing.T) {
 	g.Expect(err).NotTo(gomega.HaveOccurred())
 	release := version.MustParseGeneric(info.GitVersion)
 
-	for _, field := range []string{"most", "least", "step", "wide", "rounded"} {
+	for _, field := range []string{"most", "least", "step", "wide", "rounded", "half", "below", "upTo"} {
 		isRefused := slices.ContainsFunc(w.found, func(f report.Finding) bool {
 			isDue := f.AdmittedBefore == "" || release.AtLeast(version.MustParseGeneric(f.AdmittedBefore))
 			return f.Path == "spec."+field && isDue

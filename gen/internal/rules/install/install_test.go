@@ -119,6 +119,27 @@ func TestEachProblemIsExplainedOnce(t *testing.T) {
 			spec: withRule("self.?text.optMap(x, x.matches('^a+$')).orValue(true)"), path: "spec",
 			message: "budget of Kubernetes 1.33; the variable of optMap", fix: "has()",
 		},
+		"a negative size": {
+			spec: `type: string, maxLength: -1`, path: "spec",
+			message: "so no value is admitted", fix: "correct or delete the marker",
+		},
+		"bounds that meet": {
+			spec: `type: integer, minimum: 2, maximum: 2, exclusiveMinimum: true`, path: "spec",
+			message: "so no value is admitted", fix: "correct or delete the marker",
+		},
+		"a fraction that lets a whole number in": {
+			spec: `type: number, maximum: -0.5`, path: "spec", message: "so it admits 0", fix: "self <= -0.5",
+		},
+		"fractions that do no harm": {spec: `type: number, minimum: 0.5, exclusiveMinimum: true, maximum: 2.5`},
+		"a fraction in a step": {
+			spec: `type: number, multipleOf: 2.5`, path: "spec", message: "2.5 as 2", fix: "smaller unit",
+		},
+		"a fraction in the bound of an integer": {
+			spec: `type: integer, maximum: 2.5`, path: "spec", message: "1.36 and later refuse", fix: "whole number",
+		},
+		"a number's bound beyond an int64": {
+			spec: `type: number, maximum: 3.4e+38`, path: "spec", message: "into an int64", fix: "below 9.2e18",
+		},
 		"bounds that cross": {
 			spec: `type: string, minLength: 3, maxLength: 2`, path: "spec",
 			message: "so no value is admitted", fix: "correct or delete the marker",

@@ -1,6 +1,7 @@
 package marker
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"go/ast"
@@ -11,6 +12,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	crdmarkers "sigs.k8s.io/controller-tools/pkg/crd/markers"
 
 	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
@@ -23,7 +26,10 @@ var numeric = []string{
 }
 
 // singleValued are those of the markers of which controller-gen keeps only the last on a declaration.
-var singleValued = append([]string{"Pattern", "Format", "Type", "scale", "listType"}, numeric...)
+var singleValued = append([]string{
+	"Pattern", "Format", "Type", "ExclusiveMinimum", "ExclusiveMaximum",
+	"scale", "listType", "mapType", "structType",
+}, numeric...)
 
 var (
 	quoted = regexp.MustCompile("\"(\\\\.|[^\"\\\\])*\"|`[^`]*`")
@@ -40,7 +46,8 @@ func misread(c *ast.Comment, m model.Marker, earlier []model.Marker) (found repo
 	if slices.Contains(singleValued, word) && slices.ContainsFunc(earlier, overridden) {
 		found.Errorf(m.Pos, "+%s is given twice with different values, and only the last counts; keep one", m.Name)
 	}
-	if i := slices.IndexFunc(earlier, func(e model.Marker) bool { return disagreeOnPresence(e, m) }); i >= 0 {
+	contradicts := func(e model.Marker) bool { return disagreeOnPresence(e, m) || disagreeOnDefault(e, m) }
+	if i := slices.IndexFunc(earlier, contradicts); i >= 0 {
 		found.Errorf(m.Pos, "+%s contradicts +%s above it; keep one", m.Name, earlier[i].Name)
 	}
 	if at, isAimed := m.Value.(At); isAimed {
@@ -69,6 +76,28 @@ func disagreeOnPresence(a, b model.Marker) bool {
 	byA, aSays := requires[a.Name]
 	byB, bSays := requires[b.Name]
 	return aSays && bSays && byA != byB
+}
+
+// disagreeOnDefault reports whether +default and +kubebuilder:default give two values, of which one is ignored.
+func disagreeOnDefault(a, b model.Marker) bool {
+	byA, byB := scalarDefault(a), scalarDefault(b)
+	return a.Name != b.Name && byA != "" && byB != "" && byA != byB
+}
+
+// scalarDefault returns the default that m gives, as JSON, or "". The two markers spell a list or an object in
+// different ways, so those are left out.
+func scalarDefault(m model.Marker) string {
+	var value []byte // one that does not encode is left out too
+	switch given := m.Value.(type) {
+	case crdmarkers.Default:
+		value, _ = json.Marshal(given.Value)
+	case crdmarkers.KubernetesDefault:
+		value, _ = json.Marshal(given.Value)
+	}
+	if bytes.ContainsAny(value, "[{") {
+		return ""
+	}
+	return string(value)
 }
 
 // octal reports numbers such as 0600, which Go reads as octal and a marker as decimal.

@@ -41,7 +41,9 @@ func (s Site) Shorten(length int) report.Remedy {
 }
 
 // NonEmpty returns the remedy that refuses the empty string.
-func (s Site) NonEmpty() report.Remedy { return s.Removing(s.Markers(Validation+"MinLength=1"), "minLength") }
+func (s Site) NonEmpty() report.Remedy {
+	return s.Removing(s.Markers(Validation+"MinLength=1"), "minLength")
+}
 
 // Pattern returns the marker for a pattern.
 func Pattern(pattern string) string { return Validation + "Pattern=" + Argument(pattern) }
@@ -115,14 +117,15 @@ func (s Site) Bound(r known.Range, low, high bool) report.Remedy {
 
 // BoundFloat returns the remedy that keeps the node's numbers within a float32. A bound that does so already stays.
 func (s Site) BoundFloat() report.Remedy {
-	const largest = 3.4e38
+	// The server turns a bound into an int64 to judge a whole number, so it has to fit in one too.
+	const largest = 9e18
 	var markers, keywords []string
 	if low := s.node.Schema.Minimum; low == nil || *low < -largest {
-		markers = append(markers, Validation+"Minimum=-3.4e38")
+		markers = append(markers, Validation+"Minimum=-9e18")
 		keywords = append(keywords, "minimum")
 	}
 	if high := s.node.Schema.Maximum; high == nil || *high > largest {
-		markers = append(markers, Validation+"Maximum=3.4e38")
+		markers = append(markers, Validation+"Maximum=9e18")
 		keywords = append(keywords, "maximum")
 	}
 	return s.Removing(s.Markers(markers...), keywords...)
