@@ -87,7 +87,9 @@ func (v *Validator) Default(object runtime.Object) error {
 	if err := utiljson.Unmarshal(data, fresh.Interface()); err != nil {
 		return fmt.Errorf("decoding %s with its defaults: %w", sent.GetKind(), err)
 	}
+	before := object.GetObjectKind().GroupVersionKind()
 	target.Set(fresh.Elem())
+	object.GetObjectKind().SetGroupVersionKind(before)
 	return nil
 }
 

@@ -58,6 +58,7 @@ func TestErrorsAndDefaultsAreTheServers(t *testing.T) {
 	g.Expect(defaulted.Spec).To(gomega.Equal(stored.Spec))
 	g.Expect(defaulted.Spec.Interval.Duration).To(gomega.Equal(24 * time.Hour))
 	g.Expect(defaulted.ObjectMeta).To(gomega.Equal(backup().ObjectMeta))
+	g.Expect(defaulted.TypeMeta).To(gomega.Equal(stored.TypeMeta))
 
 	changed := stored.DeepCopy()
 	changed.Spec.Claim = "logs"
@@ -68,6 +69,28 @@ func TestErrorsAndDefaultsAreTheServers(t *testing.T) {
 	changed.Status.Conditions = []metav1.Condition{{Type: "Ready", Status: "Maybe"}}
 	_, err = backups.UpdateStatus(t.Context(), changed, metav1.UpdateOptions{})
 	expectSame(v.ValidateStatusUpdate(stored, changed), err)
+}
+
+func TestAnUpdateOfAnObjectThatIsBeingDeleted(t *testing.T) {
+	g := gomega.NewWithT(t)
+	v := newValidator(g)
+	backups := versioned.NewForConfigOrDie(crdtest.Shared(t).Config).StorageV1().Backups("default")
+	manifest := backup()
+	manifest.Name, manifest.Finalizers = "held", []string{"example.com/copies"}
+	g.Expect(backups.Create(t.Context(), manifest, metav1.CreateOptions{})).Error().To(gomega.Succeed())
+	g.Expect(backups.Delete(t.Context(), manifest.Name, metav1.DeleteOptions{})).To(gomega.Succeed())
+	stored, err := backups.Get(t.Context(), manifest.Name, metav1.GetOptions{})
+	g.Expect(err).To(gomega.Succeed())
+
+	manifest.ResourceVersion = stored.ResourceVersion
+	dryRun := metav1.UpdateOptions{DryRun: []string{metav1.DryRunAll}}
+	g.Expect(backups.Update(t.Context(), manifest, dryRun)).Error().To(gomega.Succeed())
+	g.Expect(v.ValidateUpdate(stored, manifest)).To(gomega.Succeed())
+
+	manifest.Finalizers = []string{"example.com/more"}
+	_, err = backups.Update(t.Context(), manifest, dryRun)
+	g.Expect(err).To(gomega.MatchError(gomega.ContainSubstring("no new finalizers")))
+	g.Expect(v.ValidateUpdate(stored, manifest)).To(gomega.MatchError(gomega.ContainSubstring("no new finalizers")))
 }
 
 func TestUnstructuredAndUnknownKinds(t *testing.T) {

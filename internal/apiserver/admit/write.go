@@ -80,6 +80,13 @@ func (v *Validator) judgeUpdate(stored, object request.Object, status bool) body
 	b.SetGeneration(old.GetGeneration())
 	b.SetUID(old.GetUID())
 	b.SetCreationTimestamp(old.GetCreationTimestamp())
+	// An object that is being deleted stays so, whatever the update says.
+	if old.GetDeletionTimestamp() != nil {
+		b.SetDeletionTimestamp(old.GetDeletionTimestamp())
+	}
+	if b.GetDeletionGracePeriodSeconds() == nil {
+		b.SetDeletionGracePeriodSeconds(old.GetDeletionGracePeriodSeconds())
+	}
 
 	strategy := v.update
 	if status {
