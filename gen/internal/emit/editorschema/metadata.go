@@ -7,9 +7,11 @@ import (
 // addObjectFields describes the fields that a CRD leaves to the server, in a whole or an embedded object.
 func addObjectFields(s *schema) {
 	for _, name := range []string{"apiVersion", "kind"} {
-		require(s, name)
 		if s.Properties[name] == nil {
 			s.Properties[name] = &schema{Type: []string{"string"}}
+		}
+		if s.Properties[name].Default == nil {
+			require(s, name)
 		}
 	}
 	metadata := objectMeta()

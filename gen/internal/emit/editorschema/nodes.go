@@ -69,8 +69,7 @@ func addFields(s *schema, n *model.Node) {
 	if n.Parent == nil || n.Schema.XEmbeddedResource {
 		addObjectFields(s)
 	}
-	keepsUnknown := n.Schema.XPreserveUnknownFields != nil && *n.Schema.XPreserveUnknownFields
-	if !keepsUnknown && n.Schema.AdditionalProperties == nil {
+	if !n.KeepsUnknown() {
 		s.Others = &others{}
 	}
 }
