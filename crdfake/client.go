@@ -16,23 +16,25 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 
 	"github.com/crdsmith/crdsmith/internal/apiserver/inprocess"
 )
 
-// Client wraps controller-runtime's fake client. The CRDs are those in and below a folder: the FS of a
+// Client wraps controller-runtime's fake client. The CRDs are those in and below some folders: the FS of a
 // generated embed package, or an os.DirFS.
 //
 // The fake's indexes keep working. WithStatusSubresource is not needed, since the CRDs say which kinds have one.
 // To intercept calls, pass the result to interceptor.NewClient.
-func Client(t T, fake client.WithWatch, crds fs.FS) client.WithWatch {
+func Client(t T, fake client.WithWatch, crds ...fs.FS) client.WithWatch {
 	t.Helper()
 	if _, intercepted := fake.(interface{ Unwrap() client.WithWatch }); intercepted {
 		t.Fatalf("crdfake: interceptors inside the fake would not see custom resources; " +
-			"in place of WithInterceptorFuncs, pass the result of crdfake.Client to interceptor.NewClient")
+			"in place of WithInterceptorFuncs, pass the result of crdfake.Client to interceptor.NewClient, " +
+			"and give all folders of CRDs in one call")
 	}
-	server := newServer(t, crds)
+	server := newServer(t, crds, fake.Scheme().New)
 	config := server.Config()
 	// The default handler needs controller-runtime's logger, which few tests set.
 	config.WarningHandler = rest.WarningLogger{}
@@ -41,8 +43,24 @@ func Client(t T, fake client.WithWatch, crds fs.FS) client.WithWatch {
 		t.Fatalf("crdfake: %v", err)
 	}
 	r := &router{fake: fake, served: served, server: server}
-	return interceptor.NewClient(fake, r.funcs())
+	mapper := meta.FirstHitRESTMapper{MultiRESTMapper: meta.MultiRESTMapper{server.Mapper, fake.RESTMapper()}}
+	return interceptor.NewClient(withMapper{fake, mapper}, r.funcs())
 }
+
+// withMapper is a fake that knows the scope of each custom kind, which client.NewNamespacedClient asks for.
+type withMapper struct {
+	client.WithWatch
+	mapper meta.RESTMapper
+}
+
+func (c withMapper) RESTMapper() meta.RESTMapper { return c.mapper }
+
+func (c withMapper) IsObjectNamespaced(object runtime.Object) (bool, error) {
+	return apiutil.IsObjectNamespaced(object, c.Scheme(), c.mapper)
+}
+
+// Unwrap lets fake.AddIndex find the fake.
+func (c withMapper) Unwrap() client.WithWatch { return c.WithWatch }
 
 // router sends each call to the fake or to the server, by its kind.
 type router struct {

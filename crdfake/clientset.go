@@ -22,18 +22,19 @@ import (
 )
 
 // Clientset wraps a generated fake clientset in place, and returns it. The CRDs are those in and below
-// a folder: the FS of a generated embed package, or an os.DirFS.
+// some folders: the FS of a generated embed package, or an os.DirFS.
 //
 // The clientset still records its actions, and a reactor that is prepended afterwards still comes first.
 // Read objects back through the clientset, since its tracker no longer holds them.
-func Clientset[Fake testing.FakeClient](t T, fake Fake, crds fs.FS) Fake {
+func Clientset[Fake testing.FakeClient](t T, fake Fake, crds ...fs.FS) Fake {
 	t.Helper()
-	server := newServer(t, crds)
+	r := &reactor{tracker: fake.Tracker()}
+	server := newServer(t, crds, r.newObject)
 	served, err := dynamic.NewForConfig(server.Config())
 	if err != nil {
 		t.Fatalf("crdfake: %v", err)
 	}
-	r := &reactor{tracker: fake.Tracker(), served: served, server: server}
+	r.server, r.served = server, served
 	fake.PrependReactor("*", "*", r.react)
 	fake.PrependWatchReactor("*", r.watch)
 	return fake
@@ -60,22 +61,16 @@ func (r *reactor) resourceOf(action testing.Action) (*resource, error) {
 	if err != nil || kind.Group != action.GetResource().Group {
 		return nil, nil
 	}
-	// The tracker files the objects that it starts with under a plural that it guesses.
-	guessed, _ := meta.UnsafeGuessKindToResource(kind)
-	list, err := r.takeOver(guessed, kind)
-	if err == nil && guessed != action.GetResource() {
-		_, err = r.takeOver(action.GetResource(), kind)
-	}
-	if err != nil {
+	if err := r.takeOver(action.GetResource().Resource, kind.GroupKind()); err != nil {
 		return nil, fmt.Errorf("crdfake: taking over the fake's objects: %w", err)
 	}
-	items, err := meta.GetItemsPtr(list)
+	list, err := r.tracker.List(action.GetResource(), kind, metav1.NamespaceAll)
 	if err != nil {
 		return nil, err
 	}
-	objectType := reflect.TypeOf(items).Elem().Elem()
-	if objectType.Kind() == reflect.Pointer {
-		objectType = objectType.Elem()
+	objectType, err := itemType(list)
+	if err != nil {
+		return nil, err
 	}
 	return &resource{
 		client: r.served.Resource(action.GetResource()).Namespace(action.GetNamespace()), kind: kind,
@@ -83,13 +78,52 @@ func (r *reactor) resourceOf(action testing.Action) (*resource, error) {
 	}, nil
 }
 
-// takeOver moves some objects from the tracker to the server, and returns them as a list.
-func (r *reactor) takeOver(filedAs schema.GroupVersionResource, kind schema.GroupVersionKind) (runtime.Object, error) {
-	list, err := r.tracker.List(filedAs, kind, metav1.NamespaceAll)
+// newObject finds a Go type by way of a list, since a clientset does not show its scheme.
+func (r *reactor) newObject(kind schema.GroupVersionKind) (runtime.Object, error) {
+	guessed, _ := meta.UnsafeGuessKindToResource(kind)
+	list, err := r.tracker.List(guessed, kind, metav1.NamespaceAll)
 	if err != nil {
 		return nil, err
 	}
-	return list, meta.EachListItem(list, func(item runtime.Object) error {
+	objectType, err := itemType(list)
+	if err != nil {
+		return nil, err
+	}
+	return reflect.New(objectType).Interface().(runtime.Object), nil
+}
+
+func itemType(list runtime.Object) (reflect.Type, error) {
+	items, err := meta.GetItemsPtr(list)
+	if err != nil {
+		return nil, err
+	}
+	item := reflect.TypeOf(items).Elem().Elem()
+	if item.Kind() == reflect.Pointer {
+		return item.Elem(), nil
+	}
+	return item, nil
+}
+
+// takeOver moves the objects of a kind, in any version, from the tracker to the server.
+func (r *reactor) takeOver(plural string, groupKind schema.GroupKind) error {
+	for _, kind := range r.server.Versions(groupKind) {
+		// The tracker files the objects that it starts with under a plural that it guesses.
+		guessed, _ := meta.UnsafeGuessKindToResource(kind)
+		for _, filedAs := range []schema.GroupVersionResource{guessed, kind.GroupVersion().WithResource(plural)} {
+			if err := r.move(filedAs, kind); err != nil && !runtime.IsNotRegisteredError(err) {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (r *reactor) move(filedAs schema.GroupVersionResource, kind schema.GroupVersionKind) error {
+	list, err := r.tracker.List(filedAs, kind, metav1.NamespaceAll)
+	if err != nil {
+		return err
+	}
+	return meta.EachListItem(list, func(item runtime.Object) error {
 		object, err := asSent(item, kind)
 		if err != nil {
 			return err
@@ -156,6 +190,9 @@ var scaleKind = autoscalingv1.SchemeGroupVersion.WithKind("Scale")
 // typed decodes a reply as a real clientset does, which leaves apiVersion and kind empty.
 func (r *resource) typed(reply runtime.Object) (runtime.Object, error) {
 	goType := r.objectType
+	if goType == reflect.TypeFor[unstructured.Unstructured]() {
+		return reply, nil // to client-go's dynamic fake
+	}
 	if _, isList := reply.(*unstructured.UnstructuredList); isList {
 		goType = r.listType
 	} else if reply.GetObjectKind().GroupVersionKind() == scaleKind {

@@ -7,8 +7,10 @@
 // Requests for the kinds of the CRDs go to the apiserver's own handler, which runs in process and stores in memory.
 // All other kinds stay with the wrapped fake.
 //
-// A custom resource that is in the wrapped fake, or is put there later, counts as stored already. It is moved out
-// unjudged, so a test can start from an object that today's schema would refuse.
+// A custom resource that is in the wrapped fake, or is put there later, counts as stored already. The next call for
+// its kind moves it out unjudged, so a test can start from an object that today's schema would refuse.
+//
+// Go types with the methods Hub, ConvertTo and ConvertFrom convert between versions, as in their webhook.
 package crdfake
 
 import (
@@ -29,13 +31,13 @@ type T interface {
 	Fatalf(format string, args ...any)
 }
 
-func newServer(t T, crds fs.FS) *inprocess.Server {
+func newServer(t T, crds []fs.FS, newObject goTypes) *inprocess.Server {
 	t.Helper()
-	set, err := crdset.ReadFS(crds)
+	set, err := crdset.ReadFS(crds...)
 	if err != nil {
 		t.Fatalf("crdfake: %v", err)
 	}
-	server, err := inprocess.New(set.CRDs)
+	server, err := inprocess.New(set.CRDs, conversionOf(set.CRDs, newObject))
 	if err != nil {
 		t.Fatalf("crdfake: %v", err)
 	}

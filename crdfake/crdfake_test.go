@@ -13,8 +13,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/apimachinery/pkg/watch"
+	dynamicfake "k8s.io/client-go/dynamic/fake"
 	k8stesting "k8s.io/client-go/testing"
 	"k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -135,6 +137,30 @@ func TestClientsetFeedsInformersAndKeepsItsReactors(t *testing.T) {
 	g.Expect(clientset.Actions()).To(gomega.HaveLen(1))
 }
 
+func TestSeveralFoldersAndTheScopeOfKinds(t *testing.T) {
+	g := gomega.NewWithT(t)
+	c := crdfake.Client(t, builder().Build(), crds.FS, backupCRDs)
+	byName := func(o client.Object) []string { return []string{o.GetName()} }
+	g.Expect(fake.AddIndex(c, &storagev1.Backup{}, "name", byName)).To(gomega.Succeed())
+
+	inDefault := client.NewNamespacedClient(c, "default")
+	g.Expect(inDefault.Create(t.Context(), backup("a", ""))).To(gomega.MatchError(apierrors.IsInvalid, "IsInvalid"))
+	pool := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "karpenter.sh/v1", "kind": "NodePool"}}
+	g.Expect(c.IsObjectNamespaced(pool)).To(gomega.BeFalse())
+}
+
+func TestTheDynamicFakeKeepsTheKind(t *testing.T) {
+	g := gomega.NewWithT(t)
+	dynamic := crdfake.Clientset(t, dynamicfake.NewSimpleDynamicClient(newScheme(), backup("a", "data")), backupCRDs)
+	resource := schema.GroupVersionResource{Group: "storage.example.com", Version: "v1", Resource: "backups"}
+	backups := dynamic.Resource(resource).Namespace("default")
+	read, err := backups.Get(t.Context(), "a", metav1.GetOptions{})
+	g.Expect(err).To(gomega.Succeed())
+	g.Expect(read.GetKind()).To(gomega.Equal("Backup"))
+	g.Expect(read.Object["spec"]).To(gomega.HaveKeyWithValue("keep", int64(7)))
+	g.Expect(backups.List(t.Context(), metav1.ListOptions{})).To(gomega.HaveField("Items", gomega.HaveLen(1)))
+}
+
 const convertedCRD = `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition,
 metadata: {name: gears.example.com}, spec: {group: example.com, names: {kind: Gear, plural: gears}, scope: Cluster,
 conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1], clientConfig: {url: "https://a.invalid"}}},
@@ -165,6 +191,8 @@ func TestFaultsInTheSetUp(t *testing.T) {
 		To(gomega.PanicWith(gomega.ContainSubstring("interceptor.NewClient")))
 	g.Expect(func() { crdfake.Client(panicking{}, builder().Build(), fstest.MapFS{}) }).
 		To(gomega.PanicWith(gomega.ContainSubstring("holds no CustomResourceDefinition")))
+	g.Expect(func() { crdfake.Client(panicking{}, builder().Build(), os.DirFS("config/crd")) }).
+		To(gomega.PanicWith(gomega.ContainSubstring("crdfake/config/crd: ")))
 
 	homeless := backup("a", "data")
 	homeless.Namespace = ""

@@ -29,8 +29,6 @@ import (
 	"k8s.io/apiserver/pkg/endpoints/request"
 	"k8s.io/client-go/rest"
 	"k8s.io/kube-openapi/pkg/validation/spec"
-
-	"github.com/crdsmith/crdsmith/internal/apiserver/admit"
 )
 
 // These are kube-apiserver's defaults.
@@ -51,13 +49,14 @@ type Server struct {
 }
 
 // New returns a server with no objects. It takes the CRDs over, and does not check that they would install.
-func New(crds []*apiextv1.CustomResourceDefinition) (*Server, error) {
+func New(crds []*apiextv1.CustomResourceDefinition, conversion Conversion) (*Server, error) {
 	mapper := meta.NewDefaultRESTMapper(nil)
 	s := &Server{Mapper: mapper, memory: newMemory(), crds: map[schema.GroupKind]*apiextv1.CustomResourceDefinition{}}
 	// The informer never runs: the handler only looks into its cache.
 	informer := externalversions.NewSharedInformerFactory(nil, 0).Apiextensions().V1().CustomResourceDefinitions()
 	for _, crd := range crds {
 		establish(crd)
+		conversion.configure(crd)
 		addMappings(mapper, crd)
 		s.crds[schema.GroupKind{Group: crd.Spec.Group, Kind: crd.Spec.Names.Kind}] = crd
 		if err := informer.Informer().GetIndexer().Add(crd); err != nil {
@@ -67,8 +66,9 @@ func New(crds []*apiextv1.CustomResourceDefinition) (*Server, error) {
 	// Without a map here, server-side apply would not go by the CRDs' list types.
 	builtInTypes := map[string]*spec.Schema{}
 	handler, err := apiserver.NewCustomResourceDefinitionHandler(
-		nil, nil, informer, http.HandlerFunc(refuse), s.memory, admission.NewChainHandler(), nil, nil, nil, 1,
-		authorizerfactory.NewAlwaysAllowAuthorizer(), requestTimeout, minWatchTimeout, builtInTypes, maxRequestSize,
+		nil, nil, informer, http.HandlerFunc(refuse), s.memory, admission.NewChainHandler(), nil, nil,
+		conversion.resolver, 1, authorizerfactory.NewAlwaysAllowAuthorizer(),
+		requestTimeout, minWatchTimeout, builtInTypes, maxRequestSize,
 	)
 	if err != nil {
 		return nil, err
@@ -85,13 +85,6 @@ func establish(crd *apiextv1.CustomResourceDefinition) {
 	// It has no time, since the handler holds back the creates of a kind that is under two seconds old.
 	crd.Status.Conditions = []apiextv1.CustomResourceDefinitionCondition{
 		{Type: apiextv1.Established, Status: apiextv1.ConditionTrue},
-	}
-	if admit.NeedsWebhook(crd) {
-		// No webhook is ever called, and without it only the stored version can be right.
-		crd.Spec.Conversion = &apiextv1.CustomResourceConversion{Strategy: apiextv1.NoneConverter}
-		for i, version := range crd.Spec.Versions {
-			crd.Spec.Versions[i].Served = version.Storage
-		}
 	}
 }
 
@@ -118,7 +111,7 @@ func refuse(w http.ResponseWriter, req *http.Request) {
 
 // Config returns the configuration for a client of the server.
 func (s *Server) Config() *rest.Config {
-	return &rest.Config{Host: "http://in-process.invalid", Transport: transport{s.handler}, QPS: -1}
+	return &rest.Config{Host: "http://" + host, Transport: transport{s.handler}, QPS: -1}
 }
 
 // Versions returns each version of a kind, or nothing if no CRD defines it.

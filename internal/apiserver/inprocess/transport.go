@@ -7,6 +7,9 @@ import (
 	"sync"
 )
 
+// host stands in URLs, and is never looked up.
+const host = "in-process.invalid"
+
 // transport hands each request to a handler, and streams the response back, as a watch needs.
 type transport struct{ handler http.Handler }
 

@@ -7,6 +7,9 @@ import (
 	"fmt"
 	"go/token"
 	"io/fs"
+	"os"
+	"path/filepath"
+	"reflect"
 	"slices"
 
 	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -44,13 +47,34 @@ func Pick(name string, objects []manifest.Object, isFolder bool) (*Set, error) {
 	return set, nil
 }
 
-// ReadFS returns the CRDs in and below a folder.
-func ReadFS(folder fs.FS) (*Set, error) {
+// ReadFS returns the CRDs in and below some folders.
+func ReadFS(folders ...fs.FS) (*Set, error) {
+	var objects []manifest.Object
+	for _, folder := range folders {
+		found, err := readFolder(folder)
+		if err != nil {
+			return nil, fmt.Errorf("reading CRDs%s: %w", whereFrom(folder), err)
+		}
+		objects = append(objects, found...)
+	}
+	return Pick("the folder", objects, true)
+}
+
+// whereFrom names an os.DirFS, whose errors leave its path out. A test runs in its package's folder, so a
+// relative path is often wrong.
+func whereFrom(folder fs.FS) string {
+	if reflect.TypeOf(folder) != reflect.TypeOf(os.DirFS("")) {
+		return ""
+	}
+	path, _ := filepath.Abs(fmt.Sprint(folder))
+	return " from " + path
+}
+
+func readFolder(folder fs.FS) (objects []manifest.Object, _ error) {
 	names, err := manifest.Search{Recursive: true}.In(folder)
 	if err != nil {
-		return nil, fmt.Errorf("reading the folder of CRDs: %w", err)
+		return nil, err
 	}
-	var objects []manifest.Object
 	for _, name := range names {
 		found, err := readFile(folder, name)
 		if err != nil {
@@ -58,7 +82,7 @@ func ReadFS(folder fs.FS) (*Set, error) {
 		}
 		objects = append(objects, found...)
 	}
-	return Pick("the folder", objects, true)
+	return objects, nil
 }
 
 func readFile(folder fs.FS, name string) ([]manifest.Object, error) {
