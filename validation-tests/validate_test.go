@@ -49,6 +49,9 @@ func expectValidateToAgree(t *testing.T, all []answered) {
 			}
 			appendDocument(g, &objects, object)
 		}
+		if len(sent) == 0 {
+			continue
+		}
 		oldFile := filepath.Join(t.TempDir(), "old.yaml")
 		g.Expect(os.WriteFile(oldFile, olds.Bytes(), 0o600)).To(gomega.Succeed())
 		command := exec.CommandContext(t.Context(), "go", "run", "../cmd/crdsmith", "validate", "-f", "-", "-o", "json",

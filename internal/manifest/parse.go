@@ -43,7 +43,7 @@ func Parse(file string, data []byte) ([]Object, error) {
 		if err != nil {
 			return objects, errors.Join(append(errs, err)...)
 		}
-		found, err := parseChunk(doc)
+		found, err := parseChunk(doc, false)
 		objects = append(objects, found...)
 		errs = append(errs, err)
 	}
@@ -52,6 +52,7 @@ func Parse(file string, data []byte) ([]Object, error) {
 
 // Stream is ReadText and Parse for an input of any length. It holds one document at a time, so MaxSize limits each
 // of them, and not their sum. A fault in the text is an *Error, and any other error ends the stream.
+// So that no object is passed over in silence, a document must be empty or one mapping.
 func Stream(file string, r io.Reader) iter.Seq2[Object, error] {
 	return func(yield func(Object, error) bool) {
 		for doc, err := range split(file, asText(r)) {
@@ -60,7 +61,10 @@ func Stream(file string, r io.Reader) iter.Seq2[Object, error] {
 				err = new(aliasMeter).checkText(doc)
 			}
 			if err == nil {
-				found, err = parseChunk(doc)
+				err = doc.checkOneObject()
+			}
+			if err == nil {
+				found, err = parseChunk(doc, true)
 			}
 			for _, o := range found {
 				if !yield(o, nil) {
@@ -77,7 +81,7 @@ func Stream(file string, r io.Reader) iter.Seq2[Object, error] {
 func lineBreaks(text []byte) int { return bytes.Count(text, []byte("\n")) }
 
 // parseChunk reads the text between two --- lines: one YAML document, or a stream of JSON values.
-func parseChunk(chunk *document) ([]Object, error) {
+func parseChunk(chunk *document, onlyMappings bool) ([]Object, error) {
 	var objects []Object
 	decoder := utilyaml.NewYAMLOrJSONDecoder(bytes.NewReader(chunk.text), 4096)
 	rest, line := chunk.text, chunk.line
@@ -90,12 +94,17 @@ func parseChunk(chunk *document) ([]Object, error) {
 		if err != nil {
 			return objects, chunk.syntaxError(err)
 		}
+		pos := token.Position{Filename: chunk.file, Line: line}
 		if isBareList(raw) {
-			pos := token.Position{Filename: chunk.file, Line: line}
 			return objects, &Error{pos, "kubectl does not read a bare list of objects: " +
 				"put them under items in a List, or in documents of their own"}
 		}
-		if !bytes.HasPrefix(raw, []byte("{")) {
+		isEmpty := len(raw) == 0 || string(raw) == "null"
+		isMapping := bytes.HasPrefix(raw, []byte("{"))
+		if onlyMappings && !isEmpty && !isMapping {
+			return objects, &Error{pos, "this document is not a manifest, which is a mapping with apiVersion and kind"}
+		}
+		if !isMapping {
 			continue
 		}
 		doc := chunk

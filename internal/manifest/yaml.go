@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"go/token"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -44,6 +45,23 @@ func (d *document) tree() *yaml.Node {
 		}
 	})
 	return &d.root
+}
+
+// checkOneObject fails for two objects without a --- between them, of which kubectl would lose the first.
+func (d *document) checkOneObject() error {
+	// Few documents need to be parsed for this.
+	if bytes.Count(append([]byte("\n"), d.text...), []byte("\nkind:")) < 2 {
+		return nil
+	}
+	seen := map[string]bool{}
+	for pair := range slices.Chunk(d.tree().Content, 2) {
+		key := pair[0]
+		if seen[key.Value] {
+			return &Error{d.pos(key), "a second object starts here, and would overwrite the first: put --- before it"}
+		}
+		seen[key.Value] = true
+	}
+	return nil
 }
 
 // valueOverhead is what a value counts for beside its text, so that empty values are not free.

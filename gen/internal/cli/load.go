@@ -11,14 +11,19 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/spec/crdfile"
 )
 
+// loadCRDs loads an API that has no Go types.
+func loadCRDs(paths ...string) ([]*project.Project, error) {
+	set, err := crdfile.Read(paths...)
+	if err != nil {
+		return nil, err
+	}
+	return []*project.Project{project.OfCRDs(set)}, nil
+}
+
 // loadToJudge loads the API by which a command judges objects. With bare set, that is the CRDs at crds alone.
 func loadToJudge(ctx context.Context, patterns []string, crds string, bare bool) ([]*project.Project, error) {
 	if bare {
-		set, err := crdfile.Read(crds)
-		if err != nil {
-			return nil, err
-		}
-		return []*project.Project{project.OfCRDs(set)}, nil
+		return loadCRDs(crds)
 	}
 	dir, err := os.Getwd()
 	if err != nil {

@@ -1,12 +1,12 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/crdsmith/crdsmith/gen/internal/command/validate"
 	"github.com/crdsmith/crdsmith/gen/internal/project"
@@ -16,10 +16,10 @@ import (
 )
 
 type validateFlags struct {
-	files, old                            []string
-	crds, release, namespace, subresource string
-	recursive, noDecode                   bool
-	format                                *format
+	files, old, crds                []string
+	release, namespace, subresource string
+	recursive, noDecode             bool
+	format                          *format
 }
 
 func validateCommand() *cobra.Command {
@@ -44,9 +44,9 @@ Packages and CRDs are chosen as for check. With --crds and no PACKAGE, no Go cod
 	flags.StringSliceVarP(&f.files, "filename", "f", nil, "a file, a folder, or - for standard input")
 	flags.BoolVarP(&f.recursive, "recursive", "R", false, "read subfolders too")
 	flags.StringSliceVar(&f.old, "old", nil, "the objects as they are stored now, read like -f")
-	flags.StringVar(&f.crds, "crds", "", "judge by the CRDs in this folder or file")
+	flags.StringArrayVar(&f.crds, "crds", nil, "judge by the CRDs in this folder or file; may be repeated")
 	flags.StringVar(&f.release, "kubernetes-version", release.Newest.String(), "the release to judge as")
-	flags.StringVarP(&f.namespace, "namespace", "n", metav1.NamespaceDefault, "the namespace of objects that name none")
+	flags.StringVarP(&f.namespace, "namespace", "n", "", "the namespace of objects that name none, if not default")
 	flags.StringVar(&f.subresource, "subresource", "", "status, to judge a write of the status")
 	flags.BoolVar(&f.noDecode, "no-decode", false, "do not compile and run the Go types")
 	f.format = addFormatFlag(cmd, "json", "sarif")
@@ -71,7 +71,13 @@ func (f *validateFlags) run(cmd *cobra.Command, args []string) error {
 	}
 	projects, err := withProgress(cmd, func(status func(string)) ([]*project.Project, error) {
 		status("loading packages")
-		return loadToJudge(cmd.Context(), patterns, f.crds, f.crds != "" && len(patterns) == 0)
+		switch {
+		case len(f.crds) > 0 && len(patterns) == 0:
+			return loadCRDs(f.crds...)
+		case len(f.crds) > 1:
+			return nil, errors.New("with a PACKAGE, give --crds only once")
+		}
+		return loadToJudge(cmd.Context(), patterns, cmp.Or(f.crds...), false)
 	})
 	if err != nil {
 		return err

@@ -61,8 +61,22 @@ func TestValidate(t *testing.T) {
 		"separator.yaml": good + "--- x\n" + good,
 		"kinds.yaml": "spec: {}\n---\n" + strings.Replace(good, "/v1", "/v2", 1) + "---\n" +
 			strings.Replace(good, "Backup", "backup", 1) + "---\n" + strings.Replace(good, "db", "Db", 1),
-		"status.yaml": good + "status:\n  lastCopyTime: noon\n",
-		"list.json":   `{"apiVersion":"v1","kind":"List","items":[` + "\n" + `{"apiVersion":"v1","kind":"Pod"}]}`,
+		"labels.yaml": strings.Replace(good, "name: db",
+			"name: 7\n  labels:\n    a: b\n    v: 1.5\n  finalizers: x", 1) +
+			"  keep: 400\n",
+		"deleted.yaml": strings.Replace(good, "name: db",
+			"name: db\n  deletionTimestamp: 2020-01-01T00:00:00Z\n  deletionGracePeriodSeconds: 0", 1),
+		"empty.yaml":   "---\n# Source: chart/templates/a.yaml\n",
+		"text.yaml":    good + "---\napiVersion:storage.example.com/v1\nkind:Backup\n",
+		"joined.yaml":  backupWith("  keep: 400\n") + good,
+		"group.yaml":   strings.Replace(good, "/v1", "", 1) + "---\n" + strings.Replace(good, "Backup", "Backup,", 1),
+		"no-key.yaml":  good + "'': 1\n",
+		"overlay.yaml": "apiVersion: karpenter.sh/v1alpha1\nkind: NodeOverlay\n",
+		"crds/a.yaml":  fixture.Read(t, fixture.Root(), "crds/karpenter.sh_nodeoverlays.yaml"),
+		"status.yaml":  good + "status:\n  lastCopyTime: noon\n",
+		"list.json":    `{"apiVersion":"v1","kind":"List","items":[` + "\n" + `{"apiVersion":"v1","kind":"Pod"}]}`,
+
+		"samples/kustomization.yaml": "resources: [a.yaml]\n",
 	} {
 		fixture.Write(t, ".", name, content)
 	}
@@ -75,7 +89,24 @@ func TestValidate(t *testing.T) {
 		{"-f status.yaml --subresource status", exitFindings, []string{"status.yaml:8:3: Backup db status.lastCopy"}},
 		{"-f dir", exitCannotRun, []string{"-R reads its subfolders"}},
 		{"-Rf dir --old good.yaml", exitFindings, []string{"a.yml:6:3: ", "claim cannot be changed"}},
-		{"-Rf dir --old prod.yaml", exitClean, []string{"1 valid"}},
+		{"-Rf dir --old prod.yaml", exitCannotRun, []string{"a.yml:1:1: Backup db names no namespace", "in prod"}},
+		{"-Rf dir --old prod.yaml -n test", exitClean, []string{"1 valid, 0 invalid, 0 skipped\n"}},
+		{"-f good.yaml --old deleted.yaml", exitClean, []string{"1 valid, 0 invalid, 0 skipped; judged 1 update"}},
+		{"-f good.yaml --old good.yaml -o json", exitClean, []string{`"update":true`}},
+		{"-f labels.yaml", exitFindings, []string{
+			"labels.yaml:4:3: Backup metadata.name: Invalid value: 7: must be a string",
+			"labels.yaml:7:5: Backup metadata.labels.v: Invalid value: 1.5: must be a string",
+			"labels.yaml:8:3: Backup metadata.finalizers: ", "labels.yaml:11:3: Backup spec.keep: ",
+		}},
+		{"-f empty.yaml", exitCannotRun, []string{"holds no object"}},
+		{"-f empty.yaml good.yaml", exitClean, []string{"1 object: 1 valid"}},
+		{"-f text.yaml", exitFindings, []string{"text.yaml:8: this document is not a manifest"}},
+		{"-f joined.yaml", exitFindings, []string{"joined.yaml:7:1: a second object starts here"}},
+		{"-f group.yaml", exitFindings, []string{"needs an apiVersion", "needs a kind", "2 invalid"}},
+		{"-f no-key.yaml", exitFindings, []string{"unknown field"}},
+		{"-f samples", exitClean, []string{"Kustomization, which has no CRD here"}},
+		{"-f list.json -o sarif", exitClean, []string{`"level": "note"`, "skipped 1 object of v1 Pod"}},
+		{"-f overlay.yaml many.yaml --crds crds", exitFindings, []string{"2 invalid, 0 skipped"}},
 		{"-Rf dir --old prod.yaml -n prod", exitFindings, []string{"claim cannot be changed"}},
 		{"-f many.yaml", exitFindings, []string{"less than or equal to 365"}},
 		{"-f many.yaml --old many.yaml", exitClean, []string{"1 valid"}},
@@ -120,6 +151,22 @@ func TestValidateDecodesWhatIsAdmitted(t *testing.T) {
 	g.Expect(code).To(gomega.Equal(exitFindings))
 	code, _ = runValidate(t, "-f", "a.yaml", "--no-decode")
 	g.Expect(code).To(gomega.Equal(exitClean))
+}
+
+func TestValidateDoesNotRelabelAnOldObjectThatGoConverts(t *testing.T) {
+	g := gomega.NewWithT(t)
+	const root = "// +kubebuilder:object:root=true\ntype Widget struct"
+	v1 := fixture.Widget(`Size int32 ´json:"size"´`, "")
+	v2 := strings.NewReplacer(
+		"api/v1", "api/v2", "package v1", "package v2", root, "// +kubebuilder:storageversion\n"+root,
+	).Replace(fixture.Widget(`Teeth int32 ´json:"teeth"´`, "func (*Widget) Hub() {}"))
+	t.Chdir(fixture.Module(t, v1+v2))
+	fixture.Write(t, ".", "old.yaml", "apiVersion: example.com/v1\nkind: Widget\nmetadata: {name: a}\n")
+	fixture.Write(t, ".", "new.yaml", "apiVersion: example.com/v2\nkind: Widget\nmetadata: {name: a}\n")
+
+	code, out := runValidate(t, "-f", "new.yaml", "--old", "old.yaml", "--no-decode")
+	g.Expect(out).To(gomega.ContainSubstring("is in example.com/v1, and only a webhook converts it"))
+	g.Expect(code).To(gomega.Equal(exitCannotRun))
 }
 
 // peakHeap is a writer that notes the largest live heap at any write.

@@ -22,8 +22,17 @@ type (
 		Tool struct {
 			Driver sarifDriver `json:"driver"`
 		} `json:"tool"`
-		Results    []sarifResult `json:"results"`
-		Properties Summary       `json:"properties"`
+		Invocations []sarifInvocation `json:"invocations,omitempty"`
+		Results     []sarifResult     `json:"results"`
+		Properties  Summary           `json:"properties"`
+	}
+	sarifInvocation struct {
+		ExecutionSuccessful bool                `json:"executionSuccessful"`
+		Notifications       []sarifNotification `json:"toolExecutionNotifications"`
+	}
+	sarifNotification struct {
+		Level   string    `json:"level"`
+		Message sarifText `json:"message"`
 	}
 	sarifDriver struct {
 		Name    string      `json:"name"`
@@ -88,6 +97,14 @@ func (r *Report) writeSARIF(w io.Writer, toolVersion string, findings List) erro
 	run.Tool.Driver = sarifDriver{Name: "crdsmith", Version: toolVersion}
 	for _, rule := range r.Rules {
 		run.Tool.Driver.Rules = append(run.Tool.Driver.Rules, rule.sarif())
+	}
+	// What was skipped is no result, since each result opens an alert.
+	var notes []sarifNotification
+	for _, skipped := range r.Skipped {
+		notes = append(notes, sarifNotification{Level: "note", Message: plainText(skipped)})
+	}
+	if len(notes) > 0 {
+		run.Invocations = []sarifInvocation{{ExecutionSuccessful: true, Notifications: notes}}
 	}
 	seen := map[string]int{}
 	for _, f := range findings {

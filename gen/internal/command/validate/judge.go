@@ -6,15 +6,16 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/crdsmith/crdsmith/gen/internal/command/internal/poison"
 	"github.com/crdsmith/crdsmith/gen/internal/project"
-	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 	"github.com/crdsmith/crdsmith/internal/apiserver/admit"
 	"github.com/crdsmith/crdsmith/internal/apiserver/request"
@@ -30,6 +31,8 @@ type judge struct {
 	kinds      map[schema.GroupVersionKind]servedKind
 	decoders   []*poison.Decoder
 	old        map[identity]manifest.Object
+	// oldNamespaces has a namespace for each kind and name in old.
+	oldNamespaces map[identity]string
 }
 
 // servedKind has a decoder if its Go type is to be run.
@@ -69,12 +72,17 @@ func (j *judge) judge(ctx context.Context, o manifest.Object) (Verdict, error) {
 	v := Verdict{Pos: o.Pos(""), APIVersion: o.APIVersion(), Kind: o.Kind(), Namespace: o.Namespace(), Name: o.Name()}
 	fail := func(rule, path, message string) { v.Errors = append(v.Errors, Error{rule, o.Pos(path), path, message}) }
 
+	// kustomize's own file needs no kind, and kubebuilder puts one beside its samples.
+	file := filepath.Base(v.Pos.Filename)
+	if v.Kind == "" && strings.TrimSuffix(file, filepath.Ext(file)) == "kustomization" {
+		v.APIVersion, v.Kind = "kustomize.config.k8s.io/v1beta1", "Kustomization"
+	}
 	gv, err := schema.ParseGroupVersion(v.APIVersion)
-	if err != nil || gv.Version == "" {
+	if err != nil || !couldExist(gv) {
 		fail(invalid, "apiVersion", "a manifest needs an apiVersion such as example.com/v1")
 	}
-	if v.Kind == "" {
-		fail(invalid, "kind", "a manifest needs a kind")
+	if len(validation.IsDNS1035Label(strings.ToLower(v.Kind))) > 0 {
+		fail(invalid, "kind", "a manifest needs a kind such as Widget")
 	}
 	if len(v.Errors) > 0 {
 		return v, nil
@@ -97,10 +105,16 @@ func (j *judge) judge(ctx context.Context, o manifest.Object) (Verdict, error) {
 	}
 
 	kind := j.kinds[gvk]
-	reply, err := j.write(validator, kind.Kind, o)
+	old, err := j.oldOf(o, kind.Kind)
 	if err != nil {
 		return v, err
 	}
+	object, mistyped := mendMetadata(j.inNamespace(o))
+	for _, m := range mistyped {
+		fail(invalid, m.at.String(), m.message)
+	}
+	v.Update = old != nil
+	reply := j.write(validator, old, object)
 	// kubectl asks for strict field validation, under which a server refuses what it would prune.
 	for _, unknown := range reply.Unknown {
 		fail(unknownField, unknown.String(), "unknown field"+nearField(kind.Root, unknown))
@@ -126,24 +140,22 @@ func (j *judge) judge(ctx context.Context, o manifest.Object) (Verdict, error) {
 	return v, nil
 }
 
+// couldExist reports whether any cluster could serve a group version. One that none could must not be skipped.
+func couldExist(gv schema.GroupVersion) bool {
+	if gv.Group == "" {
+		// A group without a version reads as a version of the core group.
+		return gv.Version == "v1"
+	}
+	return len(validation.IsDNS1123Subdomain(gv.Group))+len(validation.IsDNS1035Label(gv.Version)) == 0
+}
+
 // write sends an object to the offline apiserver: as an update if it has an old one, and otherwise as a create.
-func (j *judge) write(validator *admit.Validator, kind *model.Kind, o manifest.Object) (request.Reply, error) {
-	object := j.inNamespace(o)
-	withStatus := j.opts.Status && kind.HasStatus
-	old, exists := j.old[j.identityOf(o)]
-	if !exists {
-		return validator.Store(object, withStatus), nil
+func (j *judge) write(validator *admit.Validator, old, object request.Object) request.Reply {
+	withStatus := j.opts.Status && validator.HasStatus()
+	if old == nil {
+		return validator.Store(object, withStatus)
 	}
-	stored := j.inNamespace(old)
-	if old.APIVersion() != o.APIVersion() {
-		if admit.NeedsWebhook(kind.CRD) {
-			return request.Reply{}, fmt.Errorf("%s: the old object at %s is in %s, and only a webhook converts it",
-				report.Position(o.Pos("")), report.Position(old.Pos("")), old.APIVersion())
-		}
-		stored = maps.Clone(stored)
-		stored["apiVersion"] = o.APIVersion()
-	}
-	return validator.Replace(stored, object, withStatus), nil
+	return validator.Replace(old, object, withStatus)
 }
 
 // inNamespace returns the content of o with the namespace that kubectl would send it to.
@@ -155,7 +167,7 @@ func (j *judge) inNamespace(o manifest.Object) request.Object {
 	if namespace, _ := at.Get(o.Content); namespace != nil && namespace != "" {
 		return o.Content
 	}
-	return at.Set(o.Content, j.opts.Namespace).(request.Object)
+	return at.Set(o.Content, j.namespaceOf(o)).(request.Object)
 }
 
 // nearKind returns the kind of the same group that differs from a missing one only in case, or is its plural.
@@ -171,14 +183,14 @@ func (j *judge) nearKind(missing schema.GroupVersionKind) (string, bool) {
 }
 
 // nearField words a suggestion for an unknown field, if one of its siblings is spelt much like it.
-func nearField(n *model.Node, unknown location.Location) string {
+func nearField(root *model.Node, unknown location.Location) string {
 	last := len(unknown) - 1
-	for _, step := range unknown[:last] {
-		if n.Elem != nil {
-			n = n.Elem
-		} else if n = n.Child(step.Name); n == nil {
-			return ""
-		}
+	if last < 0 {
+		return "" // the key "" at the root
 	}
-	return text.DidYouMean(unknown[last].Name, slices.Sorted(maps.Keys(n.Schema.Properties)))
+	parent := root.At(unknown[:last])
+	if parent == nil {
+		return ""
+	}
+	return text.DidYouMean(unknown[last].Name, slices.Sorted(maps.Keys(parent.Schema.Properties)))
 }

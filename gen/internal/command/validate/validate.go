@@ -20,7 +20,7 @@ type Options struct {
 	Files, Old []string
 	Stdin      io.Reader
 	Release    release.Release
-	// Namespace is that of the objects that name none.
+	// Namespace is that of the objects that name none. If it is empty, they go to default.
 	Namespace string
 	// Status judges a write to the status subresource too.
 	Status bool
@@ -34,6 +34,8 @@ type Verdict struct {
 	APIVersion, Kind, Namespace, Name string
 	// Skipped is set for a kind that has no CRD.
 	Skipped bool
+	// Update is set if the object has an old one.
+	Update bool
 	// Admitted is the server's answer. An object that Go cannot decode is admitted, and has errors.
 	Admitted bool
 	Errors   []Error
@@ -79,7 +81,9 @@ func Run(ctx context.Context, projects []*project.Project, opts Options, take fu
 		}
 		return nil
 	}
+	isEmpty := true
 	for object, err := range objectsOf(opts.Files, opts.Stdin) {
+		isEmpty = false
 		pending := make(chan result, 1)
 		queue = append(queue, pending)
 		if fault, inText := errors.AsType[*manifest.Error](err); inText {
@@ -95,6 +99,10 @@ func Run(ctx context.Context, projects []*project.Project, opts Options, take fu
 		if err := takeUntil(8 * runtime.GOMAXPROCS(0)); err != nil {
 			return err
 		}
+	}
+	if isEmpty {
+		// A command that fails before a pipe writes nothing, which must not pass for valid manifests.
+		return errors.New("the input holds no object")
 	}
 	return takeUntil(0)
 }

@@ -32,9 +32,9 @@ type Writer struct {
 	out                 *bufio.Writer
 	format, toolVersion string
 
-	valid, invalid int
-	skipped        []skippedKind
-	findings       report.List
+	valid, invalid, updates int
+	skipped                 []skippedKind
+	findings                report.List
 }
 
 // skippedKind is a kind that has no CRD, with the position of its first object.
@@ -73,6 +73,9 @@ func (w *Writer) Add(v Verdict) (err error) {
 			_, err = fmt.Fprintln(w.out, finding)
 		}
 	}
+	if v.Update {
+		w.updates++
+	}
 	if len(v.Errors) == 0 {
 		w.valid++
 	} else {
@@ -104,19 +107,35 @@ func (w *Writer) Finish() error {
 		}
 		_, _ = fmt.Fprintf(w.out, "\n ],\n \"skipped\": %s}\n", report.Spell(w.skipped))
 	case "sarif":
-		_ = (&report.Report{Rules: rules, Findings: w.findings}).WriteSARIF(w.out, w.toolVersion)
+		r := &report.Report{Rules: rules, Findings: w.findings, Skipped: w.skippedLines()}
+		_ = r.WriteSARIF(w.out, w.toolVersion)
 	default:
-		skipped := 0
-		for _, k := range w.skipped {
-			skipped += k.Count
-			line := fmt.Sprintf("%s: skipped %s of %s %s, which has no CRD here",
-				k.Position, text.Count(k.Count, "object"), k.APIVersion, k.Kind)
+		for _, line := range append(w.skippedLines(), w.summary()) {
 			_, _ = fmt.Fprintln(w.out, text.Line(line))
 		}
-		_, _ = fmt.Fprintf(w.out, "%s: %d valid, %d invalid, %d skipped\n",
-			text.Count(w.valid+w.invalid+skipped, "object"), w.valid, w.invalid, skipped)
 	}
 	return w.Flush()
+}
+
+func (w *Writer) skippedLines() (lines []string) {
+	for _, k := range w.skipped {
+		lines = append(lines, fmt.Sprintf("%s: skipped %s of %s %s, which has no CRD here",
+			k.Position, text.Count(k.Count, "object"), k.APIVersion, k.Kind))
+	}
+	return lines
+}
+
+func (w *Writer) summary() string {
+	skipped := 0
+	for _, k := range w.skipped {
+		skipped += k.Count
+	}
+	line := fmt.Sprintf("%s: %d valid, %d invalid, %d skipped",
+		text.Count(w.valid+w.invalid+skipped, "object"), w.valid, w.invalid, skipped)
+	if w.updates > 0 {
+		line += "; judged " + text.Count(w.updates, "update")
+	}
+	return line
 }
 
 // Flush writes out the verdicts so far.
@@ -141,6 +160,7 @@ type (
 		Name       string      `json:"name"`
 		Admitted   bool        `json:"admitted"`
 		Errors     []errorView `json:"errors"`
+		Update     bool        `json:"update"`
 	}
 	errorView struct {
 		Position string `json:"position"`
@@ -151,7 +171,9 @@ type (
 )
 
 func (v Verdict) view() objectView {
-	view := objectView{report.Position(v.Pos), v.APIVersion, v.Kind, v.Namespace, v.Name, v.Admitted, []errorView{}}
+	view := objectView{
+		report.Position(v.Pos), v.APIVersion, v.Kind, v.Namespace, v.Name, v.Admitted, []errorView{}, v.Update,
+	}
 	for _, e := range v.Errors {
 		view.Errors = append(view.Errors, errorView{report.Position(e.Pos), e.Rule, e.Path, e.Message})
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"go/token"
 	"slices"
+	"strings"
 
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 	"github.com/crdsmith/crdsmith/internal/manifest"
@@ -14,14 +15,18 @@ import (
 // Set is the CRDs of one file or folder.
 type Set struct{ *crdset.Set }
 
-// Read reads a YAML or JSON file, or all of them in and below a folder. It
+// Read reads YAML or JSON files, or all of them in and below folders. It
 // passes over other kinds, and fails if it finds no CRD or one name twice.
-func Read(path string) (*Set, error) {
-	files, err := expand(path)
-	if err != nil {
-		return nil, err
+func Read(paths ...string) (*Set, error) {
+	var files []string
+	for _, path := range paths {
+		found, err := expand(path)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, found...)
 	}
-	return collect(path, files, !slices.Contains(files, path), manifest.ReadFile)
+	return collect(strings.Join(paths, ", "), files, !slices.Equal(files, paths), manifest.ReadFile)
 }
 
 // collect returns the CRDs in the files that path stands for.
