@@ -53,7 +53,12 @@ func (r *router) selectByIndex(
 		object.SetResourceVersion("")
 		object.SetManagedFields(nil)
 		lent = append(lent, object)
-		return r.fake.Create(ctx, object)
+		isBeingDeleted := object.GetDeletionTimestamp() != nil
+		if err := r.fake.Create(ctx, object); err != nil || !isBeingDeleted {
+			return err
+		}
+		// Create drops the timestamp, which an index may read. The object's finalizers keep it in the fake.
+		return r.fake.Delete(ctx, object)
 	})
 	if err != nil {
 		return nil, err

@@ -219,14 +219,34 @@ func (r *reactor) watch(action testing.Action) (handled bool, _ watch.Interface,
 	if err != nil {
 		return true, nil, err
 	}
-	return true, watch.Filter(untyped, func(event watch.Event) (watch.Event, bool) {
-		if event.Type == watch.Error {
-			return event, true
+	// watch.Filter would leave its goroutine behind if the watch were stopped with an event unread.
+	events := make(chan watch.Event)
+	typed := watch.NewProxyWatcher(events)
+	go func() {
+		<-typed.StopChan()
+		untyped.Stop()
+	}()
+	go func() {
+		defer close(events)
+		defer typed.Stop()
+		for event := range untyped.ResultChan() {
+			select {
+			case events <- target.typedEvent(event):
+			case <-typed.StopChan():
+				return
+			}
 		}
-		object, err := target.typed(event.Object)
-		if err != nil {
-			return watch.Event{Type: watch.Error, Object: &apierrors.NewInternalError(err).ErrStatus}, true
-		}
-		return watch.Event{Type: event.Type, Object: object}, true
-	}), nil
+	}()
+	return true, typed, nil
+}
+
+func (r *resource) typedEvent(event watch.Event) watch.Event {
+	if event.Type == watch.Error {
+		return event
+	}
+	object, err := r.typed(event.Object)
+	if err != nil {
+		return watch.Event{Type: watch.Error, Object: &apierrors.NewInternalError(err).ErrStatus}
+	}
+	return watch.Event{Type: event.Type, Object: object}
 }

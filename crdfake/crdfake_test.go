@@ -6,6 +6,7 @@ import (
 	"os"
 	"testing"
 	"testing/fstest"
+	"testing/synctest"
 
 	"github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
@@ -91,6 +92,14 @@ func TestIndexesOfTheFakeSelect(t *testing.T) {
 	g.Expect(c.Update(t.Context(), held)).To(gomega.Succeed(), "a list changes nothing")
 	g.Expect(c.List(t.Context(), &list, client.MatchingFields{"keep": "7"})).
 		To(gomega.MatchError(gomega.ContainSubstring("no index with name keep")))
+
+	byDeletion := func(o client.Object) []string { return []string{fmt.Sprint(o.GetDeletionTimestamp() != nil)} }
+	g.Expect(fake.AddIndex(c, held, "deleted", byDeletion)).To(gomega.Succeed())
+	g.Expect(c.Delete(t.Context(), held)).To(gomega.Succeed())
+	for range 2 {
+		g.Expect(c.List(t.Context(), &list, client.MatchingFields{"deleted": "true"})).To(gomega.Succeed())
+		g.Expect(list.Items).To(gomega.ConsistOf(gomega.HaveField("Name", "b")))
+	}
 }
 
 func TestWatchSeesObjectsEnterAndLeaveItsSelector(t *testing.T) {
@@ -137,12 +146,20 @@ func TestClientsetFeedsInformersAndKeepsItsReactors(t *testing.T) {
 	g.Expect(clientset.Actions()).To(gomega.HaveLen(1))
 }
 
+// synctest fails a test that leaves a goroutine behind.
+func TestAWatchThatIsStoppedUnreadLeavesNothingRunning(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		clientset := crdfake.Clientset(t, fakeclientset.NewClientset(backup("a", "data")), backupCRDs)
+		w, err := clientset.StorageV1().Backups("default").Watch(t.Context(), metav1.ListOptions{})
+		gomega.NewWithT(t).Expect(err).To(gomega.Succeed())
+		synctest.Wait()
+		w.Stop()
+	})
+}
+
 func TestSeveralFoldersAndTheScopeOfKinds(t *testing.T) {
 	g := gomega.NewWithT(t)
 	c := crdfake.Client(t, builder().Build(), crds.FS, backupCRDs)
-	byName := func(o client.Object) []string { return []string{o.GetName()} }
-	g.Expect(fake.AddIndex(c, &storagev1.Backup{}, "name", byName)).To(gomega.Succeed())
-
 	inDefault := client.NewNamespacedClient(c, "default")
 	g.Expect(inDefault.Create(t.Context(), backup("a", ""))).To(gomega.MatchError(apierrors.IsInvalid, "IsInvalid"))
 	pool := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "karpenter.sh/v1", "kind": "NodePool"}}
