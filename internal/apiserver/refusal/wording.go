@@ -178,6 +178,11 @@ func (c *Cause) mendField() {
 	}
 }
 
+// IsFailedConversion reports whether the message of a failed request blames a conversion webhook.
+func IsFailedConversion(message string) bool {
+	return strings.Contains(message, "conversion webhook for ")
+}
+
 // The rest is about the refusal of a CRD.
 
 var reservedWord = regexp.MustCompile(`undefined field '(as|break|const|continue|else|for|function|if|import|let|` +

@@ -2,6 +2,7 @@ package scan_test
 
 import (
 	"encoding/base64"
+	"encoding/json"
 	"encoding/pem"
 	"fmt"
 	"net/http"
@@ -11,6 +12,8 @@ import (
 	"testing"
 
 	"github.com/onsi/gomega"
+	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/crdsmith/crdsmith/gen/internal/testing/fixture"
 )
@@ -49,6 +52,60 @@ func TestWhatCannotBeListedIsNamedAndTheRestReported(t *testing.T) {
 		gomega.HaveField("String()", gomega.MatchRegexp("^Hose v2: .*conversion webhook")),
 		gomega.HaveField("String()", gomega.MatchRegexp("^Hose v3: .*only the webhook can convert")),
 	))
+	g.Expect(code).To(gomega.Equal(2))
+}
+
+func TestAFailedListQuotesNoPassword(t *testing.T) {
+	g := gomega.NewWithT(t)
+	// Like a webhook whose decoder fails, this one quotes what it was given.
+	webhook := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		var review apiextv1.ConversionReview
+		if err := json.NewDecoder(r.Body).Decode(&review); err != nil {
+			http.Error(w, err.Error(), http.StatusBadRequest)
+			return
+		}
+		review.Response = &apiextv1.ConversionResponse{UID: review.Request.UID, Result: metav1.Status{
+			Status: metav1.StatusFailure, Message: "cannot convert " + string(review.Request.Objects[0].Raw),
+		}}
+		w.Header().Set("Content-Type", "application/json")
+		_ = json.NewEncoder(w).Encode(review)
+	}))
+	t.Cleanup(webhook.Close)
+	withWebhook := func(version string) string {
+		return crdOf("Vault", fmt.Sprintf(`versions: [%s, %s], conversion: {strategy: Webhook,
+  webhook: {conversionReviewVersions: [v1], clientConfig: {url: %q, caBundle: %s}}}`,
+			version, another(version, "v2"), webhook.URL, authority(webhook)))
+	}
+	install(t, withWebhook(looseVersion))
+	put(t, "Vault", "main", "spec: {word: sesame}")
+
+	reasonUnder := func(word string) string {
+		version := strings.Replace(smallVersion, "size: {type: integer, maximum: 10}", "word: "+word, 1)
+		code, report := scanBy(t, []string{withWebhook(version)})
+		g.Expect(code).To(gomega.Equal(2))
+		g.Expect(report.Unchecked).To(gomega.HaveLen(1))
+		return report.Unchecked[0].Reason
+	}
+	g.Expect(reasonUnder("{type: string}")).To(gomega.ContainSubstring("sesame"))
+	g.Expect(reasonUnder("{type: string, format: password}")).To(gomega.And(
+		gomega.ContainSubstring("the conversion webhook failed"), gomega.Not(gomega.ContainSubstring("sesame"))))
+}
+
+func TestAFailureToReadTheCRDIsNoCleanScan(t *testing.T) {
+	g := gomega.NewWithT(t)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.Contains(r.URL.Path, "customresourcedefinitions") {
+			http.Error(w, "etcd is busy", http.StatusInternalServerError)
+			return
+		}
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = fmt.Fprint(w, `{"apiVersion": "example.com/v1", "kind": "TapList", "items": []}`)
+	}))
+	t.Cleanup(server.Close)
+	dir := t.TempDir()
+	fixture.Write(t, dir, "crd.yaml", crdOf("Tap", "versions: ["+smallVersion+"]"))
+	code, _, stderr := run(t, "--no-decode", "--crds", dir, "--server", server.URL)
+	g.Expect(stderr).To(gomega.MatchRegexp("reading the CRD taps.example.com: .*etcd is busy"))
 	g.Expect(code).To(gomega.Equal(2))
 }
 

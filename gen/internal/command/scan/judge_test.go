@@ -65,6 +65,9 @@ func TestNoPasswordIsShown(t *testing.T) {
       parsed: {type: string, format: password, x-kubernetes-validations: [{rule: "url(self).getHost() != ''"}]},
       set: {type: array, x-kubernetes-list-type: set, items: {type: string, format: password}},
       both: {type: string, allOf: [{format: password}, {format: uuid}]},
+      either: {type: string, format: uuid, anyOf: [{format: password}]},
+      outer: {type: object, allOf: [{properties: {word: {format: password}}}],
+        properties: {word: {type: string, format: uuid}}},
       byUser: {type: object, format: password, additionalProperties: {type: string, enum: [a]}},
       login: {type: object, properties: {user: {type: string}, word: {type: string, format: password}},
         x-kubernetes-validations: [
@@ -76,6 +79,8 @@ func TestNoPasswordIsShown(t *testing.T) {
 		"{parsed: sesame}":                    "cannot be evaluated",
 		"{set: [sesame, sesame]}":             "Duplicate value",
 		"{both: sesame}":                      "must be of type uuid",
+		"{either: sesame}":                    "must be of type uuid",
+		"{outer: {word: sesame}}":             "must be of type uuid",
 		"{byUser: {root: sesame}}":            "supported values",
 		"{login: {user: root, word: sesame}}": "is not shown",
 	} {

@@ -49,7 +49,7 @@ func (c cluster) pages(
 				continue
 			}
 			if err != nil {
-				yield(nil, fmt.Errorf("listing %s.%s.%s: %w", kind.Plural, version, kind.Group, err))
+				yield(nil, err)
 				return
 			}
 			opts.Continue = list.GetContinue()
@@ -70,18 +70,21 @@ func renewedToken(err error) string {
 	return status.Status().Continue
 }
 
-// installed returns the cluster's CRD of that name, or nil if it cannot be read: a scan needs only to list.
-func (c cluster) installed(ctx context.Context, name string) *apiextv1.CustomResourceDefinition {
+// installed returns the cluster's CRD of that name. That is nil if there is none, or if the user may not read it:
+// a scan needs only to list. Any other failure is an error, since a guess at the storage version and the password
+// fields must not depend on a server's bad moment.
+func (c cluster) installed(ctx context.Context, name string) (*apiextv1.CustomResourceDefinition, error) {
 	crds := apiextv1.SchemeGroupVersion.WithResource("customresourcedefinitions")
 	u, err := c.client.Resource(crds).Get(ctx, name, metav1.GetOptions{})
-	if err != nil || u.GetName() != name {
-		return nil
+	var crd *apiextv1.CustomResourceDefinition
+	if err == nil && u.GetName() == name {
+		crd = &apiextv1.CustomResourceDefinition{}
+		err = runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, crd)
 	}
-	crd := &apiextv1.CustomResourceDefinition{}
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, crd); err != nil {
-		return nil
+	if err != nil && !apierrors.IsNotFound(err) && !apierrors.IsForbidden(err) {
+		return nil, fmt.Errorf("reading the CRD %s: %w", name, err)
 	}
-	return crd
+	return crd, nil
 }
 
 // findNamespace returns an error if the namespace cannot be read. A list in a misspelt one is merely empty.

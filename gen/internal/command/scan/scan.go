@@ -168,8 +168,11 @@ func (k *kindScan) prepare(installed *apiextv1.CustomResourceDefinition) (err er
 }
 
 func (k *kindScan) run(ctx context.Context, c cluster) error {
-	err := k.prepare(c.installed(ctx, k.kind.CRD.Name))
+	installed, err := c.installed(ctx, k.kind.CRD.Name)
 	if err != nil {
+		return err
+	}
+	if err := k.prepare(installed); err != nil {
 		return err
 	}
 	for _, source := range k.upgrade.sources(k.kind.Version) {
@@ -201,7 +204,7 @@ func (k *kindScan) scanFrom(ctx context.Context, c cluster, source string) error
 	k.source = source
 	for objects, err := range c.pages(ctx, k.kind, source) {
 		if err != nil {
-			return err
+			return k.secrets.listError(k.kind.Plural+"."+source+"."+k.kind.Group, err)
 		}
 		found, err := k.scanPage(ctx, objects)
 		if err != nil {

@@ -201,10 +201,10 @@ skipped: the cluster does not serve example.com/v1 Gadget
 1 of 1 object to repair
 `))
 	for want, args := range map[string][]string{
-		"there is nothing to scan": {"--crds", "crds/gadgets.yaml", "--no-decode"},
-		"forbidden":                {"--crds", "crds", "--no-decode", "--as", "nobody"},
-		`no namespace "nowhere"`:   {"--crds", "crds", "--no-decode", "-n", "nowhere"},
-		"--no-decode, without a PACKAGE, judges by":     {"--crds", "crds"},
+		"there is nothing to scan":                  {"--crds", "crds/gadgets.yaml", "--no-decode"},
+		"forbidden":                                 {"--crds", "crds", "--no-decode", "--as", "nobody"},
+		`no namespace "nowhere"`:                    {"--crds", "crds", "--no-decode", "-n", "nowhere"},
+		"--no-decode, without a PACKAGE, judges by": {"--crds", "crds"},
 	} {
 		code, out, stderr := run(t, args...)
 		g.Expect(stderr).To(gomega.ContainSubstring(want))

@@ -1,11 +1,16 @@
 package scan
 
 import (
+	"errors"
+	"fmt"
+	"maps"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
 
 	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 	"github.com/crdsmith/crdsmith/internal/apiserver/refusal"
@@ -36,8 +41,35 @@ func (s secrets) within(at location.Location) bool {
 }
 
 func isPassword(n *model.Node) bool {
-	hasFormat := func(s apiextv1.JSONSchemaProps) bool { return s.Format == "password" }
-	return hasFormat(*n.Schema) || slices.ContainsFunc(n.Schema.AllOf, hasFormat)
+	s := n.Schema
+	return s.Format == "password" || slices.ContainsFunc(slices.Concat(s.AllOf, s.AnyOf, s.OneOf), namesPassword)
+}
+
+// namesPassword looks into an entry of allOf or its like. If that makes a password of a field, the whole node counts
+// as one.
+func namesPassword(s apiextv1.JSONSchemaProps) bool {
+	parts := slices.Concat(s.AllOf, s.AnyOf, s.OneOf, slices.Collect(maps.Values(s.Properties)))
+	if s.Items != nil && s.Items.Schema != nil {
+		parts = append(parts, *s.Items.Schema)
+	}
+	return s.Format == "password" || slices.ContainsFunc(parts, namesPassword)
+}
+
+// listError words the failure of a list. A conversion webhook's error often quotes the value that it could not
+// convert, and a client's the reply that it could not decode. So for a kind with a password, only an error from
+// before any object was read is shown.
+func (s secrets) listError(resource string, err error) error {
+	_, isTransport := errors.AsType[*url.Error](err)
+	precedesObjects := isTransport || apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) ||
+		apierrors.IsNotFound(err)
+	if precedesObjects || !s.within(nil) {
+		return fmt.Errorf("listing %s: %w", resource, err)
+	}
+	what := "the error"
+	if refusal.IsFailedConversion(err.Error()) {
+		what = "the conversion webhook failed, and its error"
+	}
+	return fmt.Errorf("listing %s: %s %s; `kubectl get %[1]s -A` prints it", resource, what, withheld)
 }
 
 // detailWithoutPassword returns as much of a fault's detail as the CRD alone decides. A messageExpression or an
