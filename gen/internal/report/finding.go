@@ -33,6 +33,8 @@ type Finding struct {
 
 	// Cause is the same for findings that are one problem in several places.
 	Cause string
+	// Variant tells apart, in SARIF, the findings that have one place and one cause.
+	Variant string
 	// Reason is the waiver's, for a finding that is waived.
 	Reason string
 }

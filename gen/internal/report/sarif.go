@@ -136,7 +136,7 @@ func (f Finding) sarif() sarifResult {
 		message += "\nFix: " + f.Fix
 	}
 	// The identity has no position in it, so that a result stays the same one when lines move.
-	identity := sha256.Sum256([]byte(strings.Join([]string{f.Rule, f.Label(), f.Cause}, "\n")))
+	identity := sha256.Sum256([]byte(strings.Join([]string{f.Rule, f.Label(), f.Cause + f.Variant}, "\n")))
 	result := sarifResult{
 		RuleID: f.Rule, Level: f.Severity, Locations: sarifLocations(f.Pos), Properties: f.JSON(),
 		Message:             plainText(message),

@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"reflect"
 	"slices"
@@ -54,7 +55,8 @@ func without(constraints, others []constraint.Constraint) []constraint.Constrain
 }
 
 // constraints reports each keyword and rule that is new, or meets values in a new form, and is not proved harmless.
-func (d *schemaDiff) constraints(p narrowing.Pair) {
+// It returns the old rules that its findings name as replaced.
+func (d *schemaDiff) constraints(p narrowing.Pair) (replaced []string) {
 	had, has := restrictions(p.Old), restrictions(p.Next)
 	gone, added := without(had, has), without(has, had)
 	for _, c := range has {
@@ -64,11 +66,22 @@ func (d *schemaDiff) constraints(p narrowing.Pair) {
 		}
 		w, verdict := d.change.Constraint(p, c)
 		if verdict == narrowing.Harmless {
+			if c.Keyword == constraint.Rule {
+				d.proved(c, gone)
+			}
 			continue
 		}
-		f := shownBy(w, report.Finding{Cause: string(c.Keyword), Message: describe(c, gone), Remedy: fixByScan})
-		if !isNew {
+		f := shownBy(w, report.Finding{Cause: string(c.Keyword), Remedy: fixByScan})
+		switch old, isChanged := predecessor(c, gone, added); {
+		case !isNew:
 			f.Message = describeReinterpreted(c)
+		case isChanged:
+			f.Message = fmt.Sprintf("%s changes from %s to %s", c.Keyword, argument(old), argument(c))
+			if c.Keyword == constraint.Rule {
+				replaced = append(replaced, old.Rule().Rule)
+			}
+		default:
+			f.Message = fmt.Sprintf("%s %s is new", c.Keyword, argument(c))
 		}
 		if verdict == narrowing.Undecided {
 			f = undecided(f)
@@ -81,15 +94,31 @@ func (d *schemaDiff) constraints(p narrowing.Pair) {
 		}
 		d.report(p.Next, c.Path(), f)
 	}
+	return replaced
 }
 
-// describe words a new constraint, as a change of one that is gone if that has its keyword.
-func describe(c constraint.Constraint, gone []constraint.Constraint) string {
-	i := slices.IndexFunc(gone, func(old constraint.Constraint) bool { return old.Keyword == c.Keyword })
-	if i < 0 || c.Keyword == constraint.Rule {
-		return fmt.Sprintf("%s %s is new", c.Keyword, argument(c))
+// predecessor returns the constraint that is gone, and of which c is the new form. A node can have many rules, so for
+// a rule that is the one with the same message, or else the only one that went while only c came.
+func predecessor(c constraint.Constraint, gone, added []constraint.Constraint) (old constraint.Constraint, found bool) {
+	isOneForOne := len(rulesAmong(gone)) == 1 && len(rulesAmong(added)) == 1
+	for _, old := range gone {
+		if old.Keyword != c.Keyword {
+			continue
+		}
+		if c.Keyword != constraint.Rule {
+			return old, true
+		}
+		was, is := old.Rule(), c.Rule()
+		if was.Rule != is.Rule && (isOneForOne || was.Message != "" && was.Message == is.Message) {
+			return old, true
+		}
 	}
-	return fmt.Sprintf("%s changes from %s to %s", c.Keyword, argument(gone[i]), argument(c))
+	return old, false
+}
+
+func rulesAmong(constraints []constraint.Constraint) []constraint.Constraint {
+	isKeyword := func(c constraint.Constraint) bool { return c.Keyword != constraint.Rule }
+	return slices.DeleteFunc(slices.Clone(constraints), isKeyword)
 }
 
 func describeReinterpreted(c constraint.Constraint) string {
@@ -104,20 +133,30 @@ func argument(c constraint.Constraint) string {
 	said := c.Argument()
 	switch c.Keyword {
 	case constraint.Rule:
-		return "`" + text.Clip(strings.Join(strings.Fields(said), " "), 100) + "`"
+		return shortened("`"+strings.Join(strings.Fields(said), " ")+"`", 102)
 	case constraint.Minimum, constraint.Maximum:
 		if _, exclusive := c.Bound(); exclusive {
 			said += " (exclusive)"
 		}
 	default:
 	}
-	return text.Clip(said, 60)
+	return shortened(said, 60)
+}
+
+// shortened clips a text, and then adds a digest of it. Findings are grouped and accepted by their messages, so two
+// long enums must not read alike.
+func shortened(said string, limit int) string {
+	short := text.Clip(said, limit)
+	if short == said {
+		return said
+	}
+	return fmt.Sprintf("%s (digest %.4x)", short, sha256.Sum256([]byte(said)))
 }
 
 // removedRules warns of each rule that is gone, unless the new schema is proved to refuse all that it did. That breaks
 // no stored object, but whoever reads the objects may count on it. It is the judging of a new rule, with the sides
 // swapped.
-func (d *schemaDiff) removedRules(p narrowing.Pair) {
+func (d *schemaDiff) removedRules(p narrowing.Pair, replaced []string) {
 	for _, c := range constraint.Of(p.Old) {
 		if c.Keyword != constraint.Rule || isKept(c.Rule().Rule, p.Next) {
 			continue
@@ -130,8 +169,8 @@ func (d *schemaDiff) removedRules(p narrowing.Pair) {
 		switch {
 		case verdict == narrowing.Breaks:
 			f.Message += ", so the new CRD admits what the old one refuses"
-		case slices.ContainsFunc(d.findingsAt(p.Next), func(f report.Finding) bool { return f.Cause == "rule" }):
-			continue // it is reworded, and the new wording has a finding
+		case slices.Contains(replaced, c.Rule().Rule):
+			continue // the finding on its new wording names it
 		default:
 			f.Message += "; cannot decide whether the new CRD still refuses all that it did"
 		}
@@ -150,12 +189,17 @@ func (d *schemaDiff) removedRule(c constraint.Constraint) report.Finding {
 
 // isKept reports whether n has the rule, perhaps with more alternatives.
 func isKept(rule string, n *model.Node) bool {
-	old, oldParses := celexpr.Parse(rule)
 	for _, other := range n.Schema.XValidations {
-		next, nextParses := celexpr.Parse(other.Rule)
-		if other.Rule == rule || oldParses && nextParses && celexpr.Widens(next, old) {
+		if widens(other.Rule, rule) {
 			return true
 		}
 	}
 	return false
+}
+
+// widens reports whether the rule wide has each alternative of the rule narrow.
+func widens(wide, narrow string) bool {
+	wideTree, wideParses := celexpr.Parse(wide)
+	narrowTree, narrowParses := celexpr.Parse(narrow)
+	return wide == narrow || wideParses && narrowParses && celexpr.Widens(wideTree, narrowTree)
 }

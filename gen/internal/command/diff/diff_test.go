@@ -109,7 +109,7 @@ func TestHarmlessChanges(t *testing.T) {
 			"{type: array, maxItems: 2, items: {type: string}}",
 			"{type: array, maxItems: 3, minItems: 0, items: {type: string}}",
 		},
-		{"{type: array, items: {type: string, maxLength: 3}}", ruled(strs, "self.all(s, size(s) < 5)")},
+		{"{type: array, maxItems: 9, items: {type: string, maxLength: 3}}", ruled(strs, "self.all(s, size(s) < 5)")},
 		{ruled(two, "has(self.a) && has(self.b)"), ruled(two, "has( self.b )", "has(self.a)")},
 		{ruled(two, "self.a < self.b"), ruled(two, "!has(self.a) || self.a < self.b")},
 		{two, ruled(three, "!has(self.c) || self.c > self.a", "!(has(self.a) && has(self.c))")},

@@ -22,6 +22,8 @@ type schemaDiff struct {
 	*comparison
 	change narrowing.Change
 	found  report.List
+	// provedRules wait for their costs, which depend on the whole schema.
+	provedRules []provedRule
 }
 
 // schemas returns what breaks in going from one schema to the other. Both kinds have the same version.
@@ -42,6 +44,7 @@ func (c *comparison) schemas(old, next *model.Kind) (report.List, error) {
 	roots := narrowing.Pair{Old: old.Root, Next: next.Root}
 	d.node(roots)
 	d.guards(roots)
+	d.costs(roots)
 	for _, field := range scaleFields {
 		d.addedScaleField(field)
 	}
@@ -101,8 +104,8 @@ func (d *schemaDiff) node(p narrowing.Pair) {
 	d.nullable(p)
 	d.embedded(p)
 	d.merging(p)
-	d.constraints(p)
-	d.removedRules(p)
+	replaced := d.constraints(p)
+	d.removedRules(p, replaced)
 	d.oddValues(p)
 	d.required(p)
 	d.members(p)

@@ -1,6 +1,8 @@
 package diff
 
 import (
+	"bytes"
+	"encoding/json"
 	"strings"
 	"testing"
 
@@ -35,4 +37,41 @@ func TestAnAcceptanceCoversOnlyWhatItNames(t *testing.T) {
 		gomega.And(gomega.HaveField("Cause", "minimum"), gomega.HaveField("Path", "spec.f1")),
 		gomega.And(gomega.HaveField("Cause", "unused-acceptance"), gomega.HaveField("Severity", report.Warning)),
 	))
+}
+
+func TestLongEnumsThatDifferDoNotReadAlike(t *testing.T) {
+	g := gomega.NewWithT(t)
+	enum := func(middle string) string {
+		ends := strings.Repeat("a", 40)
+		return widget(leaf("{type: string, enum: [b" + ends + ", " + middle + ", c" + ends + "]}"))
+	}
+	_, agreed := compare(t, enum("p, q"), enum("p"))
+	_, other := compare(t, enum("p, q"), enum("q"))
+	entries := []config.Acceptance{{Cause: "enum", Message: agreed[0].Message, Reason: "nobody uses q"}}
+	g.Expect(Accept(agreed, entries).Findings).To(gomega.BeEmpty())
+	g.Expect(Accept(other, entries).Accepted).To(gomega.BeEmpty())
+}
+
+func TestAnAlertKeepsItsIdentityWhenAnotherAtItsPlaceGoes(t *testing.T) {
+	g := gomega.NewWithT(t)
+	fingerprints := func(rules ...string) []map[string]string {
+		_, findings := compare(t, widget(leaf(integer)), widget(leaf(ruled(integer, rules...))))
+		var out bytes.Buffer
+		g.Expect(Result{Findings: findings}.WriteSARIF(&out, "test")).To(gomega.Succeed())
+		var log struct {
+			Runs []struct {
+				Results []struct{ PartialFingerprints map[string]string }
+			}
+		}
+		g.Expect(json.Unmarshal(out.Bytes(), &log)).To(gomega.Succeed())
+		var all []map[string]string
+		for _, result := range log.Runs[0].Results {
+			all = append(all, result.PartialFingerprints)
+		}
+		return all
+	}
+	both := fingerprints("self > 0", "self < 9")
+	g.Expect(both).To(gomega.HaveLen(2))
+	g.Expect(both[0]).NotTo(gomega.Equal(both[1]))
+	g.Expect(fingerprints("self < 9")).To(gomega.Equal(both[1:]))
 }

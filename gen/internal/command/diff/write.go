@@ -35,10 +35,12 @@ func (r Result) WriteJSON(w io.Writer) error {
 
 // WriteSARIF writes the findings for code scanning, which treats an accepted one as it does a waived one of check.
 func (r Result) WriteSARIF(w io.Writer, toolVersion string) error {
-	// An alert needs a file of the repository, whichever commit the finding is in.
-	inRepository := func(findings report.List) report.List {
+	asAlerts := func(findings report.List) report.List {
 		findings = slices.Clone(findings)
 		for i, f := range findings {
+			// One field may get several rules, and an alert that is dismissed must not stand for the next of them.
+			findings[i].Variant = f.Message
+			// An alert needs a file of the repository, whichever commit the finding is in.
 			if ref, isGit, err := gitref.Parse(f.Pos.Filename); isGit && err == nil {
 				findings[i].Pos.Filename = ref.Path
 			}
@@ -50,7 +52,7 @@ func (r Result) WriteSARIF(w io.Writer, toolVersion string) error {
 			{Name: Breaking, Summary: "A change of a CRD breaks stored objects, manifests or clients."},
 			{Name: RollbackRule, Summary: "The new CRD admits what the old release cannot read or write back."},
 		},
-		Findings: inRepository(r.Findings), Waived: inRepository(r.Accepted),
+		Findings: asAlerts(r.Findings), Waived: asAlerts(r.Accepted),
 	}
 	return whole.WriteSARIF(w, toolVersion)
 }
