@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
 	_ "k8s.io/client-go/plugin/pkg/client/auth" // kubectl's auth providers, such as oidc
 	"k8s.io/client-go/rest"
@@ -100,6 +101,11 @@ func (f *scanFlags) options(cmd *cobra.Command) (opts scan.Options, err error) {
 		opts.Namespace = f.overrides.Context.Namespace
 	}
 	opts.KubectlFlags = kubectlFlags(cmd.Flags())
+	documents, err := discovery.NewDiscoveryClientForConfig(config)
+	if err != nil {
+		return opts, err
+	}
+	opts.Discovery = documents.RESTClient()
 	opts.Client, err = dynamic.NewForConfig(config)
 	return opts, err
 }

@@ -91,6 +91,30 @@ func TestAFailedListQuotesNoPassword(t *testing.T) {
 		gomega.ContainSubstring("the conversion webhook failed"), gomega.Not(gomega.ContainSubstring("sesame"))))
 }
 
+func TestAUserWhoMayOnlyListSeesNoFormerPassword(t *testing.T) {
+	g := gomega.NewWithT(t)
+	safe := func(fields string) string {
+		version := strings.Replace(smallVersion, "size: {type: integer, maximum: 10}", fields, 1)
+		return crdOf("Safe", "versions: ["+version+"]")
+	}
+	install(t, safe("word: {type: string, format: password}, hint: {type: string}"))
+	put(t, "Safe", "main", "spec: {word: sesame, hint: seed}")
+	const rbac = "{apiVersion: rbac.authorization.k8s.io/v1, metadata: {name: lister}, "
+	cluster.Put(t, rbac+"kind: ClusterRole, rules: [{apiGroups: [example.com], resources: [safes], verbs: [list]}]}")
+	cluster.Put(t, rbac+"kind: ClusterRoleBinding, roleRef: {kind: ClusterRole, name: lister}, "+
+		"subjects: [{kind: User, name: lister}]}")
+
+	dir := t.TempDir()
+	fixture.Write(t, dir, "crd.yaml", safe("word: {type: string, format: uuid}, hint: {type: string, format: uuid}"))
+	// The server takes a moment to publish the schema, and to heed the role.
+	g.Eventually(func() string {
+		_, out, stderr := run(t, "--no-decode", "--crds", dir, "--as", "lister")
+		return out + stderr
+	}, "30s", "200ms").Should(gomega.And(
+		gomega.ContainSubstring("spec.word: the new CRD refuses it"), gomega.ContainSubstring(`"seed"`),
+		gomega.Not(gomega.ContainSubstring("sesame"))))
+}
+
 func TestAFailureToReadTheCRDIsNoCleanScan(t *testing.T) {
 	g := gomega.NewWithT(t)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

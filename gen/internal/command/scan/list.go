@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
 
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 )
@@ -23,7 +24,8 @@ const pageSize = 500
 
 // cluster makes all the requests of a scan.
 type cluster struct {
-	client dynamic.Interface
+	client    dynamic.Interface
+	discovery rest.Interface
 	// namespace, if set, limits the lists of namespaced kinds.
 	namespace string
 }

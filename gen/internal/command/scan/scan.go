@@ -6,7 +6,7 @@
 //   - list.go lists the objects, in a version that the cluster serves.
 //   - versions.go chooses that version, and converts from it.
 //   - decode.go runs the Go types on them, and judge.go the new CRD. Neither knows of the cluster.
-//   - wording.go words each fault, secret.go keeps passwords out, and report.go writes the result.
+//   - wording.go words each fault, secret.go and published.go keep passwords out, and report.go writes the result.
 package scan
 
 import (
@@ -23,6 +23,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
 
 	"github.com/crdsmith/crdsmith/gen/internal/command/internal/poison"
 	"github.com/crdsmith/crdsmith/gen/internal/project"
@@ -33,6 +34,8 @@ import (
 // Options say what to scan.
 type Options struct {
 	Client dynamic.Interface
+	// Discovery reads the OpenAPI documents of the same cluster.
+	Discovery rest.Interface
 	// Namespace, if set, limits the scan of namespaced kinds.
 	Namespace string
 	// KubectlFlags make the repair commands reach the same cluster.
@@ -46,7 +49,7 @@ type Options struct {
 func Run(ctx context.Context, projects []*project.Project, opts Options) (*Report, error) {
 	s := &scanner{
 		opts:    opts,
-		cluster: cluster{opts.Client, opts.Namespace},
+		cluster: cluster{opts.Client, opts.Discovery, opts.Namespace},
 		report:  &Report{Findings: []Finding{}, Scanned: []Scanned{}},
 	}
 	for _, p := range projects {
@@ -202,6 +205,15 @@ func (k *kindScan) scanned() Scanned {
 
 func (k *kindScan) scanFrom(ctx context.Context, c cluster, source string) error {
 	k.source = source
+	if k.upgrade.installed == nil {
+		published, err := c.published(ctx, k.kind, source)
+		if err != nil {
+			return err
+		}
+		if published != nil {
+			k.secrets.schemas = append(k.secrets.schemas, published)
+		}
+	}
 	for objects, err := range c.pages(ctx, k.kind, source) {
 		if err != nil {
 			return k.secrets.listError(k.kind.Plural+"."+source+"."+k.kind.Group, err)
