@@ -64,7 +64,7 @@ func (d *schemaDiff) costs(roots narrowing.Pair) {
 		return
 	}
 	sized := withOldSizes(d.change.Next.Kind(), roots)
-	before, after := install.RunningCosts(roots.Old), install.RunningCosts(sized)
+	after := install.RunningCosts(sized)
 	var total float64
 	for _, costs := range after {
 		for _, cost := range costs {
@@ -76,7 +76,7 @@ func (d *schemaDiff) costs(roots narrowing.Pair) {
 		cost := costOf(rule.Rule(), n, after)
 		added := cost.All
 		if old := rule.widened; old != nil {
-			added -= costOf(old.Rule(), old.Node, before).All
+			added -= costOf(old.Rule(), old.Node, install.RunningCosts(old.Node)).All
 		}
 		var limit string
 		switch {
