@@ -202,5 +202,8 @@ func IsRuleVerdict(detail string) bool {
 	return strings.Contains(detail, "compilation failed") || strings.Contains(detail, "exceeds budget")
 }
 
+// IsUnusedOldSelf reports whether the detail of an error says that a rule has optionalOldSelf and no oldSelf.
+func IsUnusedOldSelf(detail string) bool { return strings.Contains(detail, "oldSelf is not used") }
+
 // IsTotalCost reports whether the detail of an error is about the estimated cost of all of a schema's rules together.
 func IsTotalCost(detail string) bool { return strings.Contains(detail, "cost total") }

@@ -23,6 +23,7 @@ import (
 
 	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/rules"
+	"github.com/crdsmith/crdsmith/gen/internal/schema/celexpr"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 	"github.com/crdsmith/crdsmith/internal/apiserver/refusal"
 	"github.com/crdsmith/crdsmith/internal/apiserver/release"
@@ -83,10 +84,12 @@ func run(pass *rules.Pass) {
 			}
 			// checkCEL explains a broken or costly rule better than the server does.
 			p := explain(v, n, rest, err)
+			// The server sees no oldSelf in a rule that it does not compile.
+			missesOldSelf := refusal.IsUnusedOldSelf(err.Detail) && celexpr.IsTransition(p.setting.Rule)
 			explained := slices.ContainsFunc(inRules, func(q problem) bool {
 				sameRule := q.node == p.node && q.setting == p.setting
 				// A problem of later releases alone must not hide one that all have.
-				sameFault := q.from == v.Release || refusal.IsRuleVerdict(err.Detail)
+				sameFault := q.from == v.Release || refusal.IsRuleVerdict(err.Detail) || missesOldSelf
 				return sameRule && sameFault || q.overBudget && refusal.IsTotalCost(err.Detail)
 			})
 			if !explained {

@@ -107,6 +107,11 @@ func TestEachProblemIsExplainedOnce(t *testing.T) {
 			spec: withRule("'%d'.format([self.text]) != ''"), path: "spec",
 			message: "on Kubernetes 1.31, compilation failed", fix: "correct or delete the marker",
 		},
+		"an optional oldSelf in what only older releases compile": {
+			spec: `type: integer, x-kubernetes-validations:
+				[{rule: "oldSelf.hasValue() || duration(self) > duration('1s')", optionalOldSelf: true}]`,
+			path: "spec", message: "on Kubernetes 1.37, compilation failed", fix: "correct or delete the marker",
+		},
 		"== on quantities": {
 			spec: withRule("quantity(self.text) == quantity('1')"), path: "spec",
 			message: "budget of Kubernetes 1.30; == on quantities", fix: "a.compareTo(b) == 0",
