@@ -79,7 +79,7 @@ func newProject(cfg *config.Config, prog *load.Program, api *model.API, findings
 
 // Waivers returns those of crdsmith.yaml.
 func (p *Project) Waivers() rules.Waivers {
-	return rules.Waivers{Dir: p.Config.Dir, List: p.Config.Waivers}
+	return rules.Waivers{Dir: p.Config.Dir, List: p.Config.Waivers, Kinds: p.API.Kinds}
 }
 
 // Misspelt returns the undefined +kubebuilder: markers that no waiver covers. They keep no later

@@ -85,6 +85,8 @@ func (s *Severity) UnmarshalText(name []byte) error {
 
 // Place names a node of a kind's schema.
 type Place struct {
+	// Group tells kinds of one name apart. Text leaves it out, since a finding's file does that too.
+	Group   string `json:"group,omitempty"`
 	Kind    string `json:"kind"`
 	Version string `json:"version"`
 	Path    string `json:"path"`
@@ -104,7 +106,10 @@ func (p Place) before(message string) string {
 }
 
 func (p Place) compare(q Place) int {
-	return cmp.Or(cmp.Compare(p.Kind, q.Kind), cmp.Compare(p.Version, q.Version), cmp.Compare(p.Path, q.Path))
+	return cmp.Or(
+		cmp.Compare(p.Kind, q.Kind), cmp.Compare(p.Group, q.Group),
+		cmp.Compare(p.Version, q.Version), cmp.Compare(p.Path, q.Path),
+	)
 }
 
 // Witness is a request that shows a fault.

@@ -23,7 +23,8 @@ func example(t *testing.T) *Report {
 	line := func(n int) token.Position {
 		return token.Position{Filename: filepath.Join(dir, "my types.go"), Line: n, Column: 2}
 	}
-	size, count := Place{"Widget", "v1", "spec.size"}, Place{"Widget", "v1", "spec.count"}
+	size := Place{Kind: "Widget", Version: "v1", Path: "spec.size"}
+	count := Place{Kind: "Widget", Version: "v1", Path: "spec.count"}
 	r := &Report{
 		Rules: []Rule{{"grave", "It breaks.", "a{2}"}, {"mild", "It bends.", ""}},
 		Findings: List{
@@ -146,7 +147,8 @@ func TestListPrintsInSourceOrderWithoutRepeats(t *testing.T) {
 	g.Expect(l.Err()).To(gomega.Succeed())
 	l.Errorf(token.Position{}, "no \x1b[1mplace")
 	for _, version := range []string{"v1", "v2"} {
-		l = append(l, Finding{Pos: line(9), Place: Place{"Widget", version, "spec"}, Message: "shared"})
+		place := Place{Kind: "Widget", Version: version, Path: "spec"}
+		l = append(l, Finding{Pos: line(9), Place: place, Message: "shared"})
 	}
 	g.Expect(l.Err()).To(gomega.MatchError(
 		"no \\x1b[1mplace\na.go:9:1: Widget spec: shared\na.go:10:1: warning: two\n\tlines"))

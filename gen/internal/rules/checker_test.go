@@ -135,9 +135,25 @@ func TestTheWorstVerdictStands(t *testing.T) {
 		v := NewChecker(input(t)).versions[0]
 		v.Judge(v.Root.Fields[0].Fields[0], test.first)
 		v.Judge(v.Root.Fields[0].Fields[0], test.second)
-		test.want.Place = report.Place{Kind: "Gadget", Version: "v1", Path: "spec.size"}
+		test.want.Place = report.Place{Group: "a.io", Kind: "Gadget", Version: "v1", Path: "spec.size"}
 		gomega.NewWithT(t).Expect(v.fields()).To(gomega.ConsistOf(test.want))
 	}
+}
+
+func TestAWaiverNamesTheGroupOnlyOfKindsThatShareAName(t *testing.T) {
+	g := gomega.NewWithT(t)
+	ours := report.Finding{Rule: "leaf", Place: report.Place{Group: "a.io", Kind: "Widget", Version: "v1"}}
+	theirs := ours
+	theirs.Group = "b.io"
+
+	ws := Waivers{Kinds: []*model.Kind{{Group: "a.io", Name: "Widget"}}}
+	g.Expect(ws.For(ours, "known").Group).To(gomega.BeEmpty())
+
+	ws.Kinds = append(ws.Kinds, &model.Kind{Group: "b.io", Name: "Widget"})
+	ws.List = []config.Waiver{ws.For(ours, "known")}
+	root := &model.Node{}
+	g.Expect(ws.covering(finding{Finding: ours, node: root})).To(gomega.HaveLen(1))
+	g.Expect(ws.covering(finding{Finding: theirs, node: root})).To(gomega.BeEmpty())
 }
 
 func TestWaivers(t *testing.T) {

@@ -52,7 +52,8 @@ func (c *Checker) waive(list []*Rule) (open, waived report.List) {
 func (c *Checker) waiversInScope() (waivers []config.Waiver) {
 	for _, w := range c.in.Waivers.List {
 		isAllOfIt := func(k *model.Kind) bool {
-			return k.Name == w.Kind && (k.Version == w.Version || w.Version == "" && len(k.Resource.Versions) == 1)
+			isKind := k.Name == w.Kind && (w.Group == "" || w.Group == k.Group)
+			return isKind && (k.Version == w.Version || w.Version == "" && len(k.Resource.Versions) == 1)
 		}
 		if !c.in.Partial || slices.ContainsFunc(c.in.Kinds, isAllOfIt) {
 			waivers = append(waivers, w)
@@ -63,7 +64,8 @@ func (c *Checker) waiversInScope() (waivers []config.Waiver) {
 			for w, m := range model.Markers[marker.Waive](n) {
 				if v.Served && c.in.Owns(m.Pos) {
 					waivers = append(waivers, config.Waiver{
-						Rule: w.Rule, Kind: v.Name, Version: v.Version, Path: n.Path.String(), Pos: m.Pos,
+						Rule: w.Rule, Group: v.Group, Kind: v.Name, Version: v.Version, Path: n.Path.String(),
+						Pos: m.Pos,
 					})
 				}
 			}
@@ -75,7 +77,7 @@ func (c *Checker) waiversInScope() (waivers []config.Waiver) {
 func unused(w config.Waiver, list []*Rule) report.Finding {
 	f := report.Finding{
 		Rule: UnusedWaiver.Name, Severity: report.Warning, Pos: w.Pos, Cause: report.Position(w.Pos),
-		Place:   report.Place{Kind: w.Kind, Version: w.Version, Path: w.Path},
+		Place:   report.Place{Group: w.Group, Kind: w.Kind, Version: w.Version, Path: w.Path},
 		Message: fmt.Sprintf("the waiver for %s no longer matches any finding", w.Rule),
 		Remedy:  report.Remedy{Fix: "delete the waiver"},
 	}

@@ -138,5 +138,5 @@ func (v *Version) fields() (fields []report.Field) {
 }
 
 func (v *Version) place(n *model.Node) report.Place {
-	return report.Place{Kind: v.Name, Version: v.Version, Path: n.Path.String()}
+	return report.Place{Group: v.Group, Kind: v.Name, Version: v.Version, Path: n.Path.String()}
 }

@@ -16,6 +16,8 @@ import (
 type Waivers struct {
 	Dir  string
 	List []config.Waiver
+	// Kinds are those of the API.
+	Kinds []*model.Kind
 }
 
 // For returns a waiver that covers f and no other finding.
@@ -23,6 +25,10 @@ func (ws Waivers) For(f report.Finding, reason string) config.Waiver {
 	w := config.Waiver{Rule: f.Rule, Kind: f.Kind, Version: f.Version, Path: f.Path, Cause: f.Cause, Reason: reason}
 	if f.Kind == "" {
 		w.Source = ws.sourceOf(f.Pos)
+	}
+	isNamesake := func(k *model.Kind) bool { return k.Name == f.Kind && k.Group != f.Group }
+	if slices.ContainsFunc(ws.Kinds, isNamesake) {
+		w.Group = f.Group
 	}
 	return w
 }
@@ -37,7 +43,8 @@ func (ws Waivers) CoverMarker(f report.Finding) bool {
 func (ws Waivers) covering(f finding) (matching []config.Waiver) {
 	var alike []config.Waiver
 	for _, w := range ws.List {
-		sameKind := w.Kind == f.Kind && (w.Version == "" || w.Version == f.Version)
+		sameKind := w.Kind == f.Kind && (w.Group == "" || w.Group == f.Group) &&
+			(w.Version == "" || w.Version == f.Version)
 		if w.Rule == f.Rule && sameKind && (w.Cause == "" || w.Cause == f.Cause) {
 			alike = append(alike, w)
 		}

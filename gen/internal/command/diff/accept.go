@@ -33,7 +33,7 @@ func Accept(findings report.List, entries []config.Acceptance) Result {
 		if !used[i] {
 			r.Findings = append(r.Findings, report.Finding{
 				Rule: Breaking, Severity: report.Warning, Cause: "unused-acceptance", Pos: entry.Pos,
-				Place:   report.Place{Kind: entry.Kind, Version: entry.Version, Path: entry.Path},
+				Place:   report.Place{Group: entry.Group, Kind: entry.Kind, Version: entry.Version, Path: entry.Path},
 				Message: "the entry for " + entry.Cause + " matches no finding",
 				Remedy:  fix("delete it, so that it does not hide a later change"),
 			})
@@ -45,6 +45,7 @@ func Accept(findings report.List, entries []config.Acceptance) Result {
 
 func covers(entry config.Acceptance, f report.Finding) bool {
 	matches := func(want, got string) bool { return want == "" || want == got }
-	return entry.Cause == f.Cause && matches(entry.Kind, f.Kind) && matches(entry.Version, f.Version) &&
-		matches(entry.Message, f.Message) && (entry.Path == "" || model.ParsePath(f.Path).Matches(entry.Path))
+	isKind := matches(entry.Group, f.Group) && matches(entry.Kind, f.Kind) && matches(entry.Version, f.Version)
+	isPath := entry.Path == "" || model.ParsePath(f.Path).Matches(entry.Path)
+	return entry.Cause == f.Cause && isKind && isPath && matches(entry.Message, f.Message)
 }

@@ -70,6 +70,7 @@ var (
 // reportAt adds a finding outside any schema, at a field of the CRD's own manifest.
 func (c *comparison) reportAt(in *crdfile.Set, of *crd, field string, f report.Finding) {
 	f.Rule = Breaking
+	f.Group = of.Spec.Group
 	f.Kind = of.Spec.Names.Kind
 	f.Pos = in.Pos(of, field)
 	c.findings = append(c.findings, f)

@@ -55,7 +55,9 @@ func (c *comparison) schemas(old, next *model.Kind) (report.List, error) {
 func (d *schemaDiff) report(n *model.Node, keyword string, f report.Finding) {
 	kind := d.change.Next.Kind()
 	f.Rule = Breaking
-	f.Place = report.Place{Kind: kind.Name, Version: kind.Version, Path: cmp.Or(f.Path, n.Path.String())}
+	f.Place = report.Place{
+		Group: kind.Group, Kind: kind.Name, Version: kind.Version, Path: cmp.Or(f.Path, n.Path.String()),
+	}
 	if f.Pos.Filename == "" {
 		f.Pos = d.after.NodePos(kind, n, keyword)
 	}

@@ -39,6 +39,19 @@ func TestAnAcceptanceCoversOnlyWhatItNames(t *testing.T) {
 	))
 }
 
+func TestAnAcceptanceTellsKindsOfOneNameApart(t *testing.T) {
+	g := gomega.NewWithT(t)
+	before, after := widget(leaf(integer)), widget(leaf(with(integer, "maximum: 9")))
+	namesake := "---\n" + strings.ReplaceAll(before, "example.com", "example.org")
+	_, findings := compare(t, before+namesake, after+namesake)
+	g.Expect(findings).To(gomega.HaveExactElements(gomega.HaveField("Group", "example.com")))
+
+	entry := config.Acceptance{Cause: "maximum", Group: "example.org", Kind: "Widget", Reason: "agreed"}
+	g.Expect(Accept(findings, []config.Acceptance{entry}).Accepted).To(gomega.BeEmpty())
+	entry.Group = "example.com"
+	g.Expect(Accept(findings, []config.Acceptance{entry}).Accepted).To(gomega.HaveLen(1))
+}
+
 func TestLongEnumsThatDifferDoNotReadAlike(t *testing.T) {
 	g := gomega.NewWithT(t)
 	enum := func(middle string) string {

@@ -29,7 +29,7 @@ func (v rollbackVersion) judge(checked *report.Report, earlier report.List) (fou
 		return v.withoutTypes()
 	}
 	here := func(p report.Place) *model.Node {
-		if p.Kind != v.is.Name || p.Version != v.is.Version {
+		if p.Group != v.is.Group || p.Kind != v.is.Name || p.Version != v.is.Version {
 			return nil
 		}
 		return v.nodeAt(p.Path)
@@ -92,7 +92,7 @@ func (v rollbackVersion) nodeAt(path string) *model.Node {
 func (v rollbackVersion) withoutTypes() report.List {
 	f := report.Finding{
 		Rule: RollbackRule, Severity: report.Warning, Cause: causeUpdate,
-		Place: report.Place{Kind: v.is.Name, Version: v.is.Version},
+		Place: report.Place{Group: v.is.Group, Kind: v.is.Name, Version: v.is.Version},
 		Pos:   v.After.Pos(v.is.CRD, entryField(v.is)),
 	}
 	hasTypes := func(k *model.Kind) bool { return k.Package != nil }

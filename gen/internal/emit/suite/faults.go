@@ -50,7 +50,7 @@ func addFaults(book *casebook.Book, findings report.List) {
 	kind := book.Kind()
 	for _, f := range findings {
 		failsInGo := f.Severity == report.Error && (f.Rule == poison.Rule.Name || f.Rule == roundtrip.Rule.Name)
-		if failsInGo && f.Kind == kind.Name && f.Version == kind.Version {
+		if failsInGo && f.Group == kind.Group && f.Kind == kind.Name && f.Version == kind.Version {
 			book.AddFault(model.ParsePath(f.Path), f.Object)
 		}
 	}

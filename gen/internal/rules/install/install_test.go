@@ -158,7 +158,8 @@ func TestEachProblemIsExplainedOnce(t *testing.T) {
 				return
 			}
 			g.Expect(found).To(gomega.HaveLen(1))
-			g.Expect(found[0].Place).To(gomega.Equal(report.Place{Kind: "Widget", Version: "v2", Path: test.path}))
+			want := report.Place{Group: "example.com", Kind: "Widget", Version: "v2", Path: test.path}
+			g.Expect(found[0].Place).To(gomega.Equal(want))
 			g.Expect(found[0].Message).To(gomega.ContainSubstring(test.message))
 			g.Expect(found[0].Fix).To(gomega.ContainSubstring(test.fix))
 		})

@@ -12,6 +12,7 @@ import (
 // Acceptance says that some findings of diff are intended. It covers those that match each key that it has.
 type Acceptance struct {
 	Cause   string `yaml:"cause"`
+	Group   string `yaml:"group"`
 	Kind    string `yaml:"kind"`
 	Version string `yaml:"version"`
 	// Path may end in **, for all at and below it.

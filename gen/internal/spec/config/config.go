@@ -72,10 +72,11 @@ type Output struct {
 // Waiver silences one finding of the checker.
 type Waiver struct {
 	Rule    string `yaml:"rule"`
+	Group   string `yaml:"group,omitempty"`
 	Kind    string `yaml:"kind,omitempty"`
 	Version string `yaml:"version,omitempty"`
 	Path    string `yaml:"path,omitempty"`
-	// Source takes the place of the three above for a misspelt marker, which belongs to no kind.
+	// Source takes the place of the four above for a misspelt marker, which belongs to no kind.
 	// It reads FILE#DECLARATION.
 	Source string `yaml:"source,omitempty"`
 	// Cause, if set, narrows the waiver to the finding with that cause.

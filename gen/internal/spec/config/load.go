@@ -184,7 +184,7 @@ func (r *reader) validate(cfg *Config) {
 		if list := r.value("waivers"); list != nil && i < len(list.Content) {
 			w.Pos = r.pos(list.Content[i])
 		}
-		if w.Source != "" && w.Kind+w.Version+w.Path != "" {
+		if w.Source != "" && w.Group+w.Kind+w.Version+w.Path != "" {
 			r.problems.Errorf(w.Pos, "a waiver with a source is for a marker, and takes no kind, version or path")
 		}
 		if w.Rule == "" || w.Kind+w.Source == "" || strings.TrimSpace(w.Reason) == "" {
