@@ -27,7 +27,8 @@ func TestOneJSONNameForTwoFields(t *testing.T) {
 	To ´json:",inline"´`, `
 type From struct { Host string ´json:"host,omitempty"´ }
 type To struct { Host string ´json:"host,omitempty"´ }`))
-	gomega.NewWithT(t).Expect(problems).To(gomega.ContainSubstring(`From.Host and To.Host both have the JSON name "host"`))
+	const want = `From.Host and To.Host both have the JSON name "host"`
+	gomega.NewWithT(t).Expect(problems).To(gomega.ContainSubstring(want))
 }
 
 func TestASchemaThatDoublesIsRefused(t *testing.T) {

@@ -3,7 +3,6 @@ package plugin
 import (
 	"compress/gzip"
 	"errors"
-	"io"
 	"os"
 	"strings"
 	"testing"
@@ -69,7 +68,7 @@ func gzipped(t *testing.T, path string) string {
 	data, readErr := os.ReadFile(path)
 	var packed strings.Builder
 	w := gzip.NewWriter(&packed)
-	_, err := io.WriteString(w, string(data))
+	_, err := w.Write(data)
 	gomega.NewWithT(t).Expect(errors.Join(readErr, err, w.Close())).To(gomega.Succeed())
 	return packed.String()
 }

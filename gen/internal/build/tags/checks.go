@@ -139,7 +139,7 @@ func formatCheck(n *model.Node, tag codetags.Tag, value string) (check, error) {
 func (a *applier) eachCheck(u use, value string) (check, error) {
 	// Each level of nesting needs a variable of its own.
 	variable := "k"
-	if depth := strings.Count(u.Tag.String(), "k8s:each"); depth > 1 {
+	if depth := strings.Count(u.String(), "k8s:each"); depth > 1 {
 		variable += strconv.Itoa(depth)
 	}
 	each, element, noun := u.node.Elem, variable, "item"

@@ -126,7 +126,8 @@ func (r *reader) validateOutput(cfg *Config) {
 	for _, folder := range foldersIn(reflect.ValueOf(cfg.Output)) {
 		fromRoot, err := filepath.Rel(root, cfg.Abs(folder))
 		if err != nil || !filepath.IsLocal(fromRoot) {
-			r.problems.Errorf(r.posOfOutput(string(folder)), "want a folder in the repository, which starts at %s", root)
+			pos := r.posOfOutput(string(folder))
+			r.problems.Errorf(pos, "want a folder in the repository, which starts at %s", root)
 		}
 	}
 	for _, c := range cfg.Output.Clients {

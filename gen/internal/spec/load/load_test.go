@@ -38,7 +38,7 @@ func TestErrorsOfControllerToolsAreFound(t *testing.T) {
 	// +kubebuilder:validation:Type=string
 	Count Count ´json:"count"´`, "type Count int32")), "./api/...")
 	g.Expect(err).To(gomega.Succeed())
-	build.Stock(prog, config.CRDOptions{})
+	_, _ = build.Stock(prog, config.CRDOptions{})
 
 	at := func(line int, word string) gomega.OmegaMatcher {
 		return gomega.And(

@@ -38,10 +38,10 @@ func (x *Index) TakeOver() {
 func isTag(markerText string, target markers.TargetType, neighbours []*ast.Comment) bool {
 	name := nameOfTag(markerText)
 	_, differs := standIns[name]
-	switch {
-	case name == "":
+	switch name {
+	case "":
 		return false
-	case name == "k8s:listMapKey":
+	case "k8s:listMapKey":
 		// controller-tools refuses the key of +k8s:unique=map.
 		return !slices.ContainsFunc(neighbours, func(c *ast.Comment) bool { return mapListType.MatchString(c.Text) })
 	}
@@ -115,10 +115,10 @@ func (x *Index) readConstants(decl *ast.GenDecl) {
 // readStrayTag reports a tag that no declaration took.
 func (x *Index) readStrayTag(markerText string, pos token.Position) {
 	name := nameOfTag(markerText)
-	switch {
-	case name == "k8s:enumExclude":
+	switch name {
+	case "k8s:enumExclude":
 		x.BadTags.Warnf(pos, "+%s has no effect here; it belongs above a constant", name)
-	case name == "k8s:ifEnabled" || name == "k8s:ifDisabled":
+	case "k8s:ifEnabled", "k8s:ifDisabled":
 		x.BadTags.Warnf(pos, "+%s has no effect, as a CRD has no options", name)
 	default:
 		x.BadTags.Warnf(pos, "+%s has no effect here; a validation tag belongs above a type or a field", name)

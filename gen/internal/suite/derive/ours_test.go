@@ -79,7 +79,7 @@ func expectCovered(g gomega.Gomega, d *deriver) {
 func fieldsOf(t *testing.T, crd *apiextv1.CustomResourceDefinition) []table.Field {
 	t.Helper()
 	book := newBook(t, model.FromCRDs(crd).Kinds[0])
-	Cases(book)
+	_ = Cases(book) // Callers compare the cases alone.
 	got, err := book.Table(casebook.NewSources(t.TempDir()))
 	gomega.NewWithT(t).Expect(err).To(gomega.Succeed())
 	return got.Fields
