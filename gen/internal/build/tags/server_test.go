@@ -112,6 +112,10 @@ var updates = [][3]string{
 	{`spec: {updates: {seals: {a: b}}}`, `spec: {updates: {seals: {a: c, d: e}}}`, admitted},
 	{`spec: {updates: {seals: {a: b}}}`, `spec: {updates: {seals: {d: e}}}`, "cannot be removed"},
 	{`spec: {updates: {seals: {a: b}}}`, `spec: {}`, "cannot be removed"},
+	{
+		`spec: {reach: {steps: [{name: pass}]}}`, `spec: {reach: {steps: [{name: pass, seconds: 1}]}}`,
+		"the item with name 'pass' cannot be modified",
+	},
 
 	{`status: {}`, `status: {node: a}`, admitted},
 	{`status: {node: a}`, `status: {node: b}`, "immutable once set"},

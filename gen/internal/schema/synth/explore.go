@@ -1,6 +1,7 @@
 package synth
 
 import (
+	"reflect"
 	"slices"
 
 	"github.com/crdsmith/crdsmith/gen/internal/schema/celexpr"
@@ -116,7 +117,7 @@ func (x *explorer) eval(value, old any) (verdict celexpr.Verdict, trace string, 
 // visit keeps a candidate if it is the first of its trace, or one of the first clean ones.
 func (x *explorer) visit(value, old any) {
 	value = x.inOneRequest(value, old)
-	if !x.tried.add(value, old) {
+	if !x.tried.add(value, old) || old != nil && !isSameItem(x.node, value, old) {
 		return
 	}
 	n := x.node
@@ -157,6 +158,17 @@ func (x *explorer) inOneRequest(value, old any) any {
 		return value
 	}
 	return request.WithStatusOf(w.Object, w.Old)
+}
+
+// isSameItem reports whether the server would take value for the successor of old. In a map list, that goes by keys.
+func isSameItem(n *model.Node, value, old any) bool {
+	if n.Name != model.Each {
+		return true
+	}
+	now, _ := value.(map[string]any)
+	before, _ := old.(map[string]any)
+	differs := func(key string) bool { return !reflect.DeepEqual(now[key], before[key]) }
+	return !slices.ContainsFunc(n.Parent.Schema.XListMapKeys, differs)
 }
 
 // repairOthers gives the node's other rules what they ask for, as far as that keeps the trace.
