@@ -46,6 +46,7 @@ func (a *applier) applyRule(u use) error {
 	case "k8s:enumExclude":
 		return noEffect("it belongs above a constant")
 	case "k8s:ifEnabled", "k8s:ifDisabled":
+		a.noteGatedMember(u)
 		return noEffect("a CRD has no options")
 	case "k8s:customValidation", "k8s:customUnique":
 		return noEffect("a CRD runs no Go code; write a CEL rule")

@@ -147,6 +147,19 @@ const Low = "Low"`)+"-- crdsmith.yaml --\npackages: [./api/...]\nharden: false\n
 	g.Expect(spec.Child("aimed").Elem.Schema.MaxLength).To(gomega.HaveValue(gomega.BeEquivalentTo(5)))
 }
 
+func TestAUnionWithAGatedMemberMayHaveNoOther(t *testing.T) {
+	spec := expectFindings(t, fixture.Widget(`
+	// +k8s:unionMember
+	A *string ´json:"a,omitempty"´
+	// +k8s:unionMember
+	B *string ´json:"b,omitempty"´
+	// want warning a CRD has no options
+	// +k8s:ifEnabled(Gate)=+k8s:unionMember
+	C *string ´json:"c,omitempty"´`, ""))
+	gomega.NewWithT(t).Expect(spec.Schema.XValidations).
+		To(gomega.ConsistOf(gomega.HaveField("Message", "at most one of these may be set: a, b")))
+}
+
 func TestMaxDescLenCutsOnlyBelowItsField(t *testing.T) {
 	spec := expectFindings(t, fixture.Widget(`
 	// Selector picks the pods.

@@ -23,7 +23,7 @@ type group struct {
 	members       []member
 	// declaration is the older +union, above the struct.
 	declaration *use
-	// incomplete is set if a tag could not join. A count of the other members would refuse valid objects.
+	// incomplete is set if a member could not join, so that an object may be valid with none of the others.
 	incomplete bool
 }
 
@@ -72,15 +72,14 @@ var unionFamily = map[string]string{
 func (g *group) isOlder() bool { return strings.HasPrefix(g.name, unionFamily["union"]) }
 
 func (a *applier) joinUnion(u use) error {
-	family, name := unionFamily[u.Name], marker.Arg(u.Tag, "union")
 	if u.Name == "union" {
-		groupIn(&a.unions, u.node, family, strings.Join(u.inlined, "."), name).declaration = &u
+		groupIn(&a.unions, u.node, unionFamily[u.Name], strings.Join(u.inlined, "."), "").declaration = &u
 		return nil
 	}
 	if err := needField(u); err != nil {
 		return err
 	}
-	g := groupIn(&a.unions, u.node.Parent, family, structOf(u.node), name)
+	g := a.unionOf(u)
 	if strings.HasSuffix(u.Name, "Discriminator") {
 		return g.setDiscriminator(u)
 	}
@@ -90,6 +89,21 @@ func (a *applier) joinUnion(u use) error {
 	}
 	g.members = append(g.members, fieldMember(u))
 	return nil
+}
+
+// noteGatedMember marks the union, if any, that a field joins only under an option.
+func (a *applier) noteGatedMember(u use) {
+	for slices.Contains([]string{"k8s:ifEnabled", "k8s:ifDisabled", "k8s:alpha", "k8s:beta"}, u.Name) {
+		u = u.with(u.node)
+	}
+	if u.Name == "k8s:unionMember" && presence.IsField(u.node) {
+		a.unionOf(u).incomplete = true
+	}
+}
+
+// unionOf returns the union that the tag of a field is about.
+func (a *applier) unionOf(u use) *group {
+	return groupIn(&a.unions, u.node.Parent, unionFamily[u.Name], structOf(u.node), marker.Arg(u.Tag, "union"))
 }
 
 func fieldMember(u use) member {
@@ -102,7 +116,7 @@ func (a *applier) joinItemUnion(u use, it item) {
 }
 
 func (a *applier) finishUnion(g *group) {
-	if g.incomplete {
+	if g.incomplete && len(g.members) == 0 {
 		return
 	}
 	// A struct may carry the older tags beside the newer ones, which then say what the union is.
@@ -157,7 +171,7 @@ func (a *applier) countMembers(g *group) {
 	}
 	sum, list := strings.Join(terms, " + "), strings.Join(labels, ", ")
 	c := check{sum + " == 1", "exactly one of these must be set: " + list}
-	if slices.ContainsFunc(g.members, member.mayStayUnset) {
+	if g.incomplete || slices.ContainsFunc(g.members, member.mayStayUnset) {
 		if len(g.members) == 1 {
 			a.report(g.members[0].use, noEffect("the union has no other member"))
 			return
