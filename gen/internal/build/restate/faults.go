@@ -111,8 +111,18 @@ func (r *Restater) impliedTag(t declared, field *types.Var) (tag reflect.StructT
 		return "", false
 	}
 	hasJSONFields := len(model.StructFields(t.Underlying().(*types.Struct))) > 0
-	isPlain := hasJSONFields && !(&model.Go{Type: t}).HasMethod("MarshalJSON")
-	return `json:"-"`, isPlain || r.parser.IgnoreUnexportedFields
+	return `json:"-"`, hasJSONFields && !(&model.Go{Type: t}).HasMethod("MarshalJSON")
+}
+
+// reportUntagged is for a field of the authors' own, which controller-gen refuses too.
+func (r *Restater) reportUntagged(field *types.Var) {
+	remedy := leaveOut
+	if field.Embedded() {
+		remedy = `add json:",inline", or ` + leaveOut
+	} else if field.Exported() {
+		remedy = "add one with its name in the CRD, or " + leaveOut
+	}
+	r.problems.Errorf(r.prog.Fset.Position(field.Pos()), "%s has no json tag; %s", field.Name(), remedy)
 }
 
 // entry is a declaration in another module, with the authors' field that first led to it.

@@ -207,7 +207,12 @@ func (r *Restater) fields(t declared, info *markers.TypeInfo, pkg *loader.Packag
 	var restated []markers.FieldInfo
 	for i, field := range info.Fields {
 		goField := st.Field(i)
-		if !isOwn && !model.ParseTag(string(field.Tag)).Present {
+		isUntagged := !model.ParseTag(string(field.Tag)).Present && !r.ignores(field)
+		if isUntagged && isOwn {
+			r.reportUntagged(goField)
+			continue
+		}
+		if isUntagged {
 			var readable bool
 			if field.Tag, readable = r.impliedTag(t, goField); !readable {
 				return nil, r.within(t, goField, untagged)
@@ -228,8 +233,11 @@ func (r *Restater) fields(t declared, info *markers.TypeInfo, pkg *loader.Packag
 // hasSchema reports whether controller-tools looks at the type of a field.
 func (r *Restater) hasSchema(field markers.FieldInfo) bool {
 	tag := model.ParseTag(string(field.Tag))
-	ignored := r.parser.IgnoreUnexportedFields && field.Name != "" && !ast.IsExported(field.Name)
-	return tag.Present && !tag.Skipped && !ignored && field.Markers.Get(crdmarkers.SchemalessName) == nil
+	return !tag.Skipped && !r.ignores(field) && field.Markers.Get(crdmarkers.SchemalessName) == nil
+}
+
+func (r *Restater) ignores(field markers.FieldInfo) bool {
+	return r.parser.IgnoreUnexportedFields && field.Name != "" && !ast.IsExported(field.Name)
 }
 
 // restateField reports a fault if the field is the place to mend it, and otherwise returns it.

@@ -96,6 +96,7 @@ func TestAnUnsupportedTypeGetsOneErrorWithARemedy(t *testing.T) {
 		{"lib.Tree", "lib.Tree contains itself"},
 		{"lib.Mismarked", "must apply maxitem"},
 		{"Nested", "v1.Nested contains itself"},
+		{"int32 //", "has no json tag; add one"},
 		{"Validator", `json:"-"`},
 		{"map[int32]string", "use strings"},
 	}
