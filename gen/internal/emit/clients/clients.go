@@ -48,7 +48,7 @@ func run(_ context.Context, pass *emit.Pass) (output.Files, error) {
 	for _, result := range results {
 		maps.Copy(files, result)
 	}
-	return files, errors.Join(b.repairFake(files), b.addExtract(files))
+	return files, errors.Join(b.repairFake(files), b.addExtract(files), b.reportClashes(files))
 }
 
 // file returns the key in output.Files of a path below the clients' folder.

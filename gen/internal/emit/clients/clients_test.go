@@ -161,6 +161,20 @@ func TestKindsThatClientsCannotUseAreReported(t *testing.T) {
 	}
 }
 
+func TestANameThatWouldBeDeclaredTwiceIsReported(t *testing.T) {
+	t.Parallel()
+	archive := fixture.Widget(`
+	Cache string ´json:"cache"´
+	WithCache bool ´json:"withCache"´
+	Step ExtractWidget ´json:"step"´`, "type ExtractWidget struct { Path string ´json:\"path\"´ }")
+	g := gomega.NewWithT(t)
+	_, problems, err := emit.Run(t.Context(), newPass(t, archive), Emitter)
+	g.Expect(err).To(gomega.Succeed())
+	g.Expect(problems).To(gomega.ConsistOf(
+		gomega.HaveField("Message", gomega.ContainSubstring("give ExtractWidget another Go name")),
+		gomega.HaveField("Pos.Line", fixture.SpecLine+1)))
+}
+
 func TestStatusMethodsFollowTheCRD(t *testing.T) {
 	t.Parallel()
 	archive := strings.Replace(fixture.Widget("Size int32 ´json:\"size\"´", ""),

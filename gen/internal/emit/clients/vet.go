@@ -7,9 +7,10 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 )
 
+const orSwitchOff = ", or set `clients: false` under output in " + config.FileName
+
 // vetKinds reports the kinds and lists of p for which the clients would not compile.
 func (b *bridge) vetKinds(p *apiPackage, comments *comments) {
-	const orSwitchOff = ", or set `clients: false` under output in " + config.FileName
 	if !canImport(b.pkg(""), p.source.Types) {
 		b.Problems.Errorf(p.kinds[0].Pos(), "the clients in %s cannot import %s; move one of them"+orSwitchOff,
 			b.pkg(""), p.source.PkgPath)

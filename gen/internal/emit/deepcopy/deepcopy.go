@@ -44,13 +44,7 @@ func run(_ context.Context, pass *emit.Pass) (output.Files, error) {
 		return files, nil
 	}
 	for _, pkg := range packages {
-		judge := &stockJudge{catalog: c, pkg: pkg.Types}
-		var text []byte
-		if slices.ContainsFunc(pkg.targets, func(t target) bool { return !judge.handles(t) }) {
-			text, err = ownFile(pass, c, pkg.Types, pkg.targets)
-		} else {
-			text, err = stockFile(pass, pkg.Package)
-		}
+		text, err := fileOf(pass, c, pkg)
 		if err != nil {
 			return nil, fmt.Errorf("writing the deepcopy code of %s: %w", pkg.PkgPath, err)
 		}
@@ -63,6 +57,19 @@ func run(_ context.Context, pass *emit.Pass) (output.Files, error) {
 		pass.Problems = problems
 	}
 	return files, nil
+}
+
+// fileOf returns the file of a package, or nil if it would be empty.
+func fileOf(pass *emit.Pass, c *catalog, pkg apiPackage) ([]byte, error) {
+	judge := &stockJudge{catalog: c, pkg: pkg.Types}
+	if slices.ContainsFunc(pkg.targets, func(t target) bool { return !judge.handles(t) }) {
+		return ownFile(pass, c, pkg.Types, pkg.targets)
+	}
+	text, err := stockFile(pass, pkg.Package)
+	if text != nil && usesTakenName(text, pkg.Types) {
+		return ownFile(pass, c, pkg.Types, pkg.targets)
+	}
+	return text, err
 }
 
 func apiPackages(pass *emit.Pass) (packages []apiPackage, err error) {

@@ -2,8 +2,13 @@ package deepcopy
 
 import (
 	"bytes"
+	"cmp"
+	"go/ast"
+	"go/parser"
+	"go/token"
 	"go/types"
 	"io"
+	"path"
 	"slices"
 	"strings"
 
@@ -31,6 +36,25 @@ func stockFile(pass *emit.Pass, pkg *loader.Package) ([]byte, error) {
 		return nil, err
 	}
 	return bytes.Replace(mem.Bytes(), []byte(stockStamp), []byte(output.GoStamp), 1), nil
+}
+
+// usesTakenName reports whether pkg declares a name that controller-gen's file needs for an import or a builtin.
+func usesTakenName(text []byte, pkg *types.Package) bool {
+	file, err := parser.ParseFile(token.NewFileSet(), fileName, text, parser.ImportsOnly)
+	if err != nil {
+		return true
+	}
+	var needed []string
+	for _, spec := range file.Imports {
+		name := path.Base(strings.Trim(spec.Path.Value, `"`))
+		needed = append(needed, cmp.Or(spec.Name, ast.NewIdent(name)).Name)
+	}
+	for _, builtin := range []string{"copy", "len", "make"} {
+		if bytes.Contains(text, []byte(builtin+"(")) {
+			needed = append(needed, builtin)
+		}
+	}
+	return slices.ContainsFunc(needed, func(name string) bool { return pkg.Scope().Lookup(name) != nil })
 }
 
 // memory stands in for the file system: the generator reads only its header, and writes one file.
