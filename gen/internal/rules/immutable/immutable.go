@@ -5,6 +5,8 @@
 //
 // The rule does not read what a transition rule means. It takes a change that the rule refuses, such as from a to b,
 // and tries to get there by way of an object that lacks the field. So it also finds the hole in self >= oldSelf.
+// The change may be that a field comes or goes, as under has(self.a) == has(oldSelf.a). The way around is then by an
+// object that lacks the rule's own node.
 package immutable
 
 import (
@@ -38,10 +40,13 @@ var Rule = &rules.Rule{
 }
 
 func run(pass *rules.Pass) {
-	for v, n := range pass.Nodes() {
-		for _, rule := range n.Schema.XValidations {
-			if celexpr.IsTransition(rule.Rule) && !allowsUnset(n, rule) {
-				search{v, n, rule}.check()
+	// A field gets one finding, and a changed value is the more telling.
+	for _, ofPresence := range []bool{false, true} {
+		for v, n := range pass.Nodes() {
+			for _, rule := range n.Schema.XValidations {
+				if celexpr.IsTransition(rule.Rule) && !allowsUnset(n, rule) {
+					search{v, n, rule, ofPresence}.check()
+				}
 			}
 		}
 	}
@@ -65,11 +70,13 @@ type search struct {
 	version *rules.Version
 	node    *model.Node
 	rule    apiextv1.ValidationRule
+	// ofPresence is set in the search for a field that comes or goes, and not for one whose value changes.
+	ofPresence bool
 }
 
 func (s search) check() {
 	v, fields := s.version, s.guarded()
-	if len(fields) == 0 {
+	if len(fields) == 0 || s.ofPresence && len(removable(s.node)) == 0 {
 		return
 	}
 	changes := v.Builder.Explore(s.node, s.rule.Rule)
@@ -127,7 +134,7 @@ func (s search) bypass(field *model.Node, change synth.Judged) (f report.Finding
 	}
 	old, _ := at.Get(placed.Old)
 	value, _ := at.Get(placed.Object)
-	if old == nil || value == nil || reflect.DeepEqual(old, value) || s.countsAsUnset(field, old) {
+	if !s.isSought(field, old, value) {
 		return f, false
 	}
 
@@ -141,11 +148,18 @@ func (s search) bypass(field *model.Node, change synth.Judged) (f report.Finding
 		return f, false
 	}
 	// A field that only switches the rule on may differ too, and is free to.
-	alone := at.Set(placed.Old, value).(request.Object)
+	alone := at.Delete(placed.Old).(request.Object)
+	if value != nil {
+		alone = at.Set(placed.Old, value).(request.Object)
+	}
 	if server.Replace(stored.Stored, alone, inStatus).Admitted() {
 		return f, false
 	}
-	for _, removed := range removable(field) {
+	goes := field
+	if s.ofPresence {
+		goes = s.node
+	}
+	for _, removed := range removable(goes) {
 		for _, via := range s.without(removed, at[:len(removed.Path)], placed.Old) {
 			first := server.Replace(stored.Stored, via, inStatus)
 			if !first.Admitted() || !server.Replace(first.Stored, placed.Object, inStatus).Admitted() {
@@ -162,6 +176,15 @@ func (s search) bypass(field *model.Node, change synth.Judged) (f report.Finding
 		}
 	}
 	return f, false
+}
+
+// isSought reports whether the change of a field is of the sort that s looks for.
+func (s search) isSought(field *model.Node, old, value known.Value) bool {
+	if s.ofPresence {
+		isSet := func(v known.Value) bool { return v != nil && !s.countsAsUnset(field, v) }
+		return field != s.node && (old == nil && isSet(value) || value == nil && isSet(old))
+	}
+	return old != nil && value != nil && !reflect.DeepEqual(old, value) && !s.countsAsUnset(field, old)
 }
 
 // countsAsUnset reports whether Go leaves a value out, so that to change it is to set the field for the first time.
@@ -186,9 +209,15 @@ func describe(field, removed *model.Node, old, value known.Value) report.Finding
 	if removed != field {
 		what, cause = removed.Path.String(), "an optional object above a transition rule"
 	}
+	change, shown := "a change from "+report.Quote(old)+" to "+report.Quote(value), value
+	switch {
+	case old == nil:
+		change, cause = "adding the field", "an optional object around a rule on presence"
+	case value == nil:
+		change, cause, shown = "removing the field", "an optional object around a rule on presence", old
+	}
 	return report.Finding{
-		Severity: report.Warning, Cause: cause, Value: report.Spell(value),
-		Message: fmt.Sprintf("a change from %s to %s is refused, but not if one update removes %s and the next sets it",
-			report.Quote(old), report.Quote(value), what),
+		Severity: report.Warning, Cause: cause, Value: report.Spell(shown),
+		Message: fmt.Sprintf("%s is refused, but not if one update removes %s and the next sets it", change, what),
 	}
 }

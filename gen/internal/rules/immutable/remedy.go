@@ -13,6 +13,9 @@ import (
 
 // remedy keeps the field from going once it is set, and forbids nothing else: it can still be set late.
 func (s search) remedy(field *model.Node) report.Remedy {
+	if s.ofPresence {
+		return fix.Advise(s.keepThere(s.node, presence.Has), "your rule holds only while its object is there")
+	}
 	remedy := s.keepSet(field)
 	below := field.Path[len(s.node.Path):]
 	isBelow := func(path model.Path) bool { return slices.Equal(path, below) }
@@ -28,10 +31,14 @@ func (s search) keepSet(field *model.Node) report.Remedy {
 	if site := s.version.Site(field); site.Hardened && tagFits {
 		return site.Markers("+k8s:update=NoUnset")
 	}
-	isSet := presence.Has
 	if omitsZero(field) {
-		isSet = presence.IsSet
+		return s.keepThere(field, presence.IsSet)
 	}
+	return s.keepThere(field, presence.Has)
+}
+
+// keepThere returns the rule by which a field for which isSet holds cannot go.
+func (s search) keepThere(field *model.Node, isSet func(*model.Node, string, *model.Node) string) report.Remedy {
 	anchor := presence.Anchor(field)
 	rule := presence.Implies(isSet(anchor, "oldSelf", field), isSet(anchor, "self", field))
 	return s.version.Site(anchor).Markers(fmt.Sprintf("%sXValidation:rule=%q,message=%q,fieldPath=%q",
