@@ -73,6 +73,10 @@ func (r Range) clamp(s *apiextv1.JSONSchemaProps) {
 	if r.Max < math.MaxInt64 && (s.Maximum == nil || *s.Maximum > high) {
 		s.Maximum, s.ExclusiveMaximum = &high, false
 	}
+	// controller-gen gives a uint32 this format. From 1.36 on, a bound outside it makes the server refuse every value.
+	if r.Max == math.MaxUint32 && s.Format == "int32" && *s.Maximum > math.MaxInt32 {
+		s.Format = "int64"
+	}
 }
 
 // decimals returns the decimal spellings that have too few digits to leave r.

@@ -74,3 +74,19 @@ func TestCountTo(t *testing.T) {
 		}
 	}
 }
+
+func TestQuotedIntegersKeepToTheBounds(t *testing.T) {
+	ends := []float64{-300, -128, -101, -100, -19, -1, 0, 1, 2, 9, 10, 11, 20, 99, 100, 120, 127, 300}
+	for _, low := range ends {
+		for _, high := range ends {
+			branches := quotedIntegers(Range{Min: -128, Max: 127}, &constraint.Schema{Minimum: &low, Maximum: &high})
+			pattern := regexp.MustCompile("^(" + strings.Join(branches, "|") + ")$")
+			for x := -400; x <= 400; x++ {
+				want := float64(x) >= max(low, -128) && float64(x) <= min(high, 127)
+				if pattern.MatchString(strconv.Itoa(x)) != want {
+					t.Fatalf("%s, for %v to %v, is wrong about %d", pattern, low, high, x)
+				}
+			}
+		}
+	}
+}

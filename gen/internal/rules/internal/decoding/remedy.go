@@ -62,6 +62,9 @@ func (r Reader) remedy(a *analysis, failing known.Value) report.Remedy {
 		}
 		return site.Retype(name)
 	}
+	if r.Keys {
+		return site.Waive("add +crdsmith:keys with a pattern for just what " + d.Name + " reads")
+	}
 	return site.Waive("add a Pattern or an Enum marker for just what " + d.Name + " reads")
 }
 

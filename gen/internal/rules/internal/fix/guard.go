@@ -7,6 +7,7 @@ import (
 
 	"github.com/crdsmith/crdsmith/gen/internal/gotype/known"
 	"github.com/crdsmith/crdsmith/gen/internal/report"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/format"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 )
 
@@ -27,17 +28,33 @@ func (s Site) GuardFormat() report.Remedy {
 	case schema.Type != "string":
 		return s.Removing(s.Markers(Validation+`Format=""`), "format")
 	case schema.Format == "byte":
-		// CEL reads another base64 alphabet than Go writes, so the format has to give way to a pattern.
-		markers := []string{Validation + `Format=""`, Pattern(known.Base64Pattern)}
-		if schema.MinLength == nil {
-			markers = append(markers, Validation+"MinLength=1") // The format refuses an empty string.
-		}
-		return s.Removing(s.Markers(markers...), "format", "pattern")
+		return s.guardBytes()
 	case slices.Contains([]string{"date", "date-time", "duration"}, schema.Format):
 		return s.guard(model.ReadAll, "must be a string")
 	}
 	// To compare two strings is priced by their length.
 	return s.guard("size(self) >= 0", "must be a string")
+}
+
+// guardBytes puts a pattern in place of the format, since CEL reads another base64 alphabet than Go writes.
+func (s Site) guardBytes() report.Remedy {
+	base64 := known.Syntax{Pattern: known.Base64Pattern}
+	markers := []string{Validation + `Format=""`}
+	switch own := s.PresentPattern(); {
+	case own == "":
+		markers = append(markers, Pattern(base64.Pattern))
+	case known.Syntax{Pattern: own}.Language().Within(base64.Language()):
+	case slices.Contains(s.node.Path, model.Each):
+		// A list or a map multiplies the cost of a rule.
+		return s.Waive("let crdsmith write the CRDs, or cut the pattern down to a part of " + base64.Pattern)
+	default:
+		rule := Argument(format.Rule{Pattern: base64.Pattern}.CEL("self"))
+		markers = append(markers, fmt.Sprintf("%sXValidation:rule=%s,message=%q", Validation, rule, "must be base64"))
+	}
+	if s.node.Schema.MinLength == nil {
+		markers = append(markers, Validation+"MinLength=1") // The format refuses an empty string.
+	}
+	return s.Removing(s.Markers(markers...), "format")
 }
 
 func (s Site) guard(rule, message string) report.Remedy {

@@ -54,11 +54,24 @@ func (s Site) Quote(pattern string) report.Remedy {
 		// controller-gen lets no field change the schema type of a named type.
 		return s.Waive("take the option string out of the tag, or give the field a predeclared type")
 	}
-	r := s.Removing(s.Markers(Validation+"Type=string", Validation+`Format=""`, Pattern(pattern)),
-		"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "enum", "default", "pattern")
-	if len(r.Replaces) > 0 {
-		r = Advise(r, "say again for the string what those markers said, as in the rule int(self) >= 1")
+	if known.QuotedRest(s.node) {
+		return s.Waive("take the option string out of the tag, or give the field Type=string, a Pattern, and rules " +
+			"that convert it, as in int(self) % 2 == 0")
 	}
+	schema := s.node.Schema
+	markers := []string{Validation + "Type=string", Validation + `Format=""`, Pattern(pattern)}
+	if len(schema.Enum) > 0 {
+		var members []string
+		for _, member := range schema.Enum {
+			members = append(members, known.AsQuoted(member))
+		}
+		markers = append(markers, Validation+"Enum="+strings.Join(members, ";"))
+	}
+	if schema.Default != nil {
+		markers = append(markers, "+kubebuilder:default="+known.AsQuoted(*schema.Default))
+	}
+	r := s.Removing(s.Markers(markers...),
+		"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "enum", "default", "pattern")
 	return Advise(r, "the tag has the option string, which controller-gen overlooks")
 }
 

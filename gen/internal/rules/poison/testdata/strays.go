@@ -18,4 +18,8 @@ type StraysSpec struct {
 	Addresses []string `json:"addresses,omitempty"` // want error poison spec.addresses 1.1.1.1
 
 	Blob []byte `json:"blob,omitempty"` // want error poison spec.blob ["a"]
+
+	// The fix keeps the pattern.
+	// +kubebuilder:validation:Pattern=`^[A-Za-z]+$`
+	Seed []byte `json:"seed,omitempty"` // want error poison spec.seed ["a"]
 }
