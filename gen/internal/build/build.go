@@ -28,7 +28,7 @@ func API(prog *load.Program, cfg *config.Config) (*model.API, report.List) {
 	b := newBuilder(prog, opts)
 	b.problems = append(b.problems, tagProblems...)
 	b.constrain, b.harden = true, cfg.Harden
-	b.restater.AliasMarkers = cfg.Harden
+	b.restater.Harden = cfg.Harden
 	api := b.bindAll(b.stockCRDs())
 	for _, kind := range api.Kinds {
 		if cfg.Harden {
@@ -148,6 +148,7 @@ func (b *builder) bindAll(crds []*apiextv1.CustomResourceDefinition) *model.API 
 		unbindBelowDecoders(kind.Root)
 	}
 	b.reportIdleMarkers()
+	b.reportUnreached(api)
 	return api
 }
 

@@ -7,7 +7,6 @@ import (
 	"sigs.k8s.io/controller-tools/pkg/crd"
 	crdmarkers "sigs.k8s.io/controller-tools/pkg/crd/markers"
 
-	"github.com/crdsmith/crdsmith/gen/internal/spec/marker"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 )
 
@@ -38,8 +37,7 @@ func (b *builder) reportIdleMarkers() {
 
 func (b *builder) reportConstraints(markers []model.Marker) {
 	for _, m := range markers {
-		switch m.Value.(type) {
-		case crd.SchemaMarker, marker.Constraint, marker.Tag:
+		if constrains(m) {
 			b.problems.Warnf(m.Pos, `+%s has no effect, as the field has the tag json:"-"`, m.Name)
 		}
 	}

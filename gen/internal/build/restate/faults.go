@@ -64,6 +64,14 @@ func badKey(key types.Type) *fault {
 	}
 }
 
+func encodesItself(t declared) *fault {
+	return &fault{
+		cause: shortName(t) + " encodes itself, and its fields do not show as what",
+		remedy: "put +" + typeMarker + "=string, or another JSON type, above its declaration; or " +
+			"+kubebuilder:validation:Schemaless and the markers of a schema above this field",
+	}
+}
+
 func recursive(t declared) *fault {
 	return &fault{cause: shortName(t) + " contains itself", remedy: "use a type for each level, or " + useJSON}
 }

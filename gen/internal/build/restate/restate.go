@@ -16,6 +16,8 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"maps"
+	"slices"
 	"strconv"
 
 	"sigs.k8s.io/controller-tools/pkg/crd"
@@ -34,8 +36,9 @@ const maxNesting = 12
 
 // Restater edits the declarations in one parser.
 type Restater struct {
-	// AliasMarkers makes the markers of an alias count, which controller-gen ignores in the alias's own package.
-	AliasMarkers bool
+	// Harden lets the schemas differ from controller-gen's. The markers of an alias then count in its own package
+	// too, and an inlined struct cannot be required.
+	Harden bool
 
 	prog   *load.Program
 	parser *crd.Parser
@@ -48,6 +51,8 @@ type Restater struct {
 	standIns int
 	// referred are the declarations that stand-ins refer to, and whose schemas nothing else asks for.
 	referred []crd.TypeIdent
+	// transparent has the aliases whose markers do not count somewhere.
+	transparent map[*types.TypeName]bool
 
 	// field is the authors' own field whose type is being restated.
 	field    token.Position
@@ -79,6 +84,7 @@ func New(prog *load.Program, parser *crd.Parser) *Restater {
 		originals:    map[crd.TypeIdent]*markers.TypeInfo{},
 		declarations: map[string]*declaration{},
 		nesting:      map[*types.TypeName]int{},
+		transparent:  map[*types.TypeName]bool{},
 	}
 }
 
@@ -109,6 +115,9 @@ func (r *Restater) Definition(t types.Type) types.Type {
 	}
 	return nil
 }
+
+// SawThrough reports whether a field has been given the schema of the alias's target, without the alias's markers.
+func (r *Restater) SawThrough(alias *types.Alias) bool { return r.transparent[alias.Obj()] }
 
 // original returns the declaration of t as it was written. For an instance, that is the generic one.
 func (r *Restater) original(t declared) (crd.TypeIdent, *markers.TypeInfo) {
@@ -204,10 +213,17 @@ func (r *Restater) fields(t declared, info *markers.TypeInfo, pkg *loader.Packag
 		return nil, doesNotCompile
 	}
 	isOwn := r.prog.IsOwn(pkg.PkgPath)
+	hasTag := func(field markers.FieldInfo) bool {
+		return model.ParseTag(string(field.Tag)).Present || r.ignores(field)
+	}
+	isOpaque := len(info.Fields) > 0 && !slices.ContainsFunc(info.Fields, hasTag)
+	if isOwn && isOpaque && (&model.Go{Type: t}).HasMethod("MarshalJSON") {
+		return nil, encodesItself(t)
+	}
 	var restated []markers.FieldInfo
 	for i, field := range info.Fields {
 		goField := st.Field(i)
-		isUntagged := !model.ParseTag(string(field.Tag)).Present && !r.ignores(field)
+		isUntagged := !hasTag(field)
 		if isUntagged && isOwn {
 			r.reportUntagged(goField)
 			continue
@@ -218,6 +234,7 @@ func (r *Restater) fields(t declared, info *markers.TypeInfo, pkg *loader.Packag
 				return nil, r.within(t, goField, untagged)
 			}
 		}
+		r.vetInlined(&field, goField)
 		if r.hasSchema(field) {
 			at := place{pkg: pkg, pos: field.RawField.Type.Pos(), mendable: r.mendable(t)}
 			at.cutsCycle = hasTypeMarker(field.Markers) || field.Markers.Get(itemsTypeMarker) != nil
@@ -228,6 +245,35 @@ func (r *Restater) fields(t declared, info *markers.TypeInfo, pkg *loader.Packag
 		restated = append(restated, field)
 	}
 	return restated, nil
+}
+
+// requiredMarkers are those for which controller-tools requires an inlined struct by its name, which no object has.
+var requiredMarkers = []string{"required", "kubebuilder:validation:Required", "k8s:required"}
+
+// vetInlined warns of such a marker, and under Harden takes it from the field.
+func (r *Restater) vetInlined(field *markers.FieldInfo, goField *types.Var) {
+	tag := model.ParseTag(string(field.Tag))
+	if tag.Skipped || tag.Name != "" && !slices.Contains(tag.Options, "inline") {
+		return
+	}
+	outcome := "makes controller-gen require a field that no object can have"
+	if r.Harden {
+		outcome = "has no effect"
+		field.Markers = maps.Clone(field.Markers)
+		for _, name := range requiredMarkers {
+			delete(field.Markers, name)
+		}
+	}
+	if !r.prog.IsOwn(goField.Pkg().Path()) {
+		return
+	}
+	for _, m := range r.prog.Markers(goField.Pkg().Path()).On(goField.Pos()) {
+		isLeftToTags := r.Harden && m.Name == "k8s:required"
+		if slices.Contains(requiredMarkers, m.Name) && !isLeftToTags {
+			r.problems.Warnf(m.Pos, "+%s %s, as the struct is inlined; put it above that struct's fields",
+				m.Name, outcome)
+		}
+	}
 }
 
 // hasSchema reports whether controller-tools looks at the type of a field.

@@ -81,6 +81,7 @@ func (r *Restater) reference(t declared, at place) (ast.Expr, *fault) {
 		return r.anyJSON(at), nil
 	}
 	if target, ok := r.seenThrough(t, at); ok {
+		r.transparent[t.Obj()] = true
 		return r.reference(target, at)
 	}
 	d := r.declare(t)
@@ -127,7 +128,7 @@ func (r *Restater) seenThrough(t declared, at place) (*types.Named, bool) {
 	}
 	target, isNamed := alias.Rhs().(*types.Named)
 	_, info := r.original(t)
-	markersCount := r.AliasMarkers && info != nil && len(info.Markers) > 0
+	markersCount := r.Harden && info != nil && len(info.Markers) > 0
 	return target, isNamed && !markersCount
 }
 

@@ -115,6 +115,55 @@ type Choice struct {
 }`))
 }
 
+func TestAMarkerThatMissesTheSchemaSaysWhy(t *testing.T) {
+	archive := fixture.Widget(`
+	// want warning did you mean +unionMember?
+	// +unionmember
+	// want warning did you mean +default=VALUE?
+	// +default:"a"
+	// +deprecated
+	// want warning start its line with //
+	/* +kubebuilder:validation:MaxLength=3 */
+	Name string ´json:"name,omitempty"´
+	// want warning the struct is inlined
+	// +required
+	Inlined ´json:",inline"´
+	ByTone map[Tone]string ´json:"byTone,omitempty"´
+	// +kubebuilder:validation:XValidation:rule="self.all(k, size(k) < 4)"
+	ByWord map[Word]string ´json:"byWord,omitempty"´
+	// +kubebuilder:validation:Schemaless
+	Loose []Loose ´json:"loose,omitempty"´
+	Tree Tree ´json:"tree"´`, `
+// want warning on the keys of spec.byTone
+// +kubebuilder:validation:Enum=Low;High
+type Tone string
+
+// +kubebuilder:validation:MaxLength=3
+type Word string
+
+type Inlined struct {
+	Note string ´json:"note,omitempty"´
+}
+
+type Loose struct {
+	// want warning the schema of spec.loose does not describe
+	// +kubebuilder:validation:MaxLength=3
+	Text string ´json:"text"´
+}
+
+type Tree struct {
+	// +kubebuilder:validation:MaxLength=3
+	Text string ´json:"text"´
+	// +kubebuilder:validation:Schemaless
+	Next *Tree ´json:"next,omitempty"´
+}`)
+	const onMetadata = `// want warning does not describe the metadata
+	// +kubebuilder:validation:XValidation:rule="size(self.name) < 9"
+	metav1.ObjectMeta`
+	spec := expectFindings(t, strings.Replace(archive, "metav1.ObjectMeta", onMetadata, 1))
+	gomega.NewWithT(t).Expect(spec.Schema.Required).To(gomega.ConsistOf("tree"))
+}
+
 func TestWithoutHardeningATagOnlyWarns(t *testing.T) {
 	spec := expectFindings(t, fixture.Widget(`
 	// want warning controller-gen ignores it
@@ -132,7 +181,12 @@ func TestWithoutHardeningATagOnlyWarns(t *testing.T) {
 	// +kubebuilder:validation:Enum=Low
 	Tone Tone ´json:"tone"´
 	// +crdsmith:at=[*] +k8s:maxLength=5
-	Aimed []string ´json:"aimed"´`, `
+	Aimed []string ´json:"aimed"´
+	Short Short ´json:"short"´`, `
+// want warning ignores the markers of an alias
+// +kubebuilder:validation:MaxLength=3
+type Short = Tone
+
 // +kubebuilder:validation:Enum=Low;High
 type Tone string
 

@@ -24,7 +24,8 @@ var plainShapes = strings.Fields(`string bool int32 int64 []byte Name Item Word 
 	metav1.LabelSelector apiextv1.JSON json.RawMessage net.IP`)
 
 var otherShapes = strings.Fields(`Resource Words Maybe Setting secret hidden Mixed Template Path any map[string]any
-	netip.Addr netip.Prefix netip.AddrPort lib.Conf lib.Confs lib.Level lib.Layered metav1.ObjectMeta Selectors`)
+	netip.Addr netip.Prefix netip.AddrPort lib.Conf lib.Confs lib.Level lib.Layered metav1.ObjectMeta Selectors
+	int int8 uint16 uint32 uint64`)
 
 // refusedShapes have no schema, or cannot be copied.
 var refusedShapes = strings.Fields(`url.URL time.Time big.Int big.Float apiextv1.JSONSchemaProps lib.Scaled lib.Tree

@@ -42,6 +42,11 @@ const gadgetFields = `
 	Prefixes []netip.Prefix   ´json:"prefixes,omitempty"´
 	Peer     *netip.AddrPort  ´json:"peer,omitempty"´
 	Raw      json.RawMessage  ´json:"raw,omitempty"´
+	Mode     uint32           ´json:"mode,omitempty"´
+	// +kubebuilder:validation:Minimum=-5
+	// +kubebuilder:validation:Maximum=120
+	// +kubebuilder:default=7
+	Offset   *int32           ´json:"offset,string,omitempty"´
 	Anything any              ´json:"anything,omitempty"´
 	// +kubebuilder:validation:Schemaless
 	// +kubebuilder:validation:Type=object
@@ -97,6 +102,7 @@ func TestAnUnsupportedTypeGetsOneErrorWithARemedy(t *testing.T) {
 		{"lib.Mismarked", "must apply maxitem"},
 		{"Nested", "v1.Nested contains itself"},
 		{"int32 //", "has no json tag; add one"},
+		{"Sealed", "+kubebuilder:validation:Type=string"},
 		{"Validator", `json:"-"`},
 		{"map[int32]string", "use strings"},
 	}
@@ -126,4 +132,18 @@ func TestWithoutHardeningATemplateKeepsItsCRDAndGetsAWarning(t *testing.T) {
 	g.Expect(err).NotTo(gomega.HaveOccurred())
 	g.Expect(p.API.CRDs).To(gomega.HaveLen(2))
 	g.Expect(p.Findings).To(gomega.MatchError(gomega.ContainSubstring("warning: Template is a part of Gadget")))
+}
+
+func TestDeepCopyCodeAvoidsTheNamesOfItsPackage(t *testing.T) {
+	for _, decl := range []string{"var runtime = 1", "func copy() {}"} {
+		const settings = "-- crdsmith.yaml --\npackages: [./api/...]\ncheck: \"off\"\n" +
+			"output: {tests: false, clients: false}\n"
+		dir := fixture.Module(t, fixture.Widget(`Names []string ´json:"names"´`, decl)+settings)
+		g := gomega.NewWithT(t)
+		cfg, err := config.Find(dir)
+		g.Expect(err).NotTo(gomega.HaveOccurred())
+		_, err = generate.Run(t.Context(), cfg, generate.Options{NoCache: true})
+		g.Expect(err).NotTo(gomega.HaveOccurred())
+		fixture.Go(t, dir, "build", "./api/...")
+	}
 }

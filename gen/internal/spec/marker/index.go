@@ -171,6 +171,7 @@ func (x *Index) read(comments []*ast.Comment, target markers.TargetType) []model
 		if isTag(markerText, target, comments) {
 			x.used[c] = true
 			if m, ok := x.readTag(c, target); ok {
+				x.Misspelt = append(x.Misspelt, contradiction(m, found)...)
 				found = append(found, m)
 			}
 			continue
@@ -269,6 +270,7 @@ func (x *Index) reportPackageMarkers(doc *ast.CommentGroup) {
 func (x *Index) readStrays(file *ast.File) {
 	for _, group := range file.Comments {
 		for _, c := range group.List {
+			x.reportBlockComment(c)
 			if markerText, pos, ok := x.textOf(c); ok && !x.used[c] {
 				x.readStray(c, markerText, pos)
 			}
@@ -293,13 +295,14 @@ func (x *Index) readStray(c *ast.Comment, markerText string, pos token.Position)
 		const misplaced = "+%s has no effect here; it belongs above a %s"
 		if ours {
 			x.Problems.Errorf(pos, misplaced, def.Name, def.Target)
-		} else if strings.Contains(def.Name, ":") || def.Name == "default" {
+		} else if strings.Contains(def.Name, ":") || def.Name == "default" || def.Name == "nullable" {
 			x.Problems.Warnf(pos, misplaced, def.Name, def.Target)
 		}
 		return
 	}
 	switch unknown := misspelling(markerText); {
 	case unknown == nil:
+		x.reportNearMiss(markerText, pos)
 	case ours:
 		x.Problems = append(x.Problems, unreadable(c, pos, unknown))
 	default:

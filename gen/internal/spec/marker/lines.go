@@ -145,5 +145,21 @@ func (x *Index) reportLostPlus(c *ast.Comment) bool {
 	return true
 }
 
+var markerInBlock = regexp.MustCompile(`(?m)^(/\*)?[ \t*]*(\+(kubebuilder|crdsmith|k8s):\S+)`)
+
+// reportBlockComment warns of each marker in a /* */ comment.
+func (x *Index) reportBlockComment(c *ast.Comment) {
+	if !strings.HasPrefix(c.Text, "/*") {
+		return
+	}
+	for _, match := range markerInBlock.FindAllStringSubmatchIndex(c.Text, -1) {
+		markerText := c.Text[match[4]:match[5]]
+		if nameOfTag(markerText) != "" || lookup(markerText) != nil {
+			pos := x.fset.Position(c.Pos() + token.Pos(match[4]))
+			x.Problems.Warnf(pos, "the marker has no effect in a /* */ comment; start its line with //")
+		}
+	}
+}
+
 // blanked returns a text for c that is neither a known marker nor a part of a description.
 func blanked(c *ast.Comment) string { return "//+" + strings.Repeat("-", max(len(c.Text)-3, 0)) }

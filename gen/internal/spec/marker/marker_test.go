@@ -147,3 +147,16 @@ func FuzzMarker(f *testing.F) {
 		}
 	})
 }
+
+func TestATagThatContradictsAnotherGetsAWarning(t *testing.T) {
+	for markers, want := range map[string]int{
+		"+k8s:optional|+k8s:required": 1,
+		"+k8s:required|+optional":     1,
+		"+k8s:required|+required":     0,
+	} {
+		x, _ := onField(t, strings.ReplaceAll(markers, "|", "\n// "))
+		g := gomega.NewWithT(t)
+		g.Expect(x.Misspelt).To(gomega.HaveLen(want), markers)
+		g.Expect(x.Misspelt.HasErrors()).To(gomega.BeFalse(), markers)
+	}
+}

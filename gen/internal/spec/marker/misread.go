@@ -46,10 +46,7 @@ func misread(c *ast.Comment, m model.Marker, earlier []model.Marker) (found repo
 	if slices.Contains(singleValued, word) && slices.ContainsFunc(earlier, overridden) {
 		found.Errorf(m.Pos, "+%s is given twice with different values, and only the last counts; keep one", m.Name)
 	}
-	contradicts := func(e model.Marker) bool { return disagreeOnPresence(e, m) || disagreeOnDefault(e, m) }
-	if i := slices.IndexFunc(earlier, contradicts); i >= 0 {
-		found.Errorf(m.Pos, "+%s contradicts +%s above it; keep one", m.Name, earlier[i].Name)
-	}
+	found = append(found, contradiction(m, earlier)...)
 	if at, isAimed := m.Value.(At); isAimed {
 		return append(found, misread(c, *at.Marker, nil)...)
 	}
@@ -68,8 +65,22 @@ func misread(c *ast.Comment, m model.Marker, earlier []model.Marker) (found repo
 
 // requires says of each marker about a field's presence whether it asks for the field.
 var requires = map[string]bool{
-	"required": true, "kubebuilder:validation:Required": true,
-	"optional": false, "kubebuilder:validation:Optional": false,
+	"required": true, "kubebuilder:validation:Required": true, "k8s:required": true,
+	"optional": false, "kubebuilder:validation:Optional": false, "k8s:optional": false,
+}
+
+// contradiction reports a marker that says otherwise than an earlier one of a field's presence or its default.
+func contradiction(m model.Marker, earlier []model.Marker) (found report.List) {
+	contradicts := func(e model.Marker) bool { return disagreeOnPresence(e, m) || disagreeOnDefault(e, m) }
+	i := slices.IndexFunc(earlier, contradicts)
+	if i < 0 {
+		return nil
+	}
+	found.Errorf(m.Pos, "+%s contradicts +%s above it; keep one", m.Name, earlier[i].Name)
+	if strings.HasPrefix(m.Name, "k8s:") || strings.HasPrefix(earlier[i].Name, "k8s:") {
+		return found.AsWarnings() // Types that a built-in API shares may say one thing to each generator.
+	}
+	return found
 }
 
 func disagreeOnPresence(a, b model.Marker) bool {

@@ -2,7 +2,9 @@ package marker
 
 import (
 	"fmt"
+	"go/token"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -96,4 +98,28 @@ func misspelling(markerText string) *unknownMarker {
 		}
 	}
 	return &unknownMarker{name: name}
+}
+
+var firstWord = regexp.MustCompile(`^\+(\pL+)([:=]|$)`)
+
+// reportNearMiss warns of an undefined marker without a prefix, if it can hardly be meant for another tool.
+func (x *Index) reportNearMiss(markerText string, pos token.Position) {
+	parts := firstWord.FindStringSubmatch(markerText)
+	if parts == nil {
+		return
+	}
+	word := parts[1]
+	meant, isNear := text.Nearest(word, []string{"unionDiscriminator", "unionMember"})
+	// Many words are near a short one.
+	for _, name := range []string{"default", "enum", "union"} {
+		if strings.EqualFold(word, name) {
+			meant, isNear = name, true
+		}
+	}
+	if meant == "default" {
+		meant += "=VALUE"
+	}
+	if isNear {
+		x.Problems.Warnf(pos, "unknown marker %s; did you mean +%s?", markerText, meant)
+	}
 }
