@@ -10,7 +10,7 @@ type QuotedSpec struct {
 	// +kubebuilder:validation:Minimum=-20
 	// +kubebuilder:validation:Maximum=150
 	// +kubebuilder:default=7
-	Offset *int32 `json:"offset,string,omitempty"` // want error poison spec.offset -1
+	Offset *int32 `json:"offset,string,omitempty"` // want error poison spec.offset 7
 
 	// +kubebuilder:validation:Enum=1;2
 	Lane *int32 `json:"lane,string,omitempty"` // want error poison spec.lane 1
