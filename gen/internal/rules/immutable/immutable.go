@@ -75,7 +75,7 @@ type search struct {
 }
 
 func (s search) check() {
-	v, fields := s.version, s.guarded()
+	v, fields := s.version, slices.DeleteFunc(s.guarded(), s.isInherited)
 	if len(fields) == 0 || s.ofPresence && len(removable(s.node)) == 0 {
 		return
 	}
@@ -108,6 +108,23 @@ func (s search) guarded() (fields []*model.Node) {
 		}
 	}
 	return fields
+}
+
+// isInherited reports whether the rule is what controller-gen makes of a +k8s:immutable in another module, as in a
+// JobSpec. The authors have not asked for it.
+func (s search) isInherited(field *model.Node) bool {
+	owns := s.version.Site(field).Owns
+	if origin, isMarked := s.node.Origin(model.Setting{Rule: s.rule.Rule}); isMarked && owns(origin) {
+		return false
+	}
+	for n := field; n != s.node.Parent; n = n.Parent {
+		for tag, m := range model.Markers[marker.Tag](n) {
+			if tag.Name == "k8s:immutable" && !owns(m.Pos) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // removable returns n and the objects above it that may be missing, the nearest first. It stops at a list item or a
