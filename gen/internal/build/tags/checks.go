@@ -1,6 +1,7 @@
 package tags
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strconv"
@@ -233,6 +234,9 @@ func (a *applier) applyDependent(u use) error {
 	if err != nil {
 		return err
 	}
+	if err := cmp.Or(needVisible(u.node), needVisible(sibling)); err != nil {
+		return err
+	}
 	c := check{presence.IsSet(parent, "self", sibling), "must be set"}
 	if u.Name == "k8s:dependentForbidden" {
 		if err := needOptional(sibling); err != nil {
@@ -252,6 +256,15 @@ func needOptional(n *model.Node) error {
 		return errors.New("applies only to a field of a struct")
 	case presence.IsSet(n.Parent, "self", n) == presence.Always:
 		return fmt.Errorf("%s is always set, as it is required or has a default; make it optional", n.Name)
+	}
+	return needVisible(n)
+}
+
+// needVisible returns an error unless a rule can read n.
+func needVisible(n *model.Node) error {
+	if !presence.IsVisible(n) {
+		return fmt.Errorf("CEL cannot see %s, which holds JSON of any type; use a runtime.RawExtension for that JSON, "+
+			"or give it a +kubebuilder:validation:Type", n.Path)
 	}
 	return nil
 }

@@ -112,6 +112,11 @@ type Choice struct {
 	// want error no field beside it has +k8s:modeDiscriminator
 	// +k8s:ifMode("Low")=+k8s:required
 	Low *string ´json:"low,omitempty"´
+	// want error CEL cannot see spec.choice.raw
+	// +k8s:immutable
+	// want error CEL cannot see spec.choice.raw
+	// +k8s:unionMember(memberName: "Low")
+	Raw any ´json:"raw,omitempty"´
 }`))
 }
 

@@ -40,6 +40,9 @@ func (a *applier) limitUpdates(s subject) error {
 		return fmt.Errorf("the server cannot pair the old and new items of %s; give that list +listType=map and "+
 			"+listMapKey, or make all of it +k8s:immutable", list.Path)
 	}
+	if err := needVisible(n); err != nil {
+		return err
+	}
 	switch {
 	case s.Name == "k8s:immutable":
 		a.keepAsCreated(s)

@@ -38,6 +38,11 @@ func MayLack(n *model.Node) bool { return n.Schema.Nullable || !n.Required && n.
 // IsField reports whether n is a property of an object: neither the root, a list item nor a map value.
 func IsField(n *model.Node) bool { return n.Parent != nil && n.Name != model.Each }
 
+// IsVisible reports whether CEL can see n. It cannot see a value of no fixed type, nor a list or a map of such.
+func IsVisible(n *model.Node) bool {
+	return (n.Schema.Type != "" || n.Schema.XIntOrString) && (n.Elem == nil || IsVisible(n.Elem))
+}
+
 // Anchor returns the lowest node above the field n that an update cannot take away along with n.
 func Anchor(n *model.Node) *model.Node {
 	anchor := n.Parent
@@ -113,8 +118,8 @@ func NotZero(n *model.Node, value string) string {
 func anyFieldIsSet(n *model.Node, value string) string {
 	var conditions []string
 	for _, field := range n.Fields {
-		if field.Schema.Type == "" && !field.Schema.XIntOrString {
-			return Always // CEL cannot see such a field.
+		if !IsVisible(field) {
+			return Always
 		}
 		conditions = append(conditions, IsSet(n, value, field))
 	}
