@@ -147,3 +147,11 @@ func TestDeepCopyCodeAvoidsTheNamesOfItsPackage(t *testing.T) {
 		fixture.Go(t, dir, "build", "./api/...")
 	}
 }
+
+func TestATypeArgumentThatCannotBeCopiedIsReportedWhereItIsGiven(t *testing.T) {
+	cfg := gadgetModule(t, `Span Range[lib.Sealed] ´json:"span"´`, "")
+	_, err := generate.Render(t.Context(), cfg, nil)
+	problems, _ := errors.AsType[report.List](err)
+	gomega.NewWithT(t).Expect(problems.Sorted()).
+		To(gomega.ConsistOf(gomega.HaveField("Message", gomega.HavePrefix("Span cannot be copied"))))
+}

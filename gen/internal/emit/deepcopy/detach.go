@@ -147,7 +147,9 @@ func (d *detacher) fields(x string, t types.Type, st *types.Struct) (code []jen.
 		if field.Name() == "_" {
 			continue
 		}
-		if field.Pkg() == d.pkg {
+		// What a type argument brings in is mended where the instance is used.
+		d.field = outer
+		if field.Pkg() == d.pkg && field.Origin() == field {
 			d.field = field
 		}
 		if field.Exported() || field.Pkg() == d.pkg {
