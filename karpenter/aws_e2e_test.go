@@ -66,7 +66,7 @@ func copyOfAWSProvider(t *testing.T, root string) string {
 	var module struct{ Dir string }
 	check(t, json.Unmarshal([]byte(goIn(t, t.TempDir(), "mod", "download", "-json", awsModule)), &module))
 	checkout := sha256.Sum256([]byte(root))
-	dir := filepath.Join(os.TempDir(), fmt.Sprintf("crdsmith-aws-%x", checkout[:6])) //nolint:usetesting // See above.
+	dir := filepath.Join(os.TempDir(), fmt.Sprintf("crdsmith-aws-%x", checkout[:6]))
 	check(t, os.RemoveAll(dir))
 	check(t, os.Mkdir(dir, 0o700))
 	t.Cleanup(func() { check(t, os.RemoveAll(dir)) })

@@ -124,6 +124,8 @@ type Witness struct {
 	Subresource string
 	// AdmittedBefore is the first Kubernetes release that refuses Object, if one does.
 	AdmittedBefore string
+	// AdmittedFrom is the first release that admits Object, if the oldest supported one does not.
+	AdmittedFrom string
 	// Refusal is the server's answer, if the fault is that it refuses a write.
 	Refusal string
 }

@@ -29,6 +29,7 @@ type FindingJSON struct {
 	ViaObject      map[string]any `json:"viaObject,omitempty"`
 	Subresource    string         `json:"subresource,omitempty"`
 	AdmittedBefore string         `json:"admittedBefore,omitempty"`
+	AdmittedFrom   string         `json:"admittedFrom,omitempty"`
 	Position       string         `json:"position"`
 	Message        string         `json:"message"`
 	Fix            string         `json:"fix"`
@@ -46,7 +47,7 @@ func (f Finding) JSON() FindingJSON {
 		Rule: f.Rule, Severity: f.Severity, Place: f.Place, Position: Position(f.Pos), Message: f.Message,
 		Value: f.Value, Others: f.Others, Cause: f.Cause, Reason: f.Reason,
 		Object: f.Object, OldObject: f.OldObject, ViaObject: f.ViaObject,
-		Subresource: f.Subresource, AdmittedBefore: f.AdmittedBefore,
+		Subresource: f.Subresource, AdmittedBefore: f.AdmittedBefore, AdmittedFrom: f.AdmittedFrom,
 		Fix: f.Fix, FixPosition: Position(f.At), Advice: f.Advice,
 	}
 	if view.Object == nil {

@@ -40,7 +40,10 @@ func (v *Version) Admit(n *model.Node, c synth.Candidate) (Admission, bool) {
 	witness, reply := WitnessOf(placed), v.Builder.Store(placed)
 	if !reply.Admitted() && olderMayAdmit {
 		witness.AdmittedBefore = feature.Since().String()
-		reply = v.validatorWithout(feature).Store(placed.Object, placed.Status)
+		reply = v.validatorOf(feature.Since()-1).Store(placed.Object, placed.Status)
+	}
+	if reply.Admitted() && witness.AdmittedBefore != "" && feature == release.StringOnlyFormats {
+		witness.AdmittedFrom = v.admittedFrom(placed)
 	}
 	return Admission{placed, reply.Stored, witness}, reply.Admitted() && len(reply.Unknown) == 0
 }
@@ -55,10 +58,23 @@ func strictness(n *model.Node, value known.Value) (release.Feature, bool) {
 	return release.StringOnlyFormats, s.Format != "" && s.Type != "string"
 }
 
-func (v *Version) validatorWithout(feature release.Feature) *admit.Validator {
-	return v.lenient.Get(feature, func() *admit.Validator {
+// admittedFrom returns the first release that admits a manifest, unless the oldest supported one does. A format opens
+// a boolean or a list to other types only once the server knows that format.
+func (v *Version) admittedFrom(placed synth.Placed) string {
+	first := v.Release
+	for first < release.Newest && !v.validatorOf(first).Store(placed.Object, placed.Status).Admitted() {
+		first++
+	}
+	if first == v.Release {
+		return ""
+	}
+	return first.String()
+}
+
+func (v *Version) validatorOf(r release.Release) *admit.Validator {
+	return v.lenient.Get(r, func() *admit.Validator {
 		// This cannot fail, as the builder has compiled the same schema.
-		validator, _ := admit.New(v.CRD, v.Version, feature.Since()-1)
+		validator, _ := admit.New(v.CRD, v.Version, r)
 		return validator
 	})
 }

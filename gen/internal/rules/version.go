@@ -28,8 +28,8 @@ type Version struct {
 	rule *Rule
 	// uncompilable is set if no server would take the schema, which the rule install reports.
 	uncompilable bool
-	// lenient judge as the last server without a feature does. Few kinds need one.
-	lenient memo.Map[release.Feature, *admit.Validator]
+	// lenient judge as older servers do. Few kinds need one.
+	lenient memo.Map[release.Release, *admit.Validator]
 
 	found    []finding
 	verdicts map[*model.Node]report.Field

@@ -42,6 +42,9 @@ const (
 	NumberFormats
 	// SelectableFields means that a CRD keeps its selectableFields. Before, they are dropped in silence.
 	SelectableFields
+	// ObjectEquality means that an object equals itself in CEL although a field is null, or has a name such as
+	// a__dot__b that reads as an escape. The offline apiserver cannot go back on this, and compares so for any release.
+	ObjectEquality
 
 	// What a CEL rule may say. Libraries that Kubernetes itself adds go by CompatibilityVersion. These
 	// came with a newer cel-go, which that does not choose.
@@ -81,6 +84,7 @@ var since = [...]Release{
 	NameFormats:        35,
 	NumberFormats:      36,
 	SelectableFields:   31,
+	ObjectEquality:     34,
 
 	OptionalTypeName: 31,
 	ChainedOptMap:    32,

@@ -28,6 +28,8 @@ var widgets = widget.CRD(`{type: object, properties: {
     ratio: {type: number, format: float},
     short: {type: string, format: k8s-short-name},
     long: {type: string, format: k8s-long-name},
+    pair: {type: object, properties: {a: {type: string, nullable: true}, a__dot__b: {type: string}},
+      x-kubernetes-validations: [{rule: self == self}]},
     owner: {type: string, x-kubernetes-validations: [{rule: "self != 'root'"}]}}},
   status: {type: object, properties: {ready: {type: integer, minimum: 0}}}}}`)
 
@@ -66,13 +68,16 @@ func (s server) admitted(err error) bool {
 
 // refuses reports whether the server refuses a spec. An offline one of the same release must agree.
 func (s server) refuses(spec string) bool {
-	object := widget.Object("spec: " + spec)
 	offline, err := admit.New(widgets, "v1", s.release)
 	s.Expect(err).NotTo(gomega.HaveOccurred())
-	predicted := offline.Store(object, false).Admitted()
-	err = cluster.Client.Create(s.t.Context(), &unstructured.Unstructured{Object: object}, client.DryRunAll)
-	s.Expect(s.admitted(err)).To(gomega.Equal(predicted), "the offline verdict on %s", spec)
-	return err != nil
+	predicted := offline.Store(widget.Object("spec: "+spec), false).Admitted()
+	s.Expect(s.admits(spec)).To(gomega.Equal(predicted), "the offline verdict on %s", spec)
+	return !predicted
+}
+
+func (s server) admits(spec string) bool {
+	object := &unstructured.Unstructured{Object: widget.Object("spec: " + spec)}
+	return s.admitted(cluster.Client.Create(s.t.Context(), object, client.DryRunAll))
 }
 
 // installs reports whether the server takes a CRD whose spec has the given schema.
@@ -164,6 +169,13 @@ var observations = []struct {
 		stored, err := s.tryCRD(crd)
 		s.Expect(err).NotTo(gomega.HaveOccurred())
 		return len(stored.Spec.Versions[0].SelectableFields) > 0
+	}},
+	{"== beside a null", release.ObjectEquality, func(s server) bool {
+		s.Expect(s.admits("{pair: {a: x}}")).To(gomega.BeTrue())
+		return s.admits("{pair: {a: null}}")
+	}},
+	{"== beside a name like an escape", release.ObjectEquality, func(s server) bool {
+		return s.admits("{pair: {a__dot__b: x}}")
 	}},
 
 	{"optional_type", release.OptionalTypeName, taking("type(self.?short) == optional_type", "self.?short.hasValue()")},

@@ -71,7 +71,7 @@ type blindTester struct {
 	client  *clientset.Clientset
 	release *version.Version
 	dir     string
-	tally   struct{ CRDs, NotInstalled, Proved, Requests, Witnesses int }
+	tally   struct{ CRDs, NotInstalled, Proved, Requests, Witnesses, OddEqualities int }
 }
 
 // subject is an installed CRD, with what check says of it.
@@ -167,15 +167,28 @@ func (b *blindTester) tryWitnesses(s subject) {
 		objects = append(objects, b.encode(object))
 	}
 	b.tally.Witnesses += len(objects)
-	for i, stored := range b.store(s, objects) {
-		switch f := findings[i]; {
-		case (stored == "") != b.hasReached(f.AdmittedBefore):
-			b.t.Errorf("%s: admitted is %t for the witness of %s\n%s", s.crd.Name, stored != "", f, objects[i])
+	replies, refusals := b.store(s, objects)
+	for i, stored := range replies {
+		f := findings[i]
+		isTooOld := f.AdmittedFrom != "" && !b.hasReached(f.AdmittedFrom)
+		switch {
+		case b.isOddEquality(objects[i], refusals[i]):
+			b.tally.OddEqualities++
+		case (stored == "") != (isTooOld || b.hasReached(f.AdmittedBefore)):
+			b.t.Errorf("%s: admitted is %t for the witness of %s\n%s\n%s",
+				s.crd.Name, stored != "", f, objects[i], refusals[i])
 		case stored == "" || f.Rule != "poison" || strings.Contains(f.Message, "does not return"):
 		case b.decode([]string{stored})[0] == "":
 			b.t.Errorf("%s: Go decodes the witness of %s\n%s", s.crd.Name, f, stored)
 		}
 	}
+}
+
+// isOddEquality reports whether a server before 1.34 has found an object unequal to itself, as it does beside a null or
+// a name like an escape. That is a documented limit of the offline apiserver.
+func (b *blindTester) isOddEquality(object, refusal string) bool {
+	hasOddField := strings.Contains(object, ":null") || strings.Contains(object, `__":`)
+	return !b.hasReached("1.34") && hasOddField && strings.Contains(refusal, "failed rule: self == self")
 }
 
 func (b *blindTester) tryOddValues(s subject, places []place) {
@@ -194,7 +207,8 @@ func (b *blindTester) tryOddValues(s subject, places []place) {
 			suspects = append(suspects, objects[i])
 		}
 	}
-	stored := slices.DeleteFunc(b.store(s, suspects), func(object string) bool { return object == "" })
+	stored, _ := b.store(s, suspects)
+	stored = slices.DeleteFunc(stored, func(object string) bool { return object == "" })
 	for i, failure := range b.decode(stored) {
 		if failure != "" && !b.isExcused(s, stored[i]) {
 			b.t.Errorf("%s: a false proof: %s\n%s", s.crd.Name, failure, stored[i])
@@ -221,14 +235,14 @@ func (b *blindTester) isExcused(s subject, object string) bool {
 	return slices.ContainsFunc(s.unproved, func(path model.Path) bool { return len(valuesAt(value, path)) > 0 })
 }
 
-// store returns what the server would store of each object, or "" if it refuses it.
-func (b *blindTester) store(s subject, objects []string) []string {
+// store returns what the server would store of each object, or else "" and its refusal.
+func (b *blindTester) store(s subject, objects []string) (stored, refusals []string) {
 	api := b.client.Discovery().RESTClient()
 	path := "/apis/" + s.crd.Spec.Group + "/v1/namespaces/default/" + s.crd.Spec.Names.Plural
 	b.Eventually(func() error { return api.Get().AbsPath(path).Do(b.t.Context()).Error() }).
 		WithTimeout(time.Minute).WithPolling(100 * time.Millisecond).Should(gomega.Succeed())
 
-	stored := make([]string, len(objects))
+	stored, refusals = make([]string, len(objects)), make([]string, len(objects))
 	var requests errgroup.Group
 	requests.SetLimit(8)
 	for i, object := range objects {
@@ -237,6 +251,8 @@ func (b *blindTester) store(s subject, objects []string) []string {
 				SetHeader("Content-Type", "application/json").Body([]byte(object)).DoRaw(b.t.Context())
 			if err == nil {
 				stored[i] = string(bytes.TrimSpace(reply))
+			} else {
+				refusals[i] = string(reply)
 			}
 			// The field manager fails with an internal error on some values of the wrong type.
 			if apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || apierrors.IsInternalError(err) {
@@ -247,7 +263,7 @@ func (b *blindTester) store(s subject, objects []string) []string {
 	}
 	b.Expect(requests.Wait()).To(gomega.Succeed())
 	b.tally.Requests += len(objects)
-	return stored
+	return stored, refusals
 }
 
 // decoderSource is a program that reads objects as a typed client does, and prints a line for each: its error.

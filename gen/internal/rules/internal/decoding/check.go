@@ -108,6 +108,9 @@ func (r Reader) describe(failure Reading, admission rules.Admission) string {
 	if release := admission.Witness.AdmittedBefore; release != "" {
 		when = " before Kubernetes " + release
 	}
+	if release := admission.Witness.AdmittedFrom; release != "" {
+		when += ", from " + release + " on"
+	}
 	if r.IsParser {
 		verb = "parse"
 	}
