@@ -6,6 +6,7 @@ import (
 	"os"
 	"testing"
 	"testing/fstest"
+	"testing/synctest"
 
 	"github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
@@ -13,8 +14,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/apimachinery/pkg/watch"
+	dynamicfake "k8s.io/client-go/dynamic/fake"
 	k8stesting "k8s.io/client-go/testing"
 	"k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -89,6 +92,14 @@ func TestIndexesOfTheFakeSelect(t *testing.T) {
 	g.Expect(c.Update(t.Context(), held)).To(gomega.Succeed(), "a list changes nothing")
 	g.Expect(c.List(t.Context(), &list, client.MatchingFields{"keep": "7"})).
 		To(gomega.MatchError(gomega.ContainSubstring("no index with name keep")))
+
+	byDeletion := func(o client.Object) []string { return []string{fmt.Sprint(o.GetDeletionTimestamp() != nil)} }
+	g.Expect(fake.AddIndex(c, held, "deleted", byDeletion)).To(gomega.Succeed())
+	g.Expect(c.Delete(t.Context(), held)).To(gomega.Succeed())
+	for range 2 {
+		g.Expect(c.List(t.Context(), &list, client.MatchingFields{"deleted": "true"})).To(gomega.Succeed())
+		g.Expect(list.Items).To(gomega.ConsistOf(gomega.HaveField("Name", "b")))
+	}
 }
 
 func TestWatchSeesObjectsEnterAndLeaveItsSelector(t *testing.T) {
@@ -135,6 +146,38 @@ func TestClientsetFeedsInformersAndKeepsItsReactors(t *testing.T) {
 	g.Expect(clientset.Actions()).To(gomega.HaveLen(1))
 }
 
+// synctest fails a test that leaves a goroutine behind.
+func TestAWatchThatIsStoppedUnreadLeavesNothingRunning(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		clientset := crdfake.Clientset(t, fakeclientset.NewClientset(backup("a", "data")), backupCRDs)
+		w, err := clientset.StorageV1().Backups("default").Watch(t.Context(), metav1.ListOptions{})
+		gomega.NewWithT(t).Expect(err).To(gomega.Succeed())
+		synctest.Wait()
+		w.Stop()
+	})
+}
+
+func TestSeveralFoldersAndTheScopeOfKinds(t *testing.T) {
+	g := gomega.NewWithT(t)
+	c := crdfake.Client(t, builder().Build(), crds.FS, backupCRDs)
+	inDefault := client.NewNamespacedClient(c, "default")
+	g.Expect(inDefault.Create(t.Context(), backup("a", ""))).To(gomega.MatchError(apierrors.IsInvalid, "IsInvalid"))
+	pool := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "karpenter.sh/v1", "kind": "NodePool"}}
+	g.Expect(c.IsObjectNamespaced(pool)).To(gomega.BeFalse())
+}
+
+func TestTheDynamicFakeKeepsTheKind(t *testing.T) {
+	g := gomega.NewWithT(t)
+	dynamic := crdfake.Clientset(t, dynamicfake.NewSimpleDynamicClient(newScheme(), backup("a", "data")), backupCRDs)
+	resource := schema.GroupVersionResource{Group: "storage.example.com", Version: "v1", Resource: "backups"}
+	backups := dynamic.Resource(resource).Namespace("default")
+	read, err := backups.Get(t.Context(), "a", metav1.GetOptions{})
+	g.Expect(err).To(gomega.Succeed())
+	g.Expect(read.GetKind()).To(gomega.Equal("Backup"))
+	g.Expect(read.Object["spec"]).To(gomega.HaveKeyWithValue("keep", int64(7)))
+	g.Expect(backups.List(t.Context(), metav1.ListOptions{})).To(gomega.HaveField("Items", gomega.HaveLen(1)))
+}
+
 const convertedCRD = `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition,
 metadata: {name: gears.example.com}, spec: {group: example.com, names: {kind: Gear, plural: gears}, scope: Cluster,
 conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1], clientConfig: {url: "https://a.invalid"}}},
@@ -165,6 +208,8 @@ func TestFaultsInTheSetUp(t *testing.T) {
 		To(gomega.PanicWith(gomega.ContainSubstring("interceptor.NewClient")))
 	g.Expect(func() { crdfake.Client(panicking{}, builder().Build(), fstest.MapFS{}) }).
 		To(gomega.PanicWith(gomega.ContainSubstring("holds no CustomResourceDefinition")))
+	g.Expect(func() { crdfake.Client(panicking{}, builder().Build(), os.DirFS("config/crd")) }).
+		To(gomega.PanicWith(gomega.ContainSubstring("crdfake/config/crd: ")))
 
 	homeless := backup("a", "data")
 	homeless.Namespace = ""

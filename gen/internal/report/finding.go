@@ -36,6 +36,8 @@ type Finding struct {
 	Cause string
 	// Sort is the same for findings that read alike, such as those of one format string.
 	Sort string
+	// Variant tells apart, in SARIF, the findings that have one place and one cause.
+	Variant string
 	// Reason is the waiver's, for a finding that is waived.
 	Reason string
 }
@@ -86,6 +88,8 @@ func (s *Severity) UnmarshalText(name []byte) error {
 
 // Place names a node of a kind's schema.
 type Place struct {
+	// Group tells kinds of one name apart. Text leaves it out, since a finding's file does that too.
+	Group   string `json:"group,omitempty"`
 	Kind    string `json:"kind"`
 	Version string `json:"version"`
 	Path    string `json:"path"`
@@ -105,7 +109,10 @@ func (p Place) before(message string) string {
 }
 
 func (p Place) compare(q Place) int {
-	return cmp.Or(cmp.Compare(p.Kind, q.Kind), cmp.Compare(p.Version, q.Version), cmp.Compare(p.Path, q.Path))
+	return cmp.Or(
+		cmp.Compare(p.Kind, q.Kind), cmp.Compare(p.Group, q.Group),
+		cmp.Compare(p.Version, q.Version), cmp.Compare(p.Path, q.Path),
+	)
 }
 
 // Witness is a request that shows a fault.
@@ -120,6 +127,8 @@ type Witness struct {
 	Subresource string
 	// AdmittedBefore is the first Kubernetes release that refuses Object, if one does.
 	AdmittedBefore string
+	// AdmittedFrom is the first release that admits Object, if the oldest supported one does not.
+	AdmittedFrom string
 	// Refusal is the server's answer, if the fault is that it refuses a write.
 	Refusal string
 }

@@ -22,8 +22,17 @@ type (
 		Tool struct {
 			Driver sarifDriver `json:"driver"`
 		} `json:"tool"`
-		Results    []sarifResult `json:"results"`
-		Properties Summary       `json:"properties"`
+		Invocations []sarifInvocation `json:"invocations,omitempty"`
+		Results     []sarifResult     `json:"results"`
+		Properties  Summary           `json:"properties"`
+	}
+	sarifInvocation struct {
+		ExecutionSuccessful bool                `json:"executionSuccessful"`
+		Notifications       []sarifNotification `json:"toolExecutionNotifications"`
+	}
+	sarifNotification struct {
+		Level   string    `json:"level"`
+		Message sarifText `json:"message"`
 	}
 	sarifDriver struct {
 		Name    string      `json:"name"`
@@ -89,6 +98,14 @@ func (r *Report) writeSARIF(w io.Writer, toolVersion string, findings List) erro
 	for _, rule := range r.Rules {
 		run.Tool.Driver.Rules = append(run.Tool.Driver.Rules, rule.sarif())
 	}
+	// What was skipped is no result, since each result opens an alert.
+	var notes []sarifNotification
+	for _, skipped := range r.Skipped {
+		notes = append(notes, sarifNotification{Level: "note", Message: plainText(skipped)})
+	}
+	if len(notes) > 0 {
+		run.Invocations = []sarifInvocation{{ExecutionSuccessful: true, Notifications: notes}}
+	}
 	seen := map[string]int{}
 	for _, f := range findings {
 		result := f.sarif()
@@ -119,7 +136,7 @@ func (f Finding) sarif() sarifResult {
 		message += "\nFix: " + f.Fix
 	}
 	// The identity has no position in it, so that a result stays the same one when lines move.
-	identity := sha256.Sum256([]byte(strings.Join([]string{f.Rule, f.Label(), f.Cause}, "\n")))
+	identity := sha256.Sum256([]byte(strings.Join([]string{f.Rule, f.Label(), f.Cause + f.Variant}, "\n")))
 	result := sarifResult{
 		RuleID: f.Rule, Level: f.Severity, Locations: sarifLocations(f.Pos), Properties: f.JSON(),
 		Message:             plainText(message),

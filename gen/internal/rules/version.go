@@ -28,8 +28,8 @@ type Version struct {
 	rule *Rule
 	// uncompilable is set if no server would take the schema, which the rule install reports.
 	uncompilable bool
-	// lenient judge as the last server without a feature does. Few kinds need one.
-	lenient memo.Map[release.Feature, *admit.Validator]
+	// lenient judge as older servers do. Few kinds need one.
+	lenient memo.Map[release.Release, *admit.Validator]
 
 	found    []finding
 	verdicts map[*model.Node]report.Field
@@ -138,5 +138,5 @@ func (v *Version) fields() (fields []report.Field) {
 }
 
 func (v *Version) place(n *model.Node) report.Place {
-	return report.Place{Kind: v.Name, Version: v.Version, Path: n.Path.String()}
+	return report.Place{Group: v.Group, Kind: v.Name, Version: v.Version, Path: n.Path.String()}
 }

@@ -187,6 +187,11 @@ func (c *Cause) mendField() {
 	}
 }
 
+// IsFailedConversion reports whether the message of a failed request blames a conversion webhook.
+func IsFailedConversion(message string) bool {
+	return strings.Contains(message, "conversion webhook for ")
+}
+
 // The rest is about the refusal of a CRD.
 
 var reservedWord = regexp.MustCompile(`undefined field '(as|break|const|continue|else|for|function|if|import|let|` +
@@ -205,6 +210,9 @@ func ReservedWord(compileError string) (word string, ok bool) {
 func IsRuleVerdict(detail string) bool {
 	return strings.Contains(detail, "compilation failed") || strings.Contains(detail, "exceeds budget")
 }
+
+// IsUnusedOldSelf reports whether the detail of an error says that a rule has optionalOldSelf and no oldSelf.
+func IsUnusedOldSelf(detail string) bool { return strings.Contains(detail, "oldSelf is not used") }
 
 // IsTotalCost reports whether the detail of an error is about the estimated cost of all of a schema's rules together.
 func IsTotalCost(detail string) bool { return strings.Contains(detail, "cost total") }

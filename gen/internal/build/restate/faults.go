@@ -64,6 +64,14 @@ func badKey(key types.Type) *fault {
 	}
 }
 
+func encodesItself(t declared) *fault {
+	return &fault{
+		cause: shortName(t) + " encodes itself, and its fields do not show as what",
+		remedy: "put +" + typeMarker + "=string, or another JSON type, above its declaration; or " +
+			"+kubebuilder:validation:Schemaless and the markers of a schema above this field",
+	}
+}
+
 func recursive(t declared) *fault {
 	return &fault{cause: shortName(t) + " contains itself", remedy: "use a type for each level, or " + useJSON}
 }
@@ -111,8 +119,18 @@ func (r *Restater) impliedTag(t declared, field *types.Var) (tag reflect.StructT
 		return "", false
 	}
 	hasJSONFields := len(model.StructFields(t.Underlying().(*types.Struct))) > 0
-	isPlain := hasJSONFields && !(&model.Go{Type: t}).HasMethod("MarshalJSON")
-	return `json:"-"`, isPlain || r.parser.IgnoreUnexportedFields
+	return `json:"-"`, hasJSONFields && !(&model.Go{Type: t}).HasMethod("MarshalJSON")
+}
+
+// reportUntagged is for a field of the authors' own, which controller-gen refuses too.
+func (r *Restater) reportUntagged(field *types.Var) {
+	remedy := leaveOut
+	if field.Embedded() {
+		remedy = `add json:",inline", or ` + leaveOut
+	} else if field.Exported() {
+		remedy = "add one with its name in the CRD, or " + leaveOut
+	}
+	r.problems.Errorf(r.prog.Fset.Position(field.Pos()), "%s has no json tag; %s", field.Name(), remedy)
 }
 
 // entry is a declaration in another module, with the authors' field that first led to it.

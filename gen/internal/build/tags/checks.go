@@ -1,6 +1,7 @@
 package tags
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strconv"
@@ -46,6 +47,7 @@ func (a *applier) applyRule(u use) error {
 	case "k8s:enumExclude":
 		return noEffect("it belongs above a constant")
 	case "k8s:ifEnabled", "k8s:ifDisabled":
+		a.noteGatedMember(u)
 		return noEffect("a CRD has no options")
 	case "k8s:customValidation", "k8s:customUnique":
 		return noEffect("a CRD runs no Go code; write a CEL rule")
@@ -139,7 +141,7 @@ func formatCheck(n *model.Node, tag codetags.Tag, value string) (check, error) {
 func (a *applier) eachCheck(u use, value string) (check, error) {
 	// Each level of nesting needs a variable of its own.
 	variable := "k"
-	if depth := strings.Count(u.Tag.String(), "k8s:each"); depth > 1 {
+	if depth := strings.Count(u.String(), "k8s:each"); depth > 1 {
 		variable += strconv.Itoa(depth)
 	}
 	each, element, noun := u.node.Elem, variable, "item"
@@ -232,6 +234,9 @@ func (a *applier) applyDependent(u use) error {
 	if err != nil {
 		return err
 	}
+	if err := cmp.Or(needVisible(u.node), needVisible(sibling)); err != nil {
+		return err
+	}
 	c := check{presence.IsSet(parent, "self", sibling), "must be set"}
 	if u.Name == "k8s:dependentForbidden" {
 		if err := needOptional(sibling); err != nil {
@@ -251,6 +256,15 @@ func needOptional(n *model.Node) error {
 		return errors.New("applies only to a field of a struct")
 	case presence.IsSet(n.Parent, "self", n) == presence.Always:
 		return fmt.Errorf("%s is always set, as it is required or has a default; make it optional", n.Name)
+	}
+	return needVisible(n)
+}
+
+// needVisible returns an error unless a rule can read n.
+func needVisible(n *model.Node) error {
+	if !presence.IsVisible(n) {
+		return fmt.Errorf("CEL cannot see %s, which holds JSON of any type; use a runtime.RawExtension for that JSON, "+
+			"or give it a +kubebuilder:validation:Type", n.Path)
 	}
 	return nil
 }

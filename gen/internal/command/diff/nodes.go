@@ -22,6 +22,8 @@ type schemaDiff struct {
 	*comparison
 	change narrowing.Change
 	found  report.List
+	// provedRules wait for their costs, which depend on the whole schema.
+	provedRules []provedRule
 }
 
 // schemas returns what breaks in going from one schema to the other. Both kinds have the same version.
@@ -42,6 +44,7 @@ func (c *comparison) schemas(old, next *model.Kind) (report.List, error) {
 	roots := narrowing.Pair{Old: old.Root, Next: next.Root}
 	d.node(roots)
 	d.guards(roots)
+	d.costs(roots)
 	for _, field := range scaleFields {
 		d.addedScaleField(field)
 	}
@@ -52,7 +55,9 @@ func (c *comparison) schemas(old, next *model.Kind) (report.List, error) {
 func (d *schemaDiff) report(n *model.Node, keyword string, f report.Finding) {
 	kind := d.change.Next.Kind()
 	f.Rule = Breaking
-	f.Place = report.Place{Kind: kind.Name, Version: kind.Version, Path: cmp.Or(f.Path, n.Path.String())}
+	f.Place = report.Place{
+		Group: kind.Group, Kind: kind.Name, Version: kind.Version, Path: cmp.Or(f.Path, n.Path.String()),
+	}
 	if f.Pos.Filename == "" {
 		f.Pos = d.after.NodePos(kind, n, keyword)
 	}
@@ -101,8 +106,8 @@ func (d *schemaDiff) node(p narrowing.Pair) {
 	d.nullable(p)
 	d.embedded(p)
 	d.merging(p)
-	d.constraints(p)
-	d.removedRules(p)
+	replaced := d.constraints(p)
+	d.removedRules(p, replaced)
 	d.oddValues(p)
 	d.required(p)
 	d.members(p)

@@ -6,7 +6,7 @@
 //   - list.go lists the objects, in a version that the cluster serves.
 //   - versions.go chooses that version, and converts from it.
 //   - decode.go runs the Go types on them, and judge.go the new CRD. Neither knows of the cluster.
-//   - wording.go words each fault, secret.go keeps passwords out, and report.go writes the result.
+//   - wording.go words each fault, secret.go and published.go keep passwords out, and report.go writes the result.
 //
 // migrate.go then runs the project's conversion, if it has one, from the stored version to the next.
 package scan
@@ -25,6 +25,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
 
 	"github.com/crdsmith/crdsmith/gen/internal/command/internal/poison"
 	"github.com/crdsmith/crdsmith/gen/internal/gotype/converter"
@@ -36,6 +37,8 @@ import (
 // Options say what to scan.
 type Options struct {
 	Client dynamic.Interface
+	// Discovery reads the OpenAPI documents of the same cluster.
+	Discovery rest.Interface
 	// Namespace, if set, limits the scan of namespaced kinds.
 	Namespace string
 	// KubectlFlags make the repair commands reach the same cluster.
@@ -49,7 +52,7 @@ type Options struct {
 func Run(ctx context.Context, projects []*project.Project, opts Options) (*Report, error) {
 	s := &scanner{
 		opts:    opts,
-		cluster: cluster{opts.Client, opts.Namespace},
+		cluster: cluster{opts.Client, opts.Discovery, opts.Namespace},
 		report:  &Report{Findings: []Finding{}, Scanned: []Scanned{}},
 	}
 	for _, p := range projects {
@@ -189,8 +192,11 @@ func (k *kindScan) prepare(installed *apiextv1.CustomResourceDefinition) (err er
 }
 
 func (k *kindScan) run(ctx context.Context, c cluster) error {
-	err := k.prepare(c.installed(ctx, k.kind.CRD.Name))
+	installed, err := c.installed(ctx, k.kind.CRD.Name)
 	if err != nil {
+		return err
+	}
+	if err := k.prepare(installed); err != nil {
 		return err
 	}
 	for _, source := range k.upgrade.sources(k.kind.Version) {
@@ -220,9 +226,18 @@ func (k *kindScan) scanned() Scanned {
 
 func (k *kindScan) scanFrom(ctx context.Context, c cluster, source string) error {
 	k.source = source
-	for objects, err := range c.pages(ctx, k.kind, source) {
+	if k.upgrade.installed == nil {
+		published, err := c.published(ctx, k.kind, source)
 		if err != nil {
 			return err
+		}
+		if published != nil {
+			k.secrets.schemas = append(k.secrets.schemas, published)
+		}
+	}
+	for objects, err := range c.pages(ctx, k.kind, source) {
+		if err != nil {
+			return k.secrets.listError(k.kind.Plural+"."+source+"."+k.kind.Group, err)
 		}
 		found, err := k.scanPage(ctx, objects)
 		if err != nil {

@@ -75,7 +75,9 @@ func (b *bridge) files() (output.Files, error) {
 	for _, result := range results {
 		maps.Copy(files, result)
 	}
-	return files, errors.Join(b.repairFake(files), b.addExtract(files), b.fitClientGo(files, b.release()))
+	return files, errors.Join(
+		b.repairFake(files), b.addExtract(files), b.fitClientGo(files, b.release()), b.reportClashes(files),
+	)
 }
 
 // file returns the key in output.Files of a path below the clients' folder.

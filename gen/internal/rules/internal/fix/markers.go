@@ -54,11 +54,24 @@ func (s Site) Quote(pattern string) report.Remedy {
 		// controller-gen lets no field change the schema type of a named type.
 		return s.Waive("take the option string out of the tag, or give the field a predeclared type")
 	}
-	r := s.Removing(s.Markers(Validation+"Type=string", Validation+`Format=""`, Pattern(pattern)),
-		"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "enum", "default", "pattern")
-	if len(r.Replaces) > 0 {
-		r = Advise(r, "say again for the string what those markers said, as in the rule int(self) >= 1")
+	if known.QuotedRest(s.node) {
+		return s.Waive("take the option string out of the tag, or give the field Type=string, a Pattern, and rules " +
+			"that convert it, as in int(self) % 2 == 0")
 	}
+	schema := s.node.Schema
+	markers := []string{Validation + "Type=string", Validation + `Format=""`, Pattern(pattern)}
+	if len(schema.Enum) > 0 {
+		var members []string
+		for _, member := range schema.Enum {
+			members = append(members, known.AsQuoted(member))
+		}
+		markers = append(markers, Validation+"Enum="+strings.Join(members, ";"))
+	}
+	if schema.Default != nil {
+		markers = append(markers, "+kubebuilder:default="+known.AsQuoted(*schema.Default))
+	}
+	r := s.Removing(s.Markers(markers...),
+		"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "enum", "default", "pattern")
 	return Advise(r, "the tag has the option string, which controller-gen overlooks")
 }
 
@@ -117,14 +130,15 @@ func (s Site) Bound(r known.Range, low, high bool) report.Remedy {
 
 // BoundFloat returns the remedy that keeps the node's numbers within a float32. A bound that does so already stays.
 func (s Site) BoundFloat() report.Remedy {
-	const largest = 3.4e38
+	// The server turns a bound into an int64 to judge a whole number, so it has to fit in one too.
+	const largest = 9e18
 	var markers, keywords []string
 	if low := s.node.Schema.Minimum; low == nil || *low < -largest {
-		markers = append(markers, Validation+"Minimum=-3.4e38")
+		markers = append(markers, Validation+"Minimum=-9e18")
 		keywords = append(keywords, "minimum")
 	}
 	if high := s.node.Schema.Maximum; high == nil || *high > largest {
-		markers = append(markers, Validation+"Maximum=3.4e38")
+		markers = append(markers, Validation+"Maximum=9e18")
 		keywords = append(keywords, "maximum")
 	}
 	return s.Removing(s.Markers(markers...), keywords...)
