@@ -129,8 +129,8 @@ func (t *toolchain) readClientOptions(c calls.Call, flags settings, into *config
 		into.PluralExceptions = pairs
 	}
 	into.PrefersProtobuf = into.PrefersProtobuf || flags.take("prefers-protobuf") == "true"
-	if schema := flags.take("applyconfig-openapi-schema", "openapi-schema"); schema != "" {
-		t.drop(c, "the OpenAPI schema "+schema, "crdsmith derives one from the CRDs")
+	if flags.take("applyconfig-openapi-schema", "openapi-schema") != "" {
+		t.drop(c, "the OpenAPI schema", "crdsmith derives one from the CRDs")
 	}
 }
 

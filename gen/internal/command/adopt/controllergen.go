@@ -82,12 +82,12 @@ func (t *toolchain) readControllerGen(c calls.Call) {
 			t.drop(c, arg, noSuchKey)
 		}
 	}
-	if len(paths) == 0 {
+	if len(paths) == 0 && calls.Known(strings.Join(c.Args, " ")) {
 		paths = []string{"."}
 	}
 	patterns := t.patterns(c, paths)
 	if len(patterns) == 0 {
-		patterns = []string{"./..."} // There is a warning of each.
+		patterns = []string{"./..."} // The call has had a warning.
 	}
 	for _, name := range generators {
 		if options[name] == nil {
@@ -187,6 +187,7 @@ func (t *toolchain) copyWith(c calls.Call, patterns []string, header config.Head
 func (t *toolchain) readCRD(u use) bool {
 	patterns := t.ofAPI(u.patterns)
 	if len(patterns) == 0 {
+		t.drop(u.Call, "crd", "init finds no kind in "+strings.Join(u.patterns, " "))
 		return false
 	}
 	dir, ok := t.folder(u)
@@ -246,50 +247,6 @@ func (t *toolchain) readCRDOptions(u use) {
 	if !ptr.Equal(first.PreserveUnknownFields, options.PreserveUnknownFields) {
 		t.drop(u.Call, "crd:deprecatedV1beta1CompatibilityPreserveUnknownFields", shared)
 	}
-}
-
-func (t *toolchain) readRBAC(u use) bool {
-	dir, ok := t.folder(u)
-	if !ok {
-		return false
-	}
-	role := config.RoleFile{
-		Dir: dir, Packages: u.patterns, Header: t.headerOf(u), RoleName: u.options.take("roleName"),
-		FileName: cmp.Or(u.options.take("fileName"), config.NewRoleFile().FileName),
-	}
-	if role.RoleName == "" || !calls.Known(role.RoleName+role.FileName) || !config.IsFileName(role.FileName) {
-		t.drop(u.Call, "rbac:roleName="+role.RoleName+",fileName="+role.FileName, notKnown)
-		return false
-	}
-	roles := &t.cfg.Output.RBAC
-	i := slices.IndexFunc(*roles, func(r config.RoleFile) bool { return r.Dir == dir && r.FileName == role.FileName })
-	switch {
-	case i >= 0 && !reflect.DeepEqual((*roles)[i], role):
-		t.drop(u.Call, "rbac", "an earlier call writes "+dir.Join(role.FileName)+" too")
-		return false
-	case i < 0 && (len(*roles) == 0 || exists(t.cfg.Dir, string(dir))):
-		// A further call whose folder is not there has never had anything to write.
-		*roles = append(*roles, role)
-	}
-	return true
-}
-
-func (t *toolchain) readWebhook(u use) bool {
-	dir, ok := t.folder(u)
-	if !ok {
-		return false
-	}
-	folder := config.WebhookFolder{Dir: dir, Packages: u.patterns, Header: t.headerOf(u)}
-	folders := &t.cfg.Output.Webhooks
-	i := slices.IndexFunc(*folders, func(w config.WebhookFolder) bool { return w.Dir == dir })
-	switch {
-	case i >= 0 && !reflect.DeepEqual((*folders)[i], folder):
-		t.drop(u.Call, "webhook", "an earlier call writes to "+string(dir)+" too")
-		return false
-	case i < 0 && (len(*folders) == 0 || exists(t.cfg.Dir, string(dir))):
-		*folders = append(*folders, folder)
-	}
-	return true
 }
 
 // readApplyConfiguration adds an entry without a clientset for each package that asks for apply configurations.

@@ -51,17 +51,25 @@ func Propose(ctx context.Context, dir string) (*Proposal, error) {
 		problems.Errorf(cfg.Pos(), "the file exists and is left as it is; edit it, or remove it and run init again")
 		return nil, problems
 	}
-	s, err := newSurvey(dir)
+	s, err := newSurvey(dir, nil)
 	if err != nil {
 		return nil, err
 	}
-	problems = s.problems()
-	if problems.HasErrors() {
+	if problems = s.problems(); problems.HasErrors() {
 		return nil, problems
 	}
 
 	top := projectTop(dir)
 	t := readToolchain(ctx, cfg, s, filepath.Join(dir, top))
+	if s.hasModules && len(t.nestedModules) > 0 {
+		// The calls have shown that more of the API lies there.
+		s, err = newSurvey(dir, t.nestedModules)
+		if err != nil {
+			return nil, err
+		}
+		cfg = config.Default(dir)
+		t = readToolchain(ctx, cfg, s, filepath.Join(dir, top))
+	}
 	cfg.Packages = t.packages()
 	t.placeCRDs(top)
 	t.placeClients()
@@ -73,7 +81,7 @@ func Propose(ctx context.Context, dir string) (*Proposal, error) {
 	if err := fitModules(cfg, t); err != nil {
 		return nil, err
 	}
-	return &Proposal{Config: cfg, Warnings: append(problems, t.warnings...), Replaced: t.replaced}, nil
+	return &Proposal{Config: cfg, Warnings: append(s.problems(), t.warnings...), Replaced: t.replaced}, nil
 }
 
 // placeCRDs takes the folders that the calls write to, else those that controller-gen has filled, else kubebuilder's.

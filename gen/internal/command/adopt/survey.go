@@ -63,11 +63,14 @@ func clientsetFileOf(c config.Clientset) string {
 	return c.ClientsetName.Join(string(c.VersionedName), "clientset.go")
 }
 
-// newSurvey enters nested modules only if the API is there, and not for a project's examples and tools.
-func newSurvey(dir string) (*survey, error) {
-	s, err := walk(dir, false)
+// newSurvey enters the given nested modules, by their absolute folders. It enters others only if it finds no API
+// without them, and so not for a project's examples and tools.
+func newSurvey(dir string, modules []string) (*survey, error) {
+	s, err := walk(dir, func(module string) bool {
+		return slices.ContainsFunc(modules, func(wanted string) bool { return config.Within(wanted, module) })
+	})
 	if err == nil && len(s.apiFolders()) == 0 && s.hasModules {
-		s, err = walk(dir, true)
+		s, err = walk(dir, func(string) bool { return true })
 	}
 	for _, name := range s.manifests {
 		group, _, _ := strings.Cut(path.Base(name), "_")
@@ -83,7 +86,7 @@ func newSurvey(dir string) (*survey, error) {
 	return s, err
 }
 
-func walk(dir string, enterModules bool) (*survey, error) {
+func walk(dir string, enter func(module string) bool) (*survey, error) {
 	s := &survey{packages: map[string]*goPackage{}}
 	tree := os.DirFS(dir)
 	return s, fs.WalkDir(tree, ".", func(name string, d fs.DirEntry, err error) error {
@@ -95,7 +98,7 @@ func walk(dir string, enterModules bool) (*survey, error) {
 			if err != nil || gobuild.IsPassedOver(d.Name()) {
 				return fs.SkipDir
 			}
-			if _, err := fs.Stat(tree, path.Join(name, "go.mod")); err == nil && !enterModules {
+			if _, err := fs.Stat(tree, path.Join(name, "go.mod")); err == nil && !enter(filepath.Join(dir, name)) {
 				s.hasModules = true
 				return fs.SkipDir
 			}

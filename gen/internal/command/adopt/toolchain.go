@@ -1,6 +1,7 @@
 package adopt
 
 import (
+	"cmp"
 	"context"
 	"go/build"
 	"go/token"
@@ -33,6 +34,11 @@ type toolchain struct {
 	clientsets config.Clientsets
 	// clientParts are the calls of single generators, which add up to clientsets.
 	clientParts []clientPart
+	// nestedModules are those from which the calls make CRDs or clients, by their absolute folders.
+	nestedModules []string
+	// roles and webhooks are what the calls ask for, in order.
+	roles    []asked[config.RoleFile]
+	webhooks []asked[config.WebhookFolder]
 	// copies is set once a call that writes deepcopy code has settled the header.
 	copies bool
 }
@@ -58,6 +64,7 @@ func readToolchain(ctx context.Context, cfg *config.Config, s *survey, top strin
 		}
 	}
 	t.joinClientParts()
+	t.settleManifests(ctx)
 	return t
 }
 
@@ -69,7 +76,13 @@ func (t *toolchain) replaces(c calls.Call) {
 
 // drop says that a setting is not carried over.
 func (t *toolchain) drop(c calls.Call, setting, why string) {
-	t.warnings.Warnf(c.Pos, "not carried over from %s: %s; %s", c.Tool, setting, why)
+	t.warn(c, "not carried over from "+c.Tool+": "+setting+"; "+why)
+}
+
+func (t *toolchain) warn(c calls.Call, message string) {
+	if !slices.ContainsFunc(t.warnings, func(f report.Finding) bool { return f.Pos == c.Pos && f.Message == message }) {
+		t.warnings.Warnf(c.Pos, "%s", message)
+	}
 }
 
 const (
@@ -112,11 +125,23 @@ func (t *toolchain) header(c calls.Call, setting, name string) config.Header {
 // patterns returns a call's go list patterns as seen from crdsmith.yaml. One in the project becomes a relative path.
 func (t *toolchain) patterns(c calls.Call, given []string) (patterns []string) {
 	for _, p := range given {
-		if folder, inProject := t.folderOf(p); inProject {
-			patterns = append(patterns, pattern(folder))
-		} else if calls.Known(p) && p != "" && !build.IsLocalImport(p) && !filepath.IsAbs(p) {
+		if !calls.Known(p) {
+			// Such as the folders that find would list.
+			parent, _ := path.Split(calls.KnownStart(p))
+			p = cmp.Or(parent, "./") + "..."
+			t.warn(c, "only running the project's programs would tell the packages of "+c.Tool+", so init takes "+p)
+		}
+		first, _, _ := strings.Cut(p, "/")
+		isPath := build.IsLocalImport(p) || filepath.IsAbs(p) || !strings.Contains(first, ".")
+		folder, ok := t.folderOf(p)
+		switch {
+		case ok:
+		case isPath:
+			folder, ok = t.locate(c, "the packages "+p, p)
+		default:
 			patterns = append(patterns, p)
-		} else if folder, ok := t.locate(c, "the packages "+p, p); ok {
+		}
+		if ok && !slices.Contains(patterns, pattern(folder)) {
 			patterns = append(patterns, pattern(folder))
 		}
 	}
@@ -150,6 +175,14 @@ func (t *toolchain) matching(folders []string, patterns ...string) []string {
 
 // ofAPI returns the patterns that may match a kind: one of the project's, or of a module that it requires.
 func (t *toolchain) ofAPI(patterns []string) []string {
+	for _, p := range patterns {
+		_, folders := gobuild.Folders(t.cfg.Dir, p)
+		for _, folder := range folders {
+			if module := gobuild.ModuleDir(folder); build.IsLocalImport(p) && len(module) > len(t.cfg.Dir) {
+				t.nestedModules = union(t.nestedModules, []string{module})
+			}
+		}
+	}
 	return slices.DeleteFunc(slices.Clone(patterns), func(p string) bool {
 		return build.IsLocalImport(p) && len(t.matching(t.survey.apiFolders(), p)) == 0
 	})

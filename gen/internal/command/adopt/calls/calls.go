@@ -47,6 +47,12 @@ func placeholder(name string) string { return placeholderStart + name + "›" }
 // Known reports whether an argument is free of placeholders.
 func Known(arg string) bool { return !strings.Contains(arg, placeholderStart) }
 
+// KnownStart returns what comes before an argument's first placeholder.
+func KnownStart(arg string) string {
+	start, _, _ := strings.Cut(arg, placeholderStart)
+	return start
+}
+
 // finder collects the calls of one project.
 type finder struct {
 	Found
@@ -106,7 +112,7 @@ var (
 	mention = regexp.MustCompile(`(?i)(controller|` + codeGenerators + `)[-_]gen|kube::codegen|-groups\.sh|\bpaths=`)
 	// likelyCall matches where such a text gives a generator its arguments.
 	likelyCall = regexp.MustCompile(`(?m)^[^#\n]*(\spaths=["'{]?\.|\soutput:(crd|rbac|webhook):|kube::codegen::gen_|` +
-		codeGenerators + `-gen"?[\s\\]+--)`)
+		`[/\s]` + codeGenerators + `-gen"?[\s\\]+--)`)
 
 	controllerGenWord = regexp.MustCompile(`(?i)^‹?controller[-_]gen`)
 	codeGeneratorWord = regexp.MustCompile(`(?i)^‹?(` + codeGenerators + `)[-_]gen\b`)
@@ -123,7 +129,7 @@ func recognise(words []string) (tool string, args []string) {
 		switch found := codeGeneratorWord.FindStringSubmatch(name); {
 		case controllerGenWord.MatchString(name) && slices.ContainsFunc(rest, generatorOption.MatchString):
 			return ControllerGen, rest
-		case scriptWord.MatchString(name):
+		case scriptWord.MatchString(name) && !installs(words[:i]):
 			return name, rest
 		case found != nil && slices.ContainsFunc(rest, isFlag) && !installs(words[:i]):
 			return strings.ToLower(found[1]) + "-gen", rest
