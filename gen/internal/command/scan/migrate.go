@@ -13,6 +13,7 @@ import (
 
 	"github.com/crdsmith/crdsmith/gen/internal/gotype/converter"
 	"github.com/crdsmith/crdsmith/gen/internal/report"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 	"github.com/crdsmith/crdsmith/internal/location"
 	"github.com/crdsmith/crdsmith/internal/text"
 )
@@ -74,8 +75,19 @@ func (u upgrade) migrations() (steps [][2]string) {
 }
 
 // scanMigrations runs the project's own conversion on the stored objects of a CRD. It needs no webhook to be up.
-func (s *scanner) scanMigrations(ctx context.Context, u upgrade) error {
-	crd := u.next.CRD.Spec
+func (s *scanner) scanMigrations(ctx context.Context, next *model.Resource, code *converter.Converter) error {
+	crd := next.CRD.Spec
+	installed, err := s.cluster.installed(ctx, next.CRD.Name)
+	if err != nil {
+		reason := fmt.Sprintf("the migration: %v", err)
+		unchecked := Unchecked{crd.Group, crd.Names.Kind, storageVersion(next.CRD), reason}
+		s.report.Unchecked = append(s.report.Unchecked, unchecked)
+		return ctx.Err()
+	}
+	u := upgrade{next, installed, code}
+	if !u.usesWebhook() {
+		return nil
+	}
 	for _, step := range u.migrations() {
 		m := Migration{Group: crd.Group, Kind: crd.Names.Kind, From: step[0], To: step[1]}
 		findings, err := s.scanMigration(ctx, u, &m)
@@ -106,8 +118,8 @@ func (s *scanner) scanMigration(ctx context.Context, u upgrade, m *Migration) (a
 	if from.Namespaced {
 		m.Namespace = s.opts.Namespace
 	}
-	k := &kindScan{opts: s.opts, kind: from, source: m.From, secrets: secrets{u.schemas()}}
-	for objects, err := range s.cluster.pages(ctx, from, m.From) {
+	k := &kindScan{opts: s.opts, kind: from, upgrade: u, source: m.From, secrets: secrets{u.schemas()}}
+	for objects, err := range k.pages(ctx, s.cluster) {
 		if err != nil {
 			return all, err
 		}

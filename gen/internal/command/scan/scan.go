@@ -16,6 +16,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"runtime"
 	"slices"
 	"strings"
@@ -130,10 +131,8 @@ func (s *scanner) scanProject(ctx context.Context, p *project.Project) error {
 		if code == nil {
 			continue
 		}
-		if u := (upgrade{resource, s.cluster.installed(ctx, resource.CRD.Name), code}); u.usesWebhook() {
-			if err := s.scanMigrations(ctx, u); err != nil {
-				return err
-			}
+		if err := s.scanMigrations(ctx, resource, code); err != nil {
+			return err
 		}
 	}
 	return conversions.Err()
@@ -224,20 +223,36 @@ func (k *kindScan) scanned() Scanned {
 	return s
 }
 
-func (k *kindScan) scanFrom(ctx context.Context, c cluster, source string) error {
-	k.source = source
-	if k.upgrade.installed == nil {
-		published, err := c.published(ctx, k.kind, source)
-		if err != nil {
-			return err
+// pages lists the objects in the version k.source. It first learns the passwords of a CRD that could not be read, and
+// keeps all passwords out of its errors.
+func (k *kindScan) pages(ctx context.Context, c cluster) iter.Seq2[[]unstructured.Unstructured, error] {
+	return func(yield func([]unstructured.Unstructured, error) bool) {
+		if k.upgrade.installed == nil {
+			published, err := c.published(ctx, k.kind, k.source)
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			if published != nil {
+				k.secrets.schemas = append(k.secrets.schemas, published)
+			}
 		}
-		if published != nil {
-			k.secrets.schemas = append(k.secrets.schemas, published)
+		for objects, err := range c.pages(ctx, k.kind, k.source) {
+			if err != nil {
+				err = k.secrets.listError(k.kind.Plural+"."+k.source+"."+k.kind.Group, err)
+			}
+			if !yield(objects, err) {
+				return
+			}
 		}
 	}
-	for objects, err := range c.pages(ctx, k.kind, source) {
+}
+
+func (k *kindScan) scanFrom(ctx context.Context, c cluster, source string) error {
+	k.source = source
+	for objects, err := range k.pages(ctx, c) {
 		if err != nil {
-			return k.secrets.listError(k.kind.Plural+"."+source+"."+k.kind.Group, err)
+			return err
 		}
 		found, err := k.scanPage(ctx, objects)
 		if err != nil {
