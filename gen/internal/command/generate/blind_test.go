@@ -46,6 +46,8 @@ func TestBlindTypes(t *testing.T) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		shapes, wrappers := slices.Concat(plainShapes, otherShapes), slices.Concat(plainWrappers, otherWrappers)
 		packages := []*randomPackage{newRandomPackage(r, "v1", 120, shapes, wrappers)}
+		// A Template that no kind holds would be a kind itself.
+		packages[0].fields = append(packages[0].fields, shapeField{goType: "Template"})
 		// One field that controller-gen cannot copy takes its whole package from it, so these are small.
 		for i := range 4 {
 			packages = append(packages, newRandomPackage(r, fmt.Sprintf("v%d", i+2), 4, plainShapes, plainWrappers))
