@@ -225,7 +225,7 @@ func (s *search) undone(st stay, edited, visible, returned request.Object) []con
 // culprit returns the field whose value comes back from the annotation, in spite of an edit with these effects.
 func culprit(effects []converter.Difference, returned request.Object) *model.Node {
 	for _, d := range effects {
-		if got, _ := d.At.Get(returned); reflect.DeepEqual(got, d.Before) {
+		if got, _ := d.At.Get(returned); !reflect.DeepEqual(got, d.After) {
 			return d.Node
 		}
 	}
