@@ -101,4 +101,15 @@ func TestMigration(t *testing.T) {
 	_, out, _ = run(t)
 	g.Expect(out).To(gomega.ContainSubstring("is not safe for 3 of 4 objects"))
 	g.Expect(out).NotTo(gomega.ContainSubstring("oil"))
+
+	// A generated conversion keeps the note. It is run before generate has written it.
+	const markedSpec = "// +crdsmith:convert:to=litres,up=strconv.Atoi,down=Spell\nRate string ´json:\"rate\"´\n" +
+		"// +crdsmith:convert:removed\nNote string ´json:\"note,omitempty\"´"
+	const spell = "func Spell(n int) (string, error) { return string(rune('0' + n)), nil }"
+	t.Chdir(fixture.Module(t, pump("v1", "// +crdsmith:convertsTo=v2", markedSpec, spell)+
+		pump("v2", "// +kubebuilder:storageversion", newSpec, "")+
+		"-- crdsmith.yaml --\npackages: [./api/...]\nconversion: {service: {namespace: a, name: b}}\n"))
+	_, out, stderr = run(t)
+	g.Expect(out).To(gomega.ContainSubstring("is not safe for 2 of 4 objects"), stderr)
+	g.Expect(out).To(gomega.ContainSubstring("spec.rate of v1 does not convert"))
 }

@@ -22,9 +22,10 @@ const (
 	FileName = "zz_generated.conversion.go"
 	// Path is where the handler is served. controller-runtime has /convert for hand-written conversions.
 	Path = "/convert-generated"
-	// Function and Handler are names in the emitted package.
+	// Function is the emitted one that converts an object.
 	Function = "ConvertJSON"
-	Handler  = "Handler"
+	// Handler is the emitted function that returns the webhook.
+	Handler = "Handler"
 )
 
 // Emitter writes one file, if any kind has conversion markers.
