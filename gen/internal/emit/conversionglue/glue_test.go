@@ -51,14 +51,18 @@ func TestAGeneratedConversionPassesCheckAndItsSuite(t *testing.T) {
 		To(gomega.ContainSubstring("--- PASS: TestGateConversion/v3_through_v1/fullest"))
 }
 
-func TestCheckRunsTheFunctionsBeforeAnythingIsGenerated(t *testing.T) {
+func TestCheckFindsWhatMarkersCannotShow(t *testing.T) {
 	g := gomega.NewWithT(t)
-	p, err := project.Load(gate(t, `if spec.Host == "" {`, `if spec.Host[0] == 0 {`))
+	p, err := project.Load(gate(t, `if spec.Host == "" {`, `if spec.Host[0] == 0 {`,
+		"\tLeft     *string", "\t// +kubebuilder:validation:MinLength=3\n\tLeft *string"))
 	g.Expect(err).To(gomega.Succeed())
 	r, err := p.CheckBy(t.Context(), conversion.Rule)
 	g.Expect(err).To(gomega.Succeed())
 	g.Expect(r.Findings).To(gomega.ContainElement(gomega.And(
 		gomega.HaveField("Property", "converts"), gomega.HaveField("Message", gomega.ContainSubstring("panic: ")),
+	)))
+	g.Expect(r.Findings).To(gomega.ContainElement(gomega.And(
+		gomega.HaveField("Property", "admitted"), gomega.HaveField("Label()", "Gate v1 spec.right"),
 	)))
 }
 

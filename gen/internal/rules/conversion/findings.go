@@ -2,6 +2,7 @@ package conversion
 
 import (
 	"fmt"
+	"reflect"
 	"regexp"
 	"slices"
 
@@ -168,15 +169,15 @@ func (s *search) noteRefusals(x sample, trip converter.Trip) {
 			continue
 		}
 		sort := "refused: " + string(cause.Reason)
-		s.noteRefusal(x, cause.Location, sort, s.to.Version+" refuses the result: "+cause.Brief())
+		s.noteRefusal(x, trip, cause.Location, sort, s.to.Version+" refuses the result: "+cause.Brief())
 	}
 	for _, at := range trip.Pruned {
-		s.noteRefusal(x, at, "pruned", fmt.Sprintf("%s prunes %s from the result", s.to.Version, at))
+		s.noteRefusal(x, trip, at, "pruned", fmt.Sprintf("%s prunes %s from the result", s.to.Version, at))
 	}
 }
 
 // noteRefusal blames the field with the same path as in the result, or else the one that x was built for.
-func (s *search) noteRefusal(x sample, at location.Location, sort, message string) {
+func (s *search) noteRefusal(x sample, trip converter.Trip, at location.Location, sort, message string) {
 	target, n := nearest(s.to.Root, at), s.from.Root.At(at)
 	trouble := sort + " at " + target.Path.String()
 	if sort == "pruned" && len(at) > 0 {
@@ -186,8 +187,11 @@ func (s *search) noteRefusal(x sample, at location.Location, sort, message strin
 		return
 	}
 	f := report.Finding{Message: message}
+	_, wasThere := at.Get(x.object)
+	refused, _ := at.Get(trip.There)
+	hasMovedThere := !wasThere && x.value != nil && reflect.DeepEqual(refused, x.value)
 	switch {
-	case n != nil && n.Parent != nil:
+	case n != nil && n.Parent != nil && !hasMovedThere:
 		if _, isSet := at.Get(x.object); !isSet && n.Name != model.Each {
 			s.needed = append(s.needed, n)
 		}
