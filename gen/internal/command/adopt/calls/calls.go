@@ -61,11 +61,13 @@ type finder struct {
 	// read has the files that have been gone through, and runs counts the calls, repeated ones too.
 	read map[string]bool
 	runs int
+	doubts
 }
 
 // Find reads the files below top. enter says which folders belong to the project.
 func Find(ctx context.Context, top, repository string, enter func(dir string) bool) Found {
 	f := &finder{top: top, repository: repository, read: map[string]bool{}}
+	f.reached, f.inCalls = map[token.Position]bool{}, map[string]bool{}
 	var makefiles, others []string
 	// A folder that cannot be read has nothing to carry over.
 	_ = filepath.WalkDir(top, func(file string, d fs.DirEntry, _ error) error {
@@ -94,6 +96,9 @@ func Find(ctx context.Context, top, repository string, enter func(dir string) bo
 		if mayBeScript && !f.read[file] {
 			f.runScript(ctx, invocation{dir: top}, file)
 		}
+	}
+	for _, pos := range f.missed() {
+		f.noteUnread(pos)
 	}
 	return f.Found
 }
@@ -168,8 +173,12 @@ func (f *finder) expect(source string, start token.Position, read func()) {
 		return
 	}
 	start.Line += strings.Count(source[:at[0]], "\n")
-	if !slices.Contains(f.Unread, start) {
-		f.Unread = append(f.Unread, start)
+	f.noteUnread(start)
+}
+
+func (f *finder) noteUnread(pos token.Position) {
+	if !slices.Contains(f.Unread, pos) {
+		f.Unread = append(f.Unread, pos)
 	}
 }
 

@@ -81,6 +81,7 @@ func (m *makefile) resolve(ctx context.Context, reference string) string {
 		return m.apply(ctx, name, strings.TrimSpace(rest))
 	}
 	name, substitution, _ := strings.Cut(m.expand(ctx, reference), ":")
+	m.used[name] = true
 	value, isSet := m.variables[name]
 	if !isSet {
 		return placeholder(name)

@@ -21,6 +21,8 @@ type makefile struct {
 	recipes   []recipe
 	// expansions counts the references that have been followed, since variables may refer to each other.
 	expansions int
+	// used has the variables that the latest recipe refers to.
+	used map[string]bool
 }
 
 // recipe is one line of a rule.
@@ -42,7 +44,7 @@ func (f *finder) readMakefile(ctx context.Context, file string) {
 	}
 	dir := filepath.Dir(file)
 	m := &makefile{
-		finder: f, dir: dir, scoped: map[string]map[string]string{},
+		finder: f, dir: dir, scoped: map[string]map[string]string{}, used: map[string]bool{},
 		variables: map[string]string{"CURDIR": dir, "PWD": dir, "MAKE": "make", "MAKEFILE_LIST": ""},
 	}
 	m.parse(ctx, file)
@@ -52,16 +54,40 @@ func (f *finder) readMakefile(ctx context.Context, file string) {
 		env = append(env, name+"="+m.expand(ctx, "$("+name+")"))
 	}
 	global := m.variables
-	for _, r := range m.recipes {
+	_, oneShell := m.scoped[".ONESHELL"]
+	in := invocation{dir: dir, env: env}
+	var script string
+	for i, r := range m.recipes {
 		m.variables, m.expansions = maps.Clone(global), 0
 		maps.Copy(m.variables, m.scoped[r.target])
 		m.variables["@"] = r.target
-		// A variable may hold several lines, each of which gets a shell of its own.
+		if script == "" {
+			clear(m.used)
+		}
+		before := f.runs
+		// A variable may hold several lines, each of which is a command of its own.
 		for _, line := range logicalLines(m.expand(ctx, r.code)) {
 			code := strings.TrimLeft(strings.ReplaceAll(line.text, "\\\n\t", "\\\n"), "@-+ \t")
-			f.runLine(ctx, invocation{dir: dir, env: env}, r.pos, code)
+			if oneShell {
+				script = appendAtLine(script, r.pos.Line, code)
+			} else {
+				f.runLine(ctx, in, r.pos, code)
+			}
+		}
+		if endsRule := i+1 == len(m.recipes) || m.recipes[i+1].target != r.target; oneShell && endsRule {
+			f.runSource(ctx, in, r.pos.Filename, script)
+			script = ""
+		}
+		if f.runs > before {
+			maps.Copy(f.inCalls, m.used)
 		}
 	}
+}
+
+// appendAtLine adds code to a script, on the line that it has in the Makefile if that is still free.
+func appendAtLine(script string, line int, code string) string {
+	gap := max(0, line-1-strings.Count(script, "\n"))
+	return script + strings.Repeat("\n", gap) + code + "\n"
 }
 
 // logicalLine is a line with those that backslashes join to it.
@@ -94,14 +120,20 @@ func (m *makefile) parse(ctx context.Context, file string) {
 		if code, isRecipe := strings.CutPrefix(lines[0].text, "\t"); isRecipe && target != "" {
 			if branches.hold() {
 				m.recipes = append(m.recipes, recipe{target, code, pos})
+			} else {
+				m.noteCommand(pos, code)
 			}
 			continue
 		}
-		line := continued.ReplaceAllString(lines[0].text, " ")
+		line := strings.ReplaceAll(continued.ReplaceAllString(lines[0].text, " "), "\t", " ")
 		line = strings.TrimSpace(makeComment.ReplaceAllString(line, "$1"))
 		directive, rest, _ := strings.Cut(line, " ")
 		switch {
-		case branches.step(directive, rest, func(s string) string { return m.expand(ctx, s) }), !branches.hold():
+		case branches.step(directive, rest, func(s string) string { return m.expand(ctx, s) }):
+		case !branches.hold():
+			if strings.HasPrefix(lines[0].text, "\t") && !assignment.MatchString(line) {
+				m.noteCommand(pos, line)
+			}
 		case directive == "define":
 			var body []string
 			for lines = lines[1:]; len(lines) > 1 && strings.TrimSpace(lines[0].text) != "endef"; lines = lines[1:] {

@@ -63,6 +63,11 @@ func (f *finder) runScript(ctx context.Context, in invocation, file string) {
 	}
 	f.read[file] = true
 	in.env = append(slices.Clip(in.env), "BASH_SOURCE="+file)
+	f.runSource(ctx, in, file, source)
+}
+
+// runSource interprets shell code whose lines are those of a file.
+func (f *finder) runSource(ctx context.Context, in invocation, file, source string) {
 	s := &shell{finder: f, invocation: in, pos: lineOf(file, 1), lines: map[syntax.Pos]bool{}}
 	f.expect(source, s.pos, func() { s.run(ctx, source) })
 }
@@ -88,6 +93,8 @@ func (s *shell) run(ctx context.Context, code string) {
 	for node := range syntax.Preorder(file) {
 		if call, isCall := node.(*syntax.CallExpr); isCall && s.lines != nil && len(call.Args) > 0 {
 			s.lines[call.Args[0].Pos()] = true
+			pos := lineOf(s.pos.Filename, int(call.Args[0].Pos().Line()))
+			s.noteCommand(pos, code[min(int(call.Pos().Offset()), len(code)):min(int(call.End().Offset()), len(code))])
 		}
 	}
 	runner, err := interp.New(
@@ -140,6 +147,7 @@ func (s *shell) vet(ctx context.Context, args []string) ([]string, error) {
 	state := interp.HandlerCtx(ctx)
 	if s.lines[state.Pos] {
 		s.pos.Line = int(state.Pos.Line())
+		s.reached[s.pos] = true
 	}
 	switch name := args[0]; {
 	case name == "exit", name == "set" && !slices.Contains(args, "--"), name == "trap":
@@ -196,6 +204,9 @@ func (s *shell) standIn(ctx context.Context, args []string) error {
 		}
 	}
 
+	if filepath.Base(args[0]) == "make" {
+		s.noteMake(s.pos, args[1:])
+	}
 	before := s.runs
 	in.args = args[1:]
 	s.runScript(ctx, in, absolute(state.Dir, args[0]))
