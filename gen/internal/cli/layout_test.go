@@ -115,6 +115,10 @@ func TestTheSuiteAsAModule(t *testing.T) {
 	fixture.Write(t, dir, config.FileName,
 		"packages: [./api/...]\ncheck: \"off\"\noutput: {clients: false, testsModule: true}")
 	crdsmith := commandOf(t)
+	fixture.Write(t, dir, "validation-tests/utils/utils.go", "package utils\n")
+	g.Expect(crdsmith(exitCannotRun, "generate", "--no-cache")).To(gomega.ContainSubstring("utils.go out of"))
+	g.Expect("validation-tests/go.mod").NotTo(gomega.BeAnExistingFile())
+	g.Expect(os.RemoveAll("validation-tests/utils")).To(gomega.Succeed())
 	crdsmith(exitClean, "generate", "--no-cache")
 
 	// The go command adds requirements, which are no drift.

@@ -3,6 +3,7 @@ package suite
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -68,7 +69,10 @@ func goMod(pass *emit.Pass, books []*casebook.Book, release string) ([]byte, err
 func readSuiteModule(dir string, api *packages.Module) (*suiteModule, error) {
 	name := filepath.Join(dir, "go.mod")
 	text, err := os.ReadFile(name)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) {
+		err = holdsOnlyTheSuite(dir)
+	}
+	if err != nil {
 		return nil, err
 	}
 	if !output.Stamped(text) {
@@ -91,6 +95,24 @@ func readSuiteModule(dir string, api *packages.Module) (*suiteModule, error) {
 		err = errors.Join(err, file.AddGoStmt(api.GoVersion))
 	}
 	return &suiteModule{File: file, dir: dir}, err
+}
+
+// holdsOnlyTheSuite fails if a new go.mod in dir would take a package out of the user's module.
+func holdsOnlyTheSuite(dir string) error {
+	return filepath.WalkDir(dir, func(file string, d fs.DirEntry, err error) error {
+		isSuiteTest := filepath.Dir(file) == dir && strings.HasSuffix(file, "_test.go")
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+			return nil
+		case err != nil:
+			return err
+		case d.IsDir() && file != dir && (gobuild.IsPassedOver(d.Name()) || gobuild.ModuleDir(file) == file):
+			return fs.SkipDir
+		case !d.IsDir() && filepath.Ext(file) == ".go" && !isSuiteTest:
+			return fmt.Errorf("it would take %s out of your module; give output.tests a folder of its own", file)
+		}
+		return nil
+	})
 }
 
 // adoptReplacements copies the replace lines of the module in dir, but for those that only pin a version:
