@@ -12,6 +12,8 @@ type api struct {
 	packages              []string
 	// needs are the modules that the packages import and crdsmith does not. The API's go.mod gives their versions.
 	needs []string
+	// omit are files on which controller-gen fails, and that declare no part of a kind.
+	omit []string
 	// embeddedMeta is set if the project runs controller-gen with generateEmbeddedObjectMeta.
 	embeddedMeta bool
 }
@@ -25,6 +27,7 @@ var corpus = []api{
 		name: "cert-manager", module: "github.com/cert-manager/cert-manager", version: "v1.21.3",
 		packages: []string{"./pkg/apis/acme/v1", "./pkg/apis/certmanager/v1"},
 		needs:    []string{"sigs.k8s.io/gateway-api"},
+		omit:     []string{"pkg/apis/certmanager/v1/generic_issuer.go"},
 	},
 	{
 		name: "cluster-api", module: "sigs.k8s.io/cluster-api/api", version: "v1.14.2",

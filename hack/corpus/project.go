@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -24,7 +25,7 @@ type project struct {
 	dir string
 }
 
-// download fills the project's folder with the module's Go source.
+// download fills the project's folder with the API packages, and with those of their module that they import.
 func (p *project) download(ctx context.Context) error {
 	described, err := execute(ctx, p.work, "go", "mod", "download", "-json", p.module+"@"+p.version)
 	if err != nil {
@@ -38,8 +39,23 @@ func (p *project) download(ctx context.Context) error {
 		return err
 	}
 	// This completes go.mod and go.sum.
-	_, err = execute(ctx, p.dir, "go", slices.Concat([]string{"list", "-mod=mod", "-deps"}, p.packages)...)
-	return err
+	list := []string{"list", "-mod=mod", "-deps"}
+	imported, err := execute(ctx, p.dir, "go", slices.Concat(list, p.packages)...)
+	if err != nil {
+		return err
+	}
+	return p.keepOnly(strings.Fields(string(imported.stdout)))
+}
+
+// keepOnly removes the source of all other packages, since go.mod lacks what they need.
+func (p *project) keepOnly(importPaths []string) error {
+	return fs.WalkDir(os.DirFS(p.dir), ".", func(name string, _ fs.DirEntry, err error) error {
+		isNeeded := slices.Contains(importPaths, path.Join(p.module, path.Dir(name))) && !slices.Contains(p.omit, name)
+		if err != nil || isNeeded || path.Ext(name) != ".go" {
+			return err
+		}
+		return os.Remove(filepath.Join(p.dir, name))
+	})
 }
 
 func copySource(from, to string) error {
