@@ -12,6 +12,7 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/rules/all"
 	"github.com/crdsmith/crdsmith/internal/apiserver/release"
+	"github.com/crdsmith/crdsmith/internal/process/heap"
 	"github.com/crdsmith/crdsmith/internal/version"
 )
 
@@ -68,7 +69,7 @@ func (f *checkFlags) run(cmd *cobra.Command, patterns []string) error {
 	f.req.Dir, f.req.Patterns = dir, patterns
 
 	// Validation makes much garbage and keeps little.
-	defer collectLessOften()()
+	defer heap.Pace()()
 	r, err := withProgress(cmd, func(status func(string)) (*report.Report, error) {
 		return check.Run(cmd.Context(), f.req, status)
 	})

@@ -8,6 +8,7 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/command/generate"
 	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
+	"github.com/crdsmith/crdsmith/internal/process/heap"
 	"github.com/crdsmith/crdsmith/internal/text"
 )
 
@@ -23,7 +24,7 @@ func generateCommand() *cobra.Command {
 writes every output. After an error, nothing on disk has changed.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			defer collectLessOften()()
+			defer heap.Pace()()
 			cfg, err := config.Find(".")
 			if err != nil {
 				return err

@@ -6,6 +6,7 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/command/mutate"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/config"
 	"github.com/crdsmith/crdsmith/gen/internal/suite/score"
+	"github.com/crdsmith/crdsmith/internal/process/heap"
 )
 
 func mutateCommand() *cobra.Command {
@@ -20,7 +21,7 @@ against each change on an offline apiserver. It lists the changes that no case n
 their markers, and exits 1 if there are any. It needs no control plane and writes nothing.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			defer collectLessOften()()
+			defer heap.Pace()()
 			cfg, err := config.Find(".")
 			if err != nil {
 				return err

@@ -2,8 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"os"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -55,15 +53,4 @@ func exitWith(writeErr error, hasFindings bool) error {
 		return errReported
 	}
 	return writeErr
-}
-
-// collectLessOften spares a run the many collections of a heap that is small and growing, unless the user has set GOGC.
-// The collector waits until the heap has doubled, and counts a block that is never touched and so takes no memory.
-// A higher percentage would do the same for small APIs, but multiply the peak of large ones.
-func collectLessOften() (restore func()) {
-	if os.Getenv("GOGC") != "" {
-		return func() {}
-	}
-	untouched := make([]byte, 200<<20)
-	return func() { runtime.KeepAlive(untouched) }
 }
