@@ -1,6 +1,7 @@
 package install
 
 import (
+	"encoding/json"
 	"fmt"
 	"regexp"
 
@@ -10,13 +11,28 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 	"github.com/crdsmith/crdsmith/internal/apiserver/refusal"
 	"github.com/crdsmith/crdsmith/internal/apiserver/release"
+	"github.com/crdsmith/crdsmith/internal/memo"
 )
 
 // compileAll returns every rule at or below root, as release r reads it.
 func compileAll(root *model.Node, r release.Release) (all []compiled) {
+	// An API repeats a few schemas with rules many times, above all an integer with its guard.
+	var alike memo.Map[string, []compiled]
 	for n := range root.All() {
-		if len(n.AllRules()) > 0 {
-			all = append(all, newSubject(n, nil).compile(r)...)
+		if len(n.AllRules()) == 0 {
+			continue
+		}
+		s := newSubject(n, nil)
+		if !n.IsLeaf() || isResource(n) {
+			all = append(all, s.compile(r)...)
+			continue
+		}
+		schema := n.GuardedSchema()
+		schema.Description = ""
+		key, _ := json.Marshal(schema) // a schema always encodes
+		for _, c := range alike.Get(string(key), func() []compiled { return s.compile(r) }) {
+			c.subject = s
+			all = append(all, c)
 		}
 	}
 	return all

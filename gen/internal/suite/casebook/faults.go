@@ -38,21 +38,38 @@ func (b *Book) SkipRoundTrips(through ThroughGo) (skipped, admitted int, err err
 				continue
 			}
 			admitted++
-			if !slices.ContainsFunc(b.faults, func(fault knownFault) bool { return b.hits(c.Reply.Stored, fault) }) {
+			stored := c.shortened()
+			if !slices.ContainsFunc(b.faults, func(fault knownFault) bool { return b.hits(stored, fault) }) {
 				continue
 			}
-			written, err := through(c.Reply.Stored)
+			written, err := through(stored)
 			if err != nil {
 				return 0, 0, err
 			}
-			c.raw = written == nil || dropsUnknown(b.Kind().Root, c.Reply.Stored, written) ||
-				!b.Validator().Strict().Replace(c.Reply.Stored, written, c.status).Admitted()
+			c.raw = written == nil || dropsUnknown(b.Kind().Root, stored, written) ||
+				!b.Validator().Strict().Replace(stored, written, c.status).Admitted()
 			if c.raw {
 				skipped++
 			}
 		}
 	}
 	return skipped, admitted, nil
+}
+
+// enoughItems is how many items of a list at its maxItems show what Go makes of them all.
+const enoughItems = 20
+
+// shortened returns what the server has stored for a case. Of a long list that was derived it keeps the start,
+// since the items are made alike.
+func (c *Case) shortened() request.Object {
+	value, _ := c.Path.Get(c.Reply.Stored)
+	list, _ := value.([]any)
+	least, _ := c.Node.SizeRange()
+	keep := max(least, enoughItems)
+	if c.Example || len(list) <= keep {
+		return c.Reply.Stored
+	}
+	return c.Path.Set(c.Reply.Stored, list[:keep]).(request.Object)
 }
 
 // dropsUnknown reports whether a value of n has a field that Go has none for, which the suite's strict decoder refuses.
