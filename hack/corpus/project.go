@@ -88,9 +88,16 @@ func (p *project) writeGoMod(original string) error {
 		ours.AddRequire(crdsmithModule, "v0.0.0"),
 		ours.AddReplace(crdsmithModule, "", p.checkout, ""),
 	}
+	isAPI := func(r *modfile.Require) bool { return r.Mod.Path == "k8s.io/api" }
+	kubernetes := ours.Require[slices.IndexFunc(ours.Require, isAPI)].Mod.Version
 	for _, required := range theirs.Require {
-		if slices.Contains(p.needs, required.Mod.Path) {
-			errs = append(errs, ours.AddRequire(required.Mod.Path, required.Mod.Version))
+		needed := required.Mod
+		// Kubernetes' libraries compile only with those of their own release.
+		if strings.HasPrefix(needed.Path, "k8s.io/") {
+			needed.Version = kubernetes
+		}
+		if slices.Contains(p.needs, needed.Path) {
+			errs = append(errs, ours.AddRequire(needed.Path, needed.Version))
 		}
 	}
 	return errors.Join(append(errs,
