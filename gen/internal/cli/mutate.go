@@ -44,6 +44,8 @@ their markers, and exits 1 if there are any. It needs no control plane and write
 	format = addFormatFlag(cmd, "json")
 	cmd.Flags().BoolVar(&options.ExamplesOnly, "examples-only", false,
 		"run the authors' examples alone, without the derived cases")
+	cmd.Flags().StringVar(&options.Kind, "kind", "", "mutate only this kind")
+	cmd.Flags().StringVar(&options.Path, "path", "", "mutate only at and below this field, such as spec.ports[*]")
 	cmd.Flags().BoolVar(&all, "all", false, "in text, also list the equivalent mutants, each with its reason")
 	return cmd
 }

@@ -102,6 +102,9 @@ func TestAnAPIWithoutExamplesGetsASuite(t *testing.T) {
 		fixture.Write(t, dir, tableFile, fewer)
 		gomega.NewWithT(t).Expect(crdsmith(t, 1, "mutate")).To(gomega.MatchRegexp(
 			`api/v1/types.go:\d+:5: survivor: Backup.spec.maxCopies \(v1\): move maximum 30 to 31`))
+		crdsmith(t, 1, "mutate", "--kind", "Backup", "--path", "spec.maxCopies")
+		crdsmith(t, 0, "mutate", "--path", "status")
+		crdsmith(t, 2, "mutate", "--kind", "Backpu")
 	})
 
 	t.Run("lines that come and go elsewhere change no case", func(t *testing.T) {

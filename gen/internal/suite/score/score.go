@@ -2,9 +2,12 @@ package score
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"go/token"
 	"runtime"
+	"slices"
+	"strings"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -30,8 +33,17 @@ type Subject struct {
 type Options struct {
 	// ExamplesOnly leaves out the derived cases.
 	ExamplesOnly bool
+	// Kind and Path, if set, choose the constraints to mutate. Path covers all that is below it.
+	Kind, Path string
 	// Progress, if set, is called after each mutant, from several goroutines.
 	Progress func(status string)
+}
+
+func (o Options) isNarrowed() bool { return o.Kind != "" || o.Path != "" }
+
+func (o Options) chooses(kind *model.Kind, n *model.Node) bool {
+	isKind := o.Kind == "" || strings.EqualFold(o.Kind, kind.Name)
+	return isKind && n.Path.Matches(strings.TrimSuffix(o.Path, "**")+"**")
 }
 
 // Result is what became of one mutant. It has survived if it is neither killed nor equivalent.
@@ -50,6 +62,12 @@ func Run(ctx context.Context, subjects []Subject, options Options) ([]Result, er
 	var results []Result
 	var stale report.List
 	for _, subject := range subjects {
+		mutants := slices.DeleteFunc(mutantsOf(subject), func(m mutant.Mutant) bool {
+			return !options.chooses(subject.Kind, m.Node)
+		})
+		if len(mutants) == 0 && options.isNarrowed() {
+			continue
+		}
 		r, failing, err := newRunner(subject, options.ExamplesOnly)
 		if err != nil {
 			return nil, err
@@ -60,12 +78,16 @@ func Run(ctx context.Context, subjects []Subject, options Options) ([]Result, er
 				failing[0], len(failing)-1)
 		}
 		runners[subject.Kind] = r
-		for _, m := range mutantsOf(subject) {
+		for _, m := range mutants {
 			results = append(results, Result{Mutant: m, Kind: subject.Kind})
 		}
 	}
 	if len(stale) > 0 {
 		return nil, stale
+	}
+	if len(results) == 0 && options.isNarrowed() {
+		return nil, errors.New("no constraint of that kind and path gets cases; " +
+			"check the spelling, and that the type is not tested at another of its places")
 	}
 
 	var done atomic.Int64
