@@ -14,6 +14,8 @@ type api struct {
 	needs []string
 	// omit are files on which controller-gen fails, and that declare no part of a kind.
 	omit []string
+	// needsApproval is set if the project's own generator adds the annotation that a group in k8s.io must have.
+	needsApproval bool
 	// embeddedMeta is set if the project runs controller-gen with generateEmbeddedObjectMeta.
 	embeddedMeta bool
 }
@@ -40,7 +42,7 @@ var corpus = []api{
 	},
 	{
 		name: "gateway-api", module: "sigs.k8s.io/gateway-api", version: "v1.6.3",
-		packages: []string{"./apis/v1", "./apis/v1beta1"},
+		packages: []string{"./apis/v1", "./apis/v1beta1"}, needsApproval: true,
 	},
 	{
 		name: "jobset", module: "sigs.k8s.io/jobset", version: "v0.12.0",

@@ -35,7 +35,7 @@ func (p *project) download(ctx context.Context) error {
 	if err := json.Unmarshal(described.stdout, &module); err != nil {
 		return err
 	}
-	if err := errors.Join(os.RemoveAll(p.dir), copySource(module.Dir, p.dir), p.writeGoMod(module.Dir)); err != nil {
+	if err := errors.Join(os.RemoveAll(p.dir), p.copySource(module.Dir), p.writeGoMod(module.Dir)); err != nil {
 		return err
 	}
 	// This completes go.mod and go.sum.
@@ -58,21 +58,30 @@ func (p *project) keepOnly(importPaths []string) error {
 	})
 }
 
-func copySource(from, to string) error {
+const (
+	resourceMarker = "// +kubebuilder:resource:"
+	approvalMarker = `// +kubebuilder:metadata:annotations="api-approved.kubernetes.io=unapproved"`
+)
+
+func (p *project) copySource(from string) error {
+	edit := strings.NewReplacer()
+	if p.needsApproval {
+		edit = strings.NewReplacer(resourceMarker, approvalMarker+"\n"+resourceMarker)
+	}
 	return fs.WalkDir(os.DirFS(from), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() || !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go") {
 			return err
 		}
-		return copyFile(filepath.Join(from, name), filepath.Join(to, name))
+		return copyFile(filepath.Join(from, name), filepath.Join(p.dir, name), edit)
 	})
 }
 
-func copyFile(from, to string) error {
+func copyFile(from, to string, edit *strings.Replacer) error {
 	data, err := os.ReadFile(from)
 	if err := errors.Join(err, os.MkdirAll(filepath.Dir(to), 0o755)); err != nil {
 		return err
 	}
-	return os.WriteFile(to, data, 0o644)
+	return os.WriteFile(to, []byte(edit.Replace(string(data))), 0o644)
 }
 
 // writeGoMod gives the project crdsmith's own requirements, to which `go get -tool` would raise most of its own.
@@ -102,7 +111,7 @@ func (p *project) writeGoMod(original string) error {
 	}
 	return errors.Join(append(errs,
 		os.WriteFile(filepath.Join(p.dir, "go.mod"), modfile.Format(ours.Syntax), 0o644),
-		copyFile(filepath.Join(p.checkout, "go.sum"), filepath.Join(p.dir, "go.sum")),
+		copyFile(filepath.Join(p.checkout, "go.sum"), filepath.Join(p.dir, "go.sum"), strings.NewReplacer()),
 	)...)
 }
 
