@@ -5,7 +5,7 @@ MODULES := $(patsubst %/,%,$(dir $(wildcard go.mod */go.mod examples/*/go.mod)))
 each_module = for m in $(MODULES); do (cd $$m && $(1)) || exit 1; done
 
 .DEFAULT_GOAL := help
-.PHONY: help bin/crdsmith generate verify controlplane test race e2e fuzz mutate build lint
+.PHONY: help bin/crdsmith generate verify controlplane test race e2e e2e-long fuzz mutate build lint
 .PHONY: conversions
 .PHONY: corpus bench-generate bench-check bench-validate bench-overlay dist
 
@@ -36,6 +36,9 @@ race: controlplane ## Run all concurrent code under the race detector, which nee
 
 e2e: controlplane ## Run the slow tests, which download public APIs and install releases
 	$(call each_module,$(GO) test -vet=off -timeout 45m -tags e2e -run '^TestE2E' ./...)
+
+e2e-long: controlplane ## Run the tests that each compile Kubernetes' libraries anew, which CI has no time for
+	$(call each_module,$(GO) test -vet=off -timeout 45m -tags e2e -run '^TestLong' ./...)
 
 conversions: controlplane ## Check the conversions of Kueue and Cluster API, and confirm each finding on a server
 	$(GO) test -vet=off -timeout 45m -tags e2e -v -run '^TestPublicConversions$$' ./gen/internal/command/check

@@ -13,7 +13,7 @@ bin/crdsmith-race generate --verify
 bin/crdsmith-race validate -f examples/overlays
 
 race_test \
-	./overlay/... ./tolerant/... ./crdfake ./examples/operator/validation-tests \
+	./overlay/... ./tolerant/... ./conversion ./crdfake ./examples/operator/validation-tests \
 	./internal/manifest ./internal/memo ./internal/patience ./internal/process/... \
 	./internal/nodeoverlay/plugin ./internal/nodeoverlay/plugin/input \
 	./gen/internal/command/scan ./gen/internal/command/generate/cache ./gen/internal/report/progress

@@ -22,9 +22,9 @@ const (
 	rootModule = "github.com/crdsmith/crdsmith"
 )
 
-// TestE2EInsideAWSProvider makes the edits of docs/providers.md in a copy of
+// TestLongInsideAWSProvider makes the edits of docs/providers.md in a copy of
 // AWS's provider, and runs testdata/aws there, on that provider's own fakes.
-func TestE2EInsideAWSProvider(t *testing.T) {
+func TestLongInsideAWSProvider(t *testing.T) {
 	g := gomega.NewWithT(t)
 	root := must(filepath.Abs(".."))
 	dir := copyOfAWSProvider(t, root)

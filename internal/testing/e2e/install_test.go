@@ -161,7 +161,7 @@ func TestE2EInstallFromGit(t *testing.T) {
 	u.run(filepath.Join(bin, "crdsmith"), "generate", "--verify")
 }
 
-func TestE2EInstallFromArchive(t *testing.T) {
+func TestLongInstallFromArchive(t *testing.T) {
 	const version = "v9.9.9"
 	u, bin := newUser(t), t.TempDir()
 	u.run("make", "-C", u.checkout, "dist", "VERSION="+version, "DIST="+filepath.Join(u.dir, "dist"),

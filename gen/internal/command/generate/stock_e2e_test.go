@@ -38,7 +38,9 @@ func TestE2EEqualsControllerGenOnPublicAPIs(t *testing.T) {
 			fixture.Go(t, dir, "mod", "edit", "-module="+path)
 
 			project := stockgen.Project{Dir: dir, Packages: packages}
-			takeOver(t, tools, project, func(cfg *config.Config) { cfg.Output.Clients[0].Dir = "crdsmith" })
+			takeOver(t, tools, project, func(cfg *config.Config) {
+				cfg.Output.Clients = config.Clientsets{config.NewClientset("crdsmith")}
+			})
 			fixture.Go(t, dir, "build", "./crdsmith/...")
 		})
 	}

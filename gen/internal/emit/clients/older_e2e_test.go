@@ -14,7 +14,7 @@ import (
 )
 
 // The other tests cover the client-go that we link.
-func TestE2EClientsWorkWithOlderClientGo(t *testing.T) {
+func TestLongClientsWorkWithOlderClientGo(t *testing.T) {
 	for _, version := range []string{OldestClientGo, "v0.36.0"} {
 		t.Run(version, func(t *testing.T) {
 			g := gomega.NewWithT(t)

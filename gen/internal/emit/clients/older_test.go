@@ -9,7 +9,7 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/testing/fixture"
 )
 
-// TestE2EClientsWorkWithOlderClientGo compiles the result. This notices sooner that the generators' text has changed.
+// TestLongClientsWorkWithOlderClientGo compiles the result. This notices sooner that the generators' text has changed.
 func TestOlderClientsNameNothingNewer(t *testing.T) {
 	t.Parallel()
 	g := gomega.NewWithT(t)
