@@ -128,7 +128,7 @@ func (c *Converter) convert(u *unstructured.Unstructured, toAPIVersion string) (
 	}
 	byVersion, err := readKept(u)
 	if err != nil {
-		faults = append(faults, &FieldError{kind.Version, Annotation(kind.Group), "is dropped", err})
+		faults = append(faults, &FieldError{kind.Version, Annotation(kind.GroupKind()), "is dropped", err})
 	}
 	for _, s := range steps {
 		top := scope{step: &s, faults: &faults, source: u.Object, restored: byVersion[s.to.Name]}

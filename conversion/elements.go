@@ -11,14 +11,7 @@ import (
 func (s *scope) convertElements(r rule, paired []rule) {
 	in := r.from.read(s.source)
 	steps := elements(in.value)
-	if whole, ok := s.restore(r, in, paired); ok {
-		s.write(r.to, whole)
-		return
-	}
-	if len(steps) == 0 {
-		s.write(r.to, in)
-		return
-	}
+	whole, isRestored := s.restore(r, in, paired)
 	_, isList := in.value.([]any)
 	blank := scope{step: s.step, faults: s.faults, outer: s, holder: &r, isItem: isList}
 	restored := blank.match(s.restored.Elements[r.to.name], in.value, steps)
@@ -37,7 +30,13 @@ func (s *scope) convertElements(r rule, paired []rule) {
 		}
 	}
 	out := some(entries)
-	if isList {
+	switch {
+	case isRestored:
+		// The elements were still converted, since they may have values of their own to keep.
+		out = whole
+	case len(steps) == 0:
+		out = in
+	case isList:
 		out = some(items)
 	}
 	s.write(r.to, out)
@@ -50,6 +49,9 @@ func (s *scope) convertElements(r rule, paired []rule) {
 
 // keepElements also lists an item that has nothing to keep, if it shares its keys with one that has.
 func (s *scope) keepElements(from *side, done []scope, at []location.Step) {
+	if !slices.ContainsFunc(done, func(element scope) bool { return !element.kept.isEmpty() }) {
+		return
+	}
 	keys, isWanted := make([]string, len(done)), map[string]bool{}
 	for i, element := range done {
 		keys[i] = element.key(targetSide, at[i], element.result)
@@ -77,6 +79,16 @@ func (s *scope) key(e end, at location.Step, element any) string {
 		return ""
 	}
 	element = of.withDefaults(some(element)).value
+	var keysAlone any = map[string]any{}
+	for _, key := range of.keys {
+		if value, ok := key.Get(element); ok {
+			keysAlone = key.Set(keysAlone, value)
+		}
+	}
+	// A key of 1m that a Go client writes back as 1m0s is the same key.
+	if written, err := s.throughGo(s.wholeElement(e), e, some(keysAlone)); err == nil {
+		element = written.value
+	}
 	values := make([]any, len(of.keys))
 	for i, key := range of.keys {
 		// A Go client may write a zero for an unset key, or leave one out.
@@ -96,9 +108,14 @@ func (s *scope) seen(e end, element any) []string {
 	if !s.isItem {
 		return nil
 	}
+	return s.fingerprints(s.wholeElement(e), e, some(element))
+}
+
+// wholeElement returns a side that stands for all of the scope's element.
+func (s *scope) wholeElement(e end) *side {
 	whole := *s.holder.side(e)
 	whole.paths, whole.at = []location.Location{nil}, nil
-	return s.fingerprints(&whole, e, some(element))
+	return &whole
 }
 
 // match returns what was kept for each element. Items that are as they were come first. Then an edited one gets

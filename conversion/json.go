@@ -7,6 +7,8 @@ import (
 	"encoding/json"
 	"reflect"
 
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+
 	"github.com/crdsmith/crdsmith/internal/location"
 )
 
@@ -39,6 +41,19 @@ func some(value any) optional { return optional{value, true} }
 func parse[Text ~string | ~[]byte](text Text) optional {
 	value, err := decode([]byte(text))
 	return optional{value, err == nil}
+}
+
+// parseAsServer reads JSON that no server has read yet. It rounds numbers as one does, and fails on 1e999, for which
+// a server would refuse the whole response.
+func parseAsServer(text []byte) (optional, error) {
+	if len(text) == 0 {
+		return optional{}, nil
+	}
+	var value any
+	if err := utiljson.Unmarshal(text, &value); err != nil {
+		return optional{}, err
+	}
+	return parse(encode(value)), nil
 }
 
 func get(doc any, at location.Location) optional {

@@ -8,13 +8,18 @@ import (
 
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// Annotation returns the key under which an object of a group holds what its version has no field for.
+// Annotation returns the key under which an object holds what its version has no field for.
+//
+// Each kind has its own, since controllers copy annotations from an owner to the objects that they make for it.
 //
 // The value is stored data, and the number in the key is that of its format. So a release that is rolled back
 // passes a later format on untouched, like any other annotation.
-func Annotation(group string) string { return group + "/kept-fields-1" }
+func Annotation(kind schema.GroupKind) string {
+	return strings.ToLower(kind.Kind) + "." + kind.Group + "/kept-fields-1"
+}
 
 // record is the annotation's value.
 type record struct {
@@ -48,7 +53,7 @@ type keptElement struct {
 
 // readKept returns an empty map if the annotation is missing or cannot be read.
 func readKept(u *unstructured.Unstructured) (map[string]kept, error) {
-	key, annotations := Annotation(u.GroupVersionKind().Group), u.GetAnnotations()
+	key, annotations := Annotation(u.GroupVersionKind().GroupKind()), u.GetAnnotations()
 	text, ok := annotations[key]
 	if !ok {
 		return map[string]kept{}, nil
@@ -69,7 +74,7 @@ func readKept(u *unstructured.Unstructured) (map[string]kept, error) {
 // writeKept fails if the values do not fit. To leave some out would lose them with the next write.
 func writeKept(u *unstructured.Unstructured, byVersion map[string]kept) error {
 	maps.DeleteFunc(byVersion, func(_ string, k kept) bool { return k.isEmpty() })
-	key, before := Annotation(u.GroupVersionKind().Group), u.GetAnnotations()
+	key, before := Annotation(u.GroupVersionKind().GroupKind()), u.GetAnnotations()
 	annotations := map[string]string{}
 	for name, value := range before {
 		if name != key && !strings.HasPrefix(name, key+".") {

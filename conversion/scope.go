@@ -175,8 +175,11 @@ func (s *scope) restore(r rule, in optional, paired []rule) (optional, bool) {
 		return optional{}, false
 	}
 	// Anyone who may write the object may write the annotation, and the server validates nothing in it.
-	value := parse(before.Value)
-	if err := s.decodingError(r.to, value); err != nil {
+	value, err := parseAsServer(before.Value)
+	if err == nil {
+		err = s.decodingError(r.to, value)
+	}
+	if err != nil {
 		s.fail(s.to, s.path(r.to, targetSide), "is dropped from the annotation, since Go cannot decode it", err)
 		return optional{}, false
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"path"
 
 	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -50,7 +51,7 @@ func (c *Converter) convertAll(request *apiextv1.ConversionRequest) (all []runti
 		}
 		faults, err := c.convert(u, request.DesiredAPIVersion)
 		if err != nil {
-			return nil, fmt.Errorf("%s %s: %w", u.GetKind(), u.GetName(), err)
+			return nil, fmt.Errorf("%s %s: %w", u.GetKind(), path.Join(u.GetNamespace(), u.GetName()), err)
 		}
 		for _, fault := range faults {
 			// The cause may quote a password. crdsmith scan shows it where it cannot.

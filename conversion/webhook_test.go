@@ -69,8 +69,8 @@ func FuzzConvertJSON(f *testing.F) {
 	f.Add(`null`, `{"versions": {"v1alpha1": {"values": {"spec.retention": {"value": 1}}}}, "receipts": true}`)
 	f.Fuzz(func(t *testing.T, spec, annotation string) {
 		quoted, _ := json.Marshal(annotation)
-		object := backup(`, "metadata": {"annotations": {"storage.example.com/kept-fields-1": ` + string(quoted) +
-			`}}, "spec": ` + spec)
+		object := backup(`, "metadata": {"annotations": {"backup.storage.example.com/kept-fields-1": ` +
+			string(quoted) + `}}, "spec": ` + spec)
 		if !json.Valid([]byte(spec)) {
 			return
 		}
