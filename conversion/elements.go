@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/crdsmith/crdsmith/conversion/table"
 	"github.com/crdsmith/crdsmith/internal/location"
 )
 
@@ -13,6 +14,7 @@ func (s *scope) convertElements(r rule, paired []rule) {
 	steps := elements(in.value)
 	whole, isRestored := s.restore(r, in, paired)
 	_, isList := in.value.([]any)
+	_, isMap := in.value.(map[string]any)
 	blank := scope{step: s.step, faults: s.faults, outer: s, holder: &r, isItem: isList}
 	restored := blank.match(s.restored.Elements[r.to.name], in.value, steps)
 
@@ -34,6 +36,8 @@ func (s *scope) convertElements(r rule, paired []rule) {
 	case isRestored:
 		// The elements were still converted, since they may have values of their own to keep.
 		out = whole
+	case isMap:
+		s.restoreHiddenEntries(r, entries)
 	case len(steps) == 0:
 		out = in
 	case isList:
@@ -41,10 +45,27 @@ func (s *scope) convertElements(r rule, paired []rule) {
 	}
 	s.write(r.to, out)
 	if len(done) < len(steps) {
-		// An element that the other version cannot show has nothing to be known by.
+		// An element that the other version cannot show has no place there, so all are kept in one piece.
 		s.keepBehind(r, in, out)
 	}
 	s.keepElements(r.from, done, doneAt)
+}
+
+// restoreHiddenEntries adds to an edited map the entries that the source's version could not show, and has not set
+// since. The hidden items of an edited list stay dropped, since they have no place in it.
+func (s *scope) restoreHiddenEntries(r rule, entries map[string]any) {
+	before, ok := s.restored.Values[r.to.name]
+	if !ok || r.rules[0].shape != table.Value {
+		return
+	}
+	whole, _ := s.decodeKept(r, before)
+	earlier, _ := whole.value.(map[string]any)
+	for key, value := range earlier {
+		shown, _ := translate(r.rules[0].to, r.rules[0].from, some(value))
+		if _, isSet := entries[key]; !isSet && !shown.isSet {
+			entries[key] = value
+		}
+	}
 }
 
 // keepElements also lists an item that has nothing to keep, if it shares its keys with one that has.

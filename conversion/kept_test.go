@@ -17,6 +17,7 @@ type plan struct {
 	Size   *resource.Quantity `json:"size,omitempty"`
 	Extra  *struct{}          `json:"extra,omitempty"`
 	Modes  []string           `json:"modes,omitempty"`
+	Zones  map[string]string  `json:"zones,omitempty"`
 	Stages []struct {
 		After  metav1.Duration `json:"after"`
 		Action string          `json:"action,omitempty"`
@@ -36,6 +37,7 @@ func planKind(name string) table.Kind {
 		Rules: []table.Rule{
 			whole, {Newer: at("size")}, {Newer: at("extra")},
 			{Shape: table.Elements, Older: at("modes"), Newer: at("modes"), Rules: []table.Rule{mode}},
+			{Shape: table.Elements, Older: at("zones"), Newer: at("zones"), Rules: []table.Rule{mode}},
 			{Shape: table.Elements, Older: stages, Newer: stages, Rules: []table.Rule{whole, {Newer: at("action")}}},
 		},
 	}}}
@@ -72,6 +74,20 @@ func TestAListWithAHiddenItemKeepsTheValuesOfTheOthers(t *testing.T) {
 	stored := convertTo(g, "v1", edited(g, shown, `["Fast"]`, `["Fast","Auto"]`))
 	g.Expect(stored).To(gomega.ContainSubstring(`"modes":["Hasty"]`))
 	g.Expect(convertTo(g, "v1", convertTo(g, "v2", stored))).To(gomega.MatchJSON(stored))
+}
+
+func TestAHiddenEntrySurvivesAnEditOfItsMap(t *testing.T) {
+	g := gomega.NewWithT(t)
+	shown := convertTo(g, "v1", newPlan("v2", `"zones": {"a": "Auto", "b": "Fast"}`))
+	for edit, want := range map[string]string{
+		`{"b":"Slow"}`: `{"a": "Auto", "b": "Slow"}`,
+		`{"c":"Slow"}`: `{"a": "Auto", "c": "Slow"}`,
+		`{"a":"Slow"}`: `{"a": "Slow"}`,
+		`{}`:           `{"a": "Auto"}`,
+	} {
+		g.Expect(convertTo(g, "v2", edited(g, shown, `{"b":"Quick"}`, edit))).
+			To(gomega.MatchJSON(newPlan("v2", `"zones": `+want)), edit)
+	}
 }
 
 func TestAnnotationsCopiedToAnotherKindSetNothing(t *testing.T) {

@@ -174,7 +174,12 @@ func (s *scope) restore(r rule, in optional, paired []rule) (optional, bool) {
 	if !isUnchanged || hasNoHolder {
 		return optional{}, false
 	}
-	// Anyone who may write the object may write the annotation, and the server validates nothing in it.
+	return s.decodeKept(r, before)
+}
+
+// decodeKept drops a value that Go cannot read. Anyone who may write the object may write the annotation, and the
+// server validates nothing in it.
+func (s *scope) decodeKept(r rule, before keptValue) (optional, bool) {
 	value, err := parseAsServer(before.Value)
 	if err == nil {
 		err = s.decodingError(r.to, value)
