@@ -7,7 +7,7 @@ require (
 	github.com/go-logr/logr v1.4.3
 	github.com/google/go-cmp v0.7.0
 	github.com/onsi/gomega v1.44.0
-	github.com/crdsmith/crdsmith v0.0.0-20261229071453-31a6e7c5bb37
+	github.com/crdsmith/crdsmith v0.0.0-20270101114815-be480bfc2e5b
 	k8s.io/api v0.37.2
 	k8s.io/apiextensions-apiserver v0.37.2
 	k8s.io/apimachinery v0.37.2
