@@ -7,8 +7,9 @@ import (
 
 	"github.com/onsi/gomega"
 
-	"github.com/crdsmith/crdsmith/gen/internal/spec/gobuild"
 	"golang.org/x/tools/txtar"
+
+	"github.com/crdsmith/crdsmith/gen/internal/spec/gobuild"
 
 	"github.com/crdsmith/crdsmith/gen/internal/gotype/probe"
 	"github.com/crdsmith/crdsmith/gen/internal/testing/fixture"
