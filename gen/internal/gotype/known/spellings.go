@@ -156,8 +156,8 @@ func (s suffixes) spell(sign string, most float64, finest int) (spellings []stri
 
 // occurs reports whether some member of l may match a pattern.
 func occurs(l *automata.Language, pattern string) bool {
-	matching, err := l.Intersect(automata.MustRegexp(pattern))
-	return err != nil || !matching.Empty()
+	matches, err := l.Meets(automata.MustRegexp(pattern))
+	return err != nil || matches
 }
 
 func signOf(l *automata.Language) string {

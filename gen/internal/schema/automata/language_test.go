@@ -101,6 +101,15 @@ func TestLanguagesAgreeWithRegexp(t *testing.T) {
 	}
 }
 
+func TestMeetsAgreesWithIntersect(t *testing.T) {
+	rng := rand.New(rand.NewPCG(2, 2))
+	for i := range 1200 {
+		a, b := randomOracle(rng, i%3), randomOracle(rng, i%2)
+		want := !must(a.Intersect(b.Language)).Empty()
+		gomega.NewWithT(t).Expect(a.Meets(b.Language)).To(gomega.Equal(want), "%s and %s", a.name, b.name)
+	}
+}
+
 func TestInclusionAndEquality(t *testing.T) {
 	g := gomega.NewWithT(t)
 	loose, anchored := MustRegexp(`^(([0-9]+(s|m|h))+)|(Never)$`), MustRegexp(`^(([0-9]+(s|m|h))+|Never)$`)
