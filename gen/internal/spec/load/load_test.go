@@ -1,6 +1,8 @@
 package load_test
 
 import (
+	"go/token"
+	"path/filepath"
 	"testing"
 
 	"github.com/onsi/gomega"
@@ -46,4 +48,21 @@ func TestErrorsOfControllerToolsAreFound(t *testing.T) {
 	}
 	g.Expect(prog.Problems().Sorted()).To(gomega.ConsistOf(
 		at(1, "maxitem"), at(2, "maxlength"), gomega.Satisfy(load.IsTypeConflict)))
+}
+
+func TestDependenciesInsideTheModuleAreNotTheAuthors(t *testing.T) {
+	g := gomega.NewWithT(t)
+	dir := fixture.Module(t, "-- api/a.go --\npackage api\n")
+	prog, err := load.Packages(dir, "./api")
+	g.Expect(err).NotTo(gomega.HaveOccurred())
+	for name, isOwn := range map[string]bool{
+		"api/a.go":                   true,
+		"shared/b.go":                true,
+		"../other/c.go":              false,
+		"vendor/k8s.io/api/types.go": false,
+
+		".go/pkg/mod/k8s.io/api@v0.37.0/core/v1/types.go": false,
+	} {
+		g.Expect(prog.Owns(token.Position{Filename: filepath.Join(dir, name)})).To(gomega.Equal(isOwn), name)
+	}
 }
