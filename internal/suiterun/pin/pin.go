@@ -1,8 +1,8 @@
 // Package pin computes the digests by which a suite notices any change to a CRD, also where it has no case.
 //
 // A pin covers the schema at its path and below, down to the next pins. The one at the root also covers the CRD's
-// names and scope, and the version's columns and subresources. Descriptions never count, so that a comment can be
-// reworded without a change to the suite.
+// names and scope, the version's columns and subresources, and which other versions are served. Descriptions never
+// count, so that a comment can be reworded without a change to the suite.
 package pin
 
 import (
@@ -100,6 +100,12 @@ func outsideSchema(crd *apiextv1.CustomResourceDefinition, entry apiextv1.Custom
 	entry.Schema, entry.SelectableFields = nil, nil
 	spec := apiextv1.CustomResourceDefinitionSpec{
 		Names: crd.Spec.Names, Scope: crd.Spec.Scope, Versions: []apiextv1.CustomResourceDefinitionVersion{entry},
+	}
+	// A version that is added or switched on by hand has no suite that would notice.
+	for _, other := range crd.Spec.Versions {
+		if other.Served && other.Name != entry.Name {
+			spec.Versions = append(spec.Versions, apiextv1.CustomResourceDefinitionVersion{Name: other.Name})
+		}
 	}
 	apiextv1.SetDefaults_CustomResourceDefinitionSpec(&spec)
 	return encode(spec)

@@ -37,3 +37,15 @@ func TestAnEditBreaksTheNearestPinAboveIt(t *testing.T) {
 	renamed.Spec.Names.ShortNames = []string{"w"}
 	gomega.NewWithT(t).Expect(pin.Broken(renamed, "v1", pins)).To(gomega.HaveExactElements(""))
 }
+
+func TestServingAnotherVersionBreaksThePinAtTheRoot(t *testing.T) {
+	g := gomega.NewWithT(t)
+	crd := widget.Spec("{type: object}")
+	retired := crd.Spec.Versions[0]
+	retired.Name, retired.Served, retired.Storage = "v1alpha1", false, false
+	crd.Spec.Versions = append(crd.Spec.Versions, retired)
+	pins := pin.At(crd, "v1", []string{"", "spec"})
+
+	crd.Spec.Versions[1].Served = true
+	g.Expect(pin.Broken(crd, "v1", pins)).To(gomega.HaveExactElements(""))
+}
