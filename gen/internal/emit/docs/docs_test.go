@@ -220,3 +220,19 @@ Fields:
 		gomega.Not(gomega.ContainSubstring("**´matchExpressions´**")),
 		gomega.Not(gomega.ContainSubstring("Pattern"))))
 }
+
+func TestTheIndexHasThePackageComment(t *testing.T) {
+	pages := pagesOf(t, fixture.Widget(`Size int32 ´json:"size"´`, "")+`
+-- api/v1/a.go --
+// Copyright the authors.
+package v1
+-- api/v1/doc.go --
+// Package v1 has ´Widget´.
+// +k8s:openapi-gen=true
+// ---
+// A note for ourselves.
+package v1
+`)
+	gomega.NewWithT(t).Expect(pages["example.com_v1.md"]).To(
+		gomega.ContainSubstring("# example.com/v1\n\nPackage v1 has ´Widget´.\n\n## Kinds"))
+}

@@ -46,7 +46,9 @@ func (w writer) index() string {
 			types = append(types, w.link(s))
 		}
 	}
-	index := blocks("# "+plain(w.page.kinds[0].kind.APIVersion()), "## "+kindsHeading, bullets(kinds))
+	first := w.page.kinds[0].kind
+	introduction := prose(w.packageComment(first.Package))
+	index := blocks("# "+plain(first.APIVersion()), introduction, "## "+kindsHeading, bullets(kinds))
 	if len(types) == 0 {
 		return index
 	}

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-tools/pkg/markers"
 
 	"github.com/crdsmith/crdsmith/gen/internal/spec/load"
+	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 )
 
 // source answers what the schemas do not say of Go's declarations.
@@ -52,18 +53,36 @@ func (s *source) readComments(path string) map[string]string {
 }
 
 func readConstants(decl *ast.GenDecl, comments map[string]string) {
-	isMarker := func(line string) bool { return strings.HasPrefix(line, "+") }
 	for _, spec := range decl.Specs {
 		spec := spec.(*ast.ValueSpec)
 		doc := spec.Doc
 		if !decl.Lparen.IsValid() {
 			doc = decl.Doc
 		}
-		lines := slices.DeleteFunc(strings.Split(cmp.Or(doc, spec.Comment).Text(), "\n"), isMarker)
 		for _, name := range spec.Names {
-			comments[name.Name] = strings.TrimSpace(strings.Join(lines, "\n"))
+			comments[name.Name] = wordsOf(cmp.Or(doc, spec.Comment))
 		}
 	}
+}
+
+// packageComment goes by Go's convention for the first word, which tells the comment from a licence in its place.
+func (s *source) packageComment(p *model.Package) string {
+	if p == nil || s.program.Package(p.Path) == nil {
+		return ""
+	}
+	for _, file := range s.program.Package(p.Path).Syntax {
+		if comment := wordsOf(file.Doc); strings.HasPrefix(comment, "Package ") {
+			return comment
+		}
+	}
+	return ""
+}
+
+// wordsOf returns a comment without its markers, and without the notes below a line of three dashes.
+func wordsOf(comment *ast.CommentGroup) string {
+	isMarker := func(line string) bool { return strings.HasPrefix(line, "+") }
+	public, _, _ := strings.Cut("\n"+comment.Text(), "\n---\n")
+	return strings.TrimSpace(strings.Join(slices.DeleteFunc(strings.Split(public, "\n"), isMarker), "\n"))
 }
 
 var (
