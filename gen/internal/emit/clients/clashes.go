@@ -77,10 +77,14 @@ func declaredIn(folder string, file *ast.File) (names []declaredName) {
 // sourceOf returns the type with the longest name that is a part of d's, or its field of that very name.
 func (b *bridge) sourceOf(d declaredName) gotypes.Object {
 	whole := strings.ToLower(d.owner + " " + d.name)
-	first := b.packages[0]
-	source, longest := first.source.Types.Scope().Lookup(first.kinds[0].Name), 0
+	var source gotypes.Object
+	longest := 0
 	for _, p := range b.packages {
 		scope := p.source.Types.Scope()
+		// If no name fits, the first type that has a client takes the blame.
+		if names := p.clientTypes(); source == nil && len(names) > 0 {
+			source = scope.Lookup(names[0])
+		}
 		for _, name := range scope.Names() {
 			obj, isType := scope.Lookup(name).(*gotypes.TypeName)
 			score := len(name)

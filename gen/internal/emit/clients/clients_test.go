@@ -185,3 +185,20 @@ func TestStatusMethodsFollowTheCRD(t *testing.T) {
 	client := string(files["generated/clientset/versioned/typed/api/v1/widget.go"])
 	g.Expect(client).To(gomega.And(gomega.ContainSubstring("Update("), gomega.Not(gomega.ContainSubstring("Status("))))
 }
+
+func TestAClashIsReportedBesideAPackageWithNoCRD(t *testing.T) {
+	t.Parallel()
+	withoutCRD := strings.NewReplacer(
+		"-- api/v1/", "-- api/aggregated/v1/",
+		"+groupName=example.com", "+groupName=aggregated.example.com\n// +kubebuilder:skip",
+		"type Widget struct", "// +genclient\ntype Widget struct",
+	).Replace(fixture.Widget("Size int32 ´json:\"size\"´", ""))
+	archive := fixture.Widget(`
+	Cache string ´json:"cache"´
+	WithCache bool ´json:"withCache"´`, "") + "\n" + withoutCRD
+	g := gomega.NewWithT(t)
+	_, problems, err := emit.Run(t.Context(), newPass(t, archive), Emitter)
+	g.Expect(err).To(gomega.Succeed())
+	g.Expect(problems).To(gomega.ContainElement(
+		gomega.HaveField("Message", gomega.ContainSubstring("would declare WithCache twice"))))
+}
