@@ -181,8 +181,16 @@ func (t *toolchain) readGenerateGroups(c calls.Call, operands []string, header c
 	if wants("deepcopy") {
 		t.copyWith(c, patterns, header)
 	}
+	carried := []string{"all", "deepcopy"}
+	if wants("client") {
+		carried = append(carried, "client", "lister", "informer", "applyconfiguration")
+	}
+	rest := slices.DeleteFunc(splitList(operands[0]), func(name string) bool { return slices.Contains(carried, name) })
+	if len(rest) > 0 {
+		t.drop(c, strings.Join(rest, ", "), "keep the call for that")
+	}
 	if !wants("client") {
-		return wants("deepcopy")
+		return len(rest) == 0
 	}
 	dir, ok := t.outputFolder(c, settings{"output-pkg": operands[1]})
 	set := config.NewClientset(config.Folder(dir))
@@ -196,7 +204,8 @@ func (t *toolchain) readGenerateGroups(c calls.Call, operands []string, header c
 	if !wants("informer") {
 		set.InformersName = ""
 	}
-	return ok && t.addClientset(c, set)
+	added := ok && t.addClientset(c, set)
+	return added && len(rest) == 0
 }
 
 func (t *toolchain) readDeepCopyGen(c calls.Call, flags settings, operands []string, header config.Header) bool {
