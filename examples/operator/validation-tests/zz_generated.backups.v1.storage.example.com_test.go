@@ -116,7 +116,7 @@ var suiteBackupV1 = &table.Suite{
 		}},
 	},
 	Pins: []table.Pin{
-		{Digest: "ebeb877b1014"},
+		{Digest: "0ad7cf0b1efa"},
 		{Path: "spec", Digest: "f5d11de00c03"},
 		{Path: "status", Digest: "c153d68df0fc"},
 		{Path: "status.conditions[*]", Digest: "df9acdd8e611"},

@@ -110,7 +110,7 @@ var suiteBackupV1alpha1 = &table.Suite{
 		}},
 	},
 	Pins: []table.Pin{
-		{Digest: "a54b82488fc6"},
+		{Digest: "12fc0fd30693"},
 		{Path: "spec", Digest: "e11e5d81e98d"},
 		{Path: "spec.retention", Digest: "317ca1414cb0"},
 		{Path: "status", Digest: "c153d68df0fc"},
