@@ -25,6 +25,7 @@ type Validator struct {
 	strict     bool
 	converted  bool
 	structural *structuralschema.Structural
+	defaults   *structuralschema.Structural
 	create     rest.RESTCreateStrategy
 	update     rest.RESTUpdateStrategy
 	status     rest.RESTUpdateStrategy
@@ -110,6 +111,7 @@ func compile(
 	return &Validator{
 		namespaced: namespaced,
 		structural: structural,
+		defaults:   Defaults(structural),
 		wideRules:  wideRules,
 		create:     strategy,
 		update:     strategy,

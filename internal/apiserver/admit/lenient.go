@@ -33,7 +33,7 @@ func compileKeywords(
 	if err := validation.ConvertJSONSchemaPropsWithPostProcess(props, converted, edit); err != nil {
 		return nil, err
 	}
-	return validation.NewSchemaValidatorFromOpenAPI(converted), nil
+	return newLevel(converted), nil
 }
 
 func hasType(s *spec.Schema, name string) bool { return len(s.Type) == 1 && s.Type[0] == name }

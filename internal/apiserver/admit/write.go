@@ -105,7 +105,7 @@ func (v *Validator) judgeUpdate(stored, object request.Object, status bool) body
 func (v *Validator) decode(object request.Object) body {
 	b := v.prune(object)
 	if len(b.errs) == 0 {
-		defaulting.Default(b.Object, v.structural)
+		defaulting.Default(b.Object, v.defaults)
 	}
 	return b
 }

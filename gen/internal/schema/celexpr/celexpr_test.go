@@ -81,7 +81,7 @@ func TestLogicAgreesWithEvaluation(t *testing.T) {
 					return atoms[args[1].AsLiteral().(types.Int)] == outcome
 				},
 			}
-			holds := compiled.Eval(types.DefaultTypeAdapter.NativeToValue(atoms), nil) == Holds
+			holds := compiled.Eval(Input{Self: types.DefaultTypeAdapter.NativeToValue(atoms)}) == Holds
 			g := gomega.NewWithT(t)
 			g.Expect(logic.When(mustParse(t, rule), true)).To(gomega.Equal(holds), "%s on %v", rule, atoms)
 			g.Expect(logic.When(mustParse(t, rule), false)).To(gomega.Equal(!holds), "%s on %v", rule, atoms)
@@ -94,13 +94,13 @@ func TestTracesTellTheSidesOfABoundApart(t *testing.T) {
 	rule, err := Compile("10 / self < 100 && self <= 5")
 	g.Expect(err).NotTo(gomega.HaveOccurred())
 	trace := func(self int) string {
-		_, trace := rule.Trace(types.Int(self), nil)
+		_, trace := rule.Trace(Input{Self: types.Int(self)})
 		return trace
 	}
 	g.Expect(trace(1)).To(gomega.Equal(trace(2)))
 	g.Expect(map[string]bool{trace(1): true, trace(4): true, trace(5): true, trace(6): true}).To(gomega.HaveLen(4))
-	g.Expect(rule.Eval(types.Int(6), nil)).To(gomega.Equal(Broken))
-	g.Expect(rule.Eval(types.Int(0), nil)).To(gomega.Equal(Fails))
+	g.Expect(rule.Eval(Input{Self: types.Int(6)})).To(gomega.Equal(Broken))
+	g.Expect(rule.Eval(Input{Self: types.Int(0)})).To(gomega.Equal(Fails))
 }
 
 // names returns an object with the one field names, a list of strings.

@@ -11,7 +11,7 @@ import (
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
 	"github.com/google/cel-go/common/types/traits"
-	"k8s.io/apiserver/pkg/cel/environment"
+	"github.com/google/cel-go/interpreter"
 
 	"github.com/crdsmith/crdsmith/internal/memo"
 )
@@ -32,19 +32,25 @@ type Rule struct {
 	// Transition reports whether the rule reads oldSelf.
 	Transition bool
 
-	plain cel.Program
 	// traced keeps the value of each expression, at several times the cost.
-	traced func() (cel.Program, error)
+	plain, traced programs
+	// bareBelow is the size of input from which the metered programs run.
+	bareBelow int
 	// watched are the expressions whose values make up a trace.
 	watched []ast.Expr
 }
 
-var (
-	env = sync.OnceValue(func() *cel.Env {
-		return environment.MustBaseEnvSet(environment.DefaultCompatibilityVersion()).StoredExpressionsEnv()
-	})
-	compiled memo.Fallible[string, *Rule]
-)
+// programs are planned on first use.
+type programs struct{ bare, metered func() (program, error) }
+
+func programsOf(tree *cel.Ast, traces bool) programs {
+	return programs{
+		bare:    sync.OnceValues(func() (program, error) { return planBare(tree, traces) }),
+		metered: sync.OnceValues(func() (program, error) { return planMetered(tree, traces) }),
+	}
+}
+
+var compiled memo.Fallible[string, *Rule]
 
 // Compile parses and plans a rule.
 func Compile(text string) (*Rule, error) {
@@ -57,14 +63,13 @@ func compile(text string) (*Rule, error) {
 	if err := issues.Err(); err != nil {
 		return nil, err
 	}
-	program, err := env().Program(tree)
-	if err != nil {
+	r := &Rule{
+		Transition: IsTransition(text), bareBelow: bareBelow(tree.NativeRep().Expr()),
+		plain: programsOf(tree, false), traced: programsOf(tree, true),
+	}
+	if _, err := r.choose(r.plain, 0); err != nil {
 		return nil, err
 	}
-	r := &Rule{Transition: IsTransition(text), plain: program}
-	r.traced = sync.OnceValues(func() (cel.Program, error) {
-		return env().Program(tree, cel.EvalOptions(cel.OptTrackState))
-	})
 	for e := range All(tree.NativeRep().Expr()) {
 		if kind := e.Kind(); kind == ast.CallKind || kind == ast.SelectKind || kind == ast.ComprehensionKind {
 			r.watched = append(r.watched, e)
@@ -73,39 +78,42 @@ func compile(text string) (*Rule, error) {
 	return r, nil
 }
 
-func run(program cel.Program, self, oldSelf ref.Val) (Verdict, *cel.EvalDetails) {
-	vars := map[string]any{"self": self}
-	if oldSelf != nil {
-		vars["oldSelf"] = oldSelf
+func (r *Rule) choose(p programs, size int) (program, error) {
+	if size < r.bareBelow {
+		return p.bare()
 	}
-	out, details, err := program.Eval(vars)
-	switch {
-	case err != nil:
-		return Fails, details
-	case out == types.True:
-		return Holds, details
-	}
-	return Broken, details
+	return p.metered()
 }
 
-// Eval runs the rule; oldSelf may be nil.
-func (r *Rule) Eval(self, oldSelf ref.Val) Verdict {
-	verdict, _ := run(r.plain, self, oldSelf)
+func (r *Rule) run(p programs, in Input) (Verdict, interpreter.EvalState) {
+	chosen, err := r.choose(p, in.Size)
+	if err != nil {
+		return Fails, nil
+	}
+	out, state := chosen(&in)
+	switch {
+	case types.IsError(out):
+		return Fails, state
+	case out == types.True:
+		return Holds, state
+	}
+	return Broken, state
+}
+
+// Eval runs the rule.
+func (r *Rule) Eval(in Input) Verdict {
+	verdict, _ := r.run(r.plain, in)
 	return verdict
 }
 
 // Trace runs the rule, and returns a text that is the same for values that take
 // the same way through it: each condition and comparison comes out alike.
-func (r *Rule) Trace(self, oldSelf ref.Val) (Verdict, string) {
-	program, err := r.traced()
-	if err != nil {
-		return Fails, ""
-	}
-	verdict, details := run(program, self, oldSelf)
+func (r *Rule) Trace(in Input) (Verdict, string) {
+	verdict, state := r.run(r.traced, in)
 	marks := []byte{byte(verdict)}
-	if details != nil && details.State() != nil {
+	if state != nil {
 		for _, e := range r.watched {
-			marks = append(marks, mark(details.State().Value, e)...)
+			marks = append(marks, mark(state.Value, e)...)
 		}
 	}
 	return verdict, string(marks)

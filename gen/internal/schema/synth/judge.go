@@ -2,6 +2,7 @@ package synth
 
 import (
 	"slices"
+	"sync"
 
 	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
@@ -17,19 +18,19 @@ import (
 // facts is what a Builder has worked out about a node.
 type facts struct {
 	structural *structuralschema.Structural
+	defaults   func() *structuralschema.Structural
 	rules      []*rule
 	// broken and violations have the verdicts on the values so far, of the rules and of the keywords.
 	broken     map[fingerprint][]*rule
 	violations map[fingerprint]int
 
 	// The rest is filled in on first use.
-	keywords        *admit.Keywords
-	cel             *celSchema
-	value           any
-	values          []any
-	key             *string
-	surroundings    any
-	hasDefaultBelow *bool
+	keywords     *admit.Keywords
+	cel          *celSchema
+	value        any
+	values       []any
+	key          *string
+	surroundings any
 }
 
 func (b *Builder) facts(n *model.Node) *facts {
@@ -37,6 +38,7 @@ func (b *Builder) facts(n *model.Node) *facts {
 		return f
 	}
 	f := &facts{structural: b.structural(n), broken: map[fingerprint][]*rule{}, violations: map[fingerprint]int{}}
+	f.defaults = sync.OnceValue(func() *structuralschema.Structural { return admit.Defaults(f.structural) })
 	for _, source := range n.Schema.XValidations {
 		// A rule that does not compile keeps the CRD from installing, which is reported elsewhere.
 		if r, err := compileRule(source); err == nil {
@@ -64,26 +66,13 @@ func (b *Builder) structural(n *model.Node) *structuralschema.Structural {
 
 // defaulted returns value as rules see it.
 func (b *Builder) defaulted(n *model.Node, value any) any {
-	if !b.hasDefaultBelow(n) {
+	defaults := b.facts(n).defaults()
+	if defaults == nil || n.IsLeaf() {
 		return value
 	}
 	value = runtime.DeepCopyJSONValue(value)
-	defaulting.Default(value, b.facts(n).structural)
+	defaulting.Default(value, defaults)
 	return value
-}
-
-func (b *Builder) hasDefaultBelow(n *model.Node) bool {
-	f := b.facts(n)
-	if f.hasDefaultBelow == nil {
-		f.hasDefaultBelow = new(false)
-		for below := range n.All() {
-			if below != n && below.Schema.Default != nil {
-				f.hasDefaultBelow = new(true)
-				break
-			}
-		}
-	}
-	return *f.hasDefaultBelow
 }
 
 // Valid reports whether value satisfies the schema and the rules of n and all below it.

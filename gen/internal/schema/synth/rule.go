@@ -38,6 +38,7 @@ func compileRule(source apiextv1.ValidationRule) (*rule, error) {
 type variables struct {
 	self, oldSelf ref.Val
 	key           fingerprint
+	size          int
 }
 
 // bind hands values that have their defaults to the rules of n. For a create, old is nil.
@@ -47,10 +48,30 @@ func (s search) bind(n *model.Node, value, old any) variables {
 	*s.work += valueWeight + oldWeight
 	schema := s.celSchema(n)
 	vars := variables{self: common.UnstructuredToVal(value, schema), key: hashOf([2]fingerprint{valueKey, oldKey})}
+	vars.size = sizeOf(value) + sizeOf(old)
 	if old != nil {
 		vars.oldSelf = common.UnstructuredToVal(old, schema)
 	}
 	return vars
+}
+
+// sizeOf returns the celexpr.Input.Size of a value.
+func sizeOf(value any) int {
+	const bytesPerValue = 4
+	size := 1
+	switch value := value.(type) {
+	case string:
+		size += len(value) / bytesPerValue
+	case []any:
+		for _, item := range value {
+			size += sizeOf(item)
+		}
+	case map[string]any:
+		for key, field := range value {
+			size += len(key)/bytesPerValue + sizeOf(field)
+		}
+	}
+	return size
 }
 
 func (s search) bindWithDefaults(n *model.Node, value, old any) variables {
@@ -76,7 +97,7 @@ func (r *rule) oldSelf(vars variables) (old ref.Val, runs bool) {
 
 func (r *rule) eval(vars variables) celexpr.Verdict {
 	if old, runs := r.oldSelf(vars); runs {
-		return r.Eval(vars.self, old)
+		return r.Eval(celexpr.Input{Self: vars.self, OldSelf: old, Size: vars.size})
 	}
 	return celexpr.Holds
 }
@@ -88,7 +109,7 @@ func (r *rule) trace(vars variables) (celexpr.Verdict, string) {
 	}
 	t, known := r.traces[vars.key]
 	if !known {
-		t.verdict, t.trace = r.Trace(vars.self, old)
+		t.verdict, t.trace = r.Trace(celexpr.Input{Self: vars.self, OldSelf: old, Size: vars.size})
 		r.traces[vars.key] = t
 	}
 	return t.verdict, t.trace
