@@ -23,9 +23,31 @@ func (p *Project) Probe(ctx context.Context, parsers ...probe.Symbol) (*probe.Pr
 	return p.ProbeAsItIs(ctx, parsers...)
 }
 
-// Decoders is Probe for a caller that comes after the check. It asks for the same parsers, so that the go command
-// finds the check's binary up to date.
+// KeepProbe holds on to the probe that the check builds, for Decoders, until release is called.
+func (p *Project) KeepProbe() (release func()) {
+	p.keepsProbe = true
+	return func() {
+		if p.kept != nil {
+			p.kept.Close()
+		}
+		p.kept, p.keepsProbe = nil, false
+	}
+}
+
+func (p *Project) probeForCheck(ctx context.Context, parsers ...probe.Symbol) (*probe.Probe, error) {
+	built, err := p.Probe(ctx, parsers...)
+	if err == nil && p.keepsProbe && p.kept == nil {
+		p.kept = built.Share()
+	}
+	return built, err
+}
+
+// Decoders is Probe for a caller that comes after the check. Unless the check's probe was kept, it asks for the same
+// parsers, so that the go command finds that binary up to date.
 func (p *Project) Decoders(ctx context.Context) (*probe.Probe, error) {
+	if p.kept != nil {
+		return p.kept.Share(), nil
+	}
 	built, err := p.Probe(ctx, rules.Parsers(p.Kinds)...)
 	if _, badParser := errors.AsType[*probe.SymbolError](err); badParser {
 		return p.Probe(ctx)

@@ -9,6 +9,7 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/build"
 	"github.com/crdsmith/crdsmith/gen/internal/emit/output"
 	"github.com/crdsmith/crdsmith/gen/internal/gotype/converter"
+	"github.com/crdsmith/crdsmith/gen/internal/gotype/probe"
 	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/rules"
 	"github.com/crdsmith/crdsmith/gen/internal/rules/all"
@@ -46,6 +47,9 @@ type Project struct {
 	checker   *rules.Checker
 
 	conversions converter.Found
+	// kept is the check's probe, if keepsProbe is set and the check has built one.
+	kept       *probe.Probe
+	keepsProbe bool
 }
 
 // Load reads the packages of a crdsmith.yaml, and builds the CRDs that generate emits. Source that
@@ -110,7 +114,7 @@ func (p *Project) rules() *rules.Checker {
 			Markers: install.OfMarkers(slices.Concat(p.Findings, p.Program.Misspelt())),
 			Waivers: p.Waivers(), Partial: !p.generated || len(p.Kinds) < len(p.API.Kinds),
 			Generated: p.generated, Hardened: p.generated && p.Config.Harden, CRDFiles: p.crdFiles,
-			Owns: p.Program.Owns, Probe: p.Probe, Conversions: p.Conversions, Progress: p.Progress,
+			Owns: p.Program.Owns, Probe: p.probeForCheck, Conversions: p.Conversions, Progress: p.Progress,
 		})
 	}
 	return p.checker

@@ -29,7 +29,7 @@ type Validator struct {
 	create     rest.RESTCreateStrategy
 	update     rest.RESTUpdateStrategy
 	status     rest.RESTUpdateStrategy
-	// wideRules are those that the strategies lack. Most schemas have none.
+	// wideRules are those that the strategies lack.
 	wideRules *cel.Validator
 	// statusKeywords is nil without a status subresource, or a schema for it.
 	statusKeywords validation.SchemaValidator

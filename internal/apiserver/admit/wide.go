@@ -2,6 +2,8 @@ package admit
 
 import (
 	"context"
+	"slices"
+	"strings"
 
 	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
@@ -19,8 +21,8 @@ import (
 // fields and 100 rules, a write takes 10 ms, and a suite has thousands. So the rules of such a schema are taken out of
 // the server's strategy, and run after it with schemas that list only the fields that the write has.
 
-// wideFrom is the number of a struct's fields times that of its rules from which this pays.
-const wideFrom = 1000
+// wideFrom is the number of a struct's fields times that of its rules, or its list's, from which this pays.
+const wideFrom = 16
 
 func isWide(s *structuralschema.Structural) bool {
 	if s == nil {
@@ -32,7 +34,11 @@ func isWide(s *structuralschema.Structural) bool {
 		}
 	}
 	hasWideValues := s.AdditionalProperties != nil && isWide(s.AdditionalProperties.Structural)
-	return len(s.Properties)*len(s.XValidations) >= wideFrom || isWide(s.Items) || hasWideValues
+	fields := len(s.Properties)
+	if s.Items != nil {
+		fields = len(s.Items.Properties)
+	}
+	return fields*len(s.XValidations) >= wideFrom || isWide(s.Items) || hasWideValues
 }
 
 // splitRules returns the schema for the strategy, and the rules that it lacks, if any. It keeps one that always holds,
@@ -73,49 +79,89 @@ func (v *Validator) runWideRules(errs field.ErrorList, object, old request.Objec
 	if v.wideRules == nil || refusal.RulesWereSkipped(errs) {
 		return errs
 	}
+	schema := fieldsIn(v.structural, true, []any{object, old})
 	var before any
 	var options []cel.Option
 	if old != nil {
 		before = old
-		paired := common.NewCorrelatedObject(object, old, &celmodel.Structural{Structural: v.structural})
+		paired := common.NewCorrelatedObject(object, old, &celmodel.Structural{Structural: schema})
 		options = append(options, cel.WithRatcheting(paired))
 	}
-	rules := narrow(v.wideRules, []any{object, old})
+	rules := narrow(v.wideRules, schema)
 	const budget = celconfig.RuntimeCELCostBudget
 	more, _ := rules.Validate(context.Background(), nil, nil, object, before, budget, options...)
 	return append(errs, more...)
 }
 
-// narrow returns a copy of rules that knows only the fields that some of the values have.
-func narrow(rules *cel.Validator, values []any) *cel.Validator {
-	if rules == nil {
-		return nil
+// fieldsIn returns a copy of s that lists, at each depth, only the fields that some of the values have.
+func fieldsIn(s *structuralschema.Structural, isRoot bool, values []any) *structuralschema.Structural {
+	if s.Items == nil && s.Properties == nil && s.AdditionalProperties == nil {
+		return s
 	}
 	fields := map[string][]any{}
-	var elements []any
+	var items, entries []any
 	for _, value := range values {
 		list, _ := value.([]any)
-		elements = append(elements, list...)
+		items = append(items, list...)
 		object, _ := value.(request.Object)
 		for name, inner := range object {
-			fields[name] = append(fields[name], inner)
-			elements = append(elements, inner)
+			if _, isField := s.Properties[name]; isField {
+				fields[name] = append(fields[name], inner)
+			} else {
+				entries = append(entries, inner)
+			}
 		}
 	}
-	out, schema := *rules, *rules.Schema
-	out.Items, out.AdditionalProperties = narrow(rules.Items, elements), narrow(rules.AdditionalProperties, elements)
-	if schema.Properties == nil {
+	out := *s
+	if s.Items != nil {
+		out.Items = fieldsIn(s.Items, false, items)
+	}
+	if all := s.AdditionalProperties; all != nil && all.Structural != nil {
+		out.AdditionalProperties = &structuralschema.StructuralOrBool{
+			Bool: all.Bool, Structural: fieldsIn(all.Structural, false, entries),
+		}
+	}
+	if s.Properties == nil {
 		return &out
 	}
-	out.Schema, out.Properties = &schema, map[string]cel.Validator{}
-	schema.Properties = map[string]structuralschema.Structural{}
+	out.Properties = map[string]structuralschema.Structural{}
 	for name, inner := range fields {
-		if property, ok := rules.Schema.Properties[name]; ok {
-			schema.Properties[name] = property
-		}
-		if below, ok := rules.Properties[name]; ok {
-			out.Properties[name] = *narrow(&below, inner)
+		out.Properties[name] = *fieldsIn(new(s.Properties[name]), false, inner)
+	}
+	if isRoot || s.XEmbeddedResource {
+		// What rules see of the metadata depends on how much of these the schema declares.
+		for _, name := range []string{"apiVersion", "kind", "metadata"} {
+			if property, declared := s.Properties[name]; declared {
+				out.Properties[name] = property
+			}
 		}
 	}
 	return &out
+}
+
+// narrow returns a copy of rules that reads values by a schema from fieldsIn.
+func narrow(rules *cel.Validator, s *structuralschema.Structural) *cel.Validator {
+	if rules == nil {
+		return nil
+	}
+	out := *rules
+	if !slices.ContainsFunc(s.XValidations, mayMixTypes) {
+		out.Schema = s
+	}
+	out.Items = narrow(rules.Items, s.Items)
+	if s.AdditionalProperties != nil {
+		out.AdditionalProperties = narrow(rules.AdditionalProperties, s.AdditionalProperties.Structural)
+	}
+	out.Properties = map[string]cel.Validator{}
+	for name := range s.Properties {
+		if below, hasRules := rules.Properties[name]; hasRules {
+			out.Properties[name] = *narrow(&below, new(s.Properties[name]))
+		}
+	}
+	return &out
+}
+
+// mayMixTypes reports whether a rule can join two different lists, whose items are then all read by the first's schema.
+func mayMixTypes(rule apiextv1.ValidationRule) bool {
+	return strings.Contains(rule.Rule, "dyn") || strings.Contains(rule.MessageExpression, "dyn")
 }

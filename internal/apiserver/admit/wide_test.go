@@ -58,3 +58,26 @@ func TestAWideSchemaRepliesAsANarrowOne(t *testing.T) {
 	}
 	g.Expect(refused).To(gomega.BeNumerically("~", 150, 60))
 }
+
+func TestRulesOfAWideSchemaReadFieldsAtAnyDepth(t *testing.T) {
+	g := gomega.NewWithT(t)
+	const list = `{type: array, items: {type: object, properties: {a: {type: integer}, b: {type: integer}}}}`
+	var spare strings.Builder
+	for i := range 400 {
+		fmt.Fprintf(&spare, "spare%d: {type: string}, ", i)
+	}
+	for _, rule := range []string{
+		"self.left.all(x, !has(x.b) || x.b != 7)",
+		"(oldSelf.left + self.left).all(x, !has(x.b) || x.b != 7)",
+		"(dyn(self.right) + dyn(self.left)).all(x, !has(x.b) || x.b != 7)",
+	} {
+		v, err := admit.New(widget.Spec(`{type: object, x-kubernetes-validations: [{rule: "`+rule+`"}],
+		  properties: {`+spare.String()+`left: `+list+`, right: `+list+`}}`), "v1", release.Newest)
+		g.Expect(err).To(gomega.Succeed())
+		old := widget.Object("spec: {left: [{a: 1}], right: [{a: 1}]}")
+		for b, admitted := range map[int]bool{6: true, 7: false} {
+			object := widget.Object(fmt.Sprintf("spec: {left: [{a: 1}, {b: %d}], right: [{a: 1}]}", b))
+			g.Expect(v.Replace(old, object, false).Admitted()).To(gomega.Equal(admitted), "%s with %d", rule, b)
+		}
+	}
+}

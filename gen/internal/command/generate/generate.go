@@ -57,6 +57,8 @@ func Render(ctx context.Context, cfg *config.Config, progress func(string)) (*Re
 	if err != nil {
 		return nil, err
 	}
+	releaseProbe := p.KeepProbe()
+	defer releaseProbe()
 	pass.Probe = p.Decoders
 	earlyEmitters, lateEmitters := splitEmitters()
 	late := startInBackground(ctx, pass, lateEmitters)

@@ -72,6 +72,8 @@ type Probe struct {
 
 	mu      sync.Mutex
 	process *process
+	// shares counts the calls of Share that no Close has answered.
+	shares int
 }
 
 type request struct {
@@ -137,6 +139,14 @@ func (p *Probe) start(ctx context.Context) (err error) {
 	return err
 }
 
+// Share returns p, which then works until it has been closed once more.
+func (p *Probe) Share() *Probe {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.shares++
+	return p
+}
+
 // Close stops the process and keeps the binary for the next build.
 func (p *Probe) Close() {
 	p.mu.Lock()
@@ -144,6 +154,10 @@ func (p *Probe) Close() {
 	if p.process != nil {
 		p.process.stop()
 		p.process = nil
+	}
+	if p.shares > 0 {
+		p.shares--
+		return
 	}
 	keep(p.binary, p.cached)
 }
