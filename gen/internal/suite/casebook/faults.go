@@ -96,15 +96,20 @@ func (b *Book) hits(object request.Object, fault knownFault) bool {
 	if len(fault.path) == 0 {
 		return true
 	}
-	root, last := b.Kind().Root, len(fault.path)-1
-	parent, step := root.Find(fault.path[:last]), fault.path[last]
-	asNeeded := func(value any) bool { return (value != nil) == fault.present }
-	for n, value := range root.Values(object) {
-		if n == parent && value != nil && slices.ContainsFunc(valuesAt(n, value, step), asNeeded) {
-			return true
-		}
+	return fault.isMetBelow(b.Kind().Root, object, fault.path)
+}
+
+// isMetBelow follows the rest of the fault's path, which is not empty, from a value of n.
+func (f knownFault) isMetBelow(n *model.Node, value any, rest model.Path) bool {
+	if n == nil || value == nil {
+		return false
 	}
-	return false
+	return slices.ContainsFunc(valuesAt(n, value, rest[0]), func(inner any) bool {
+		if len(rest) == 1 {
+			return (inner != nil) == f.present
+		}
+		return f.isMetBelow(n.Find(rest[:1]), inner, rest[1:])
+	})
 }
 
 // valuesAt returns what lies one step down in a value of n. A field need not be in the schema, and is nil if missing.
