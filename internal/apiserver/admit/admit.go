@@ -26,9 +26,11 @@ type Validator struct {
 	converted  bool
 	structural *structuralschema.Structural
 	defaults   *structuralschema.Structural
-	create     rest.RESTCreateStrategy
-	update     rest.RESTUpdateStrategy
-	status     rest.RESTUpdateStrategy
+	// embedding is the schema if it embeds a resource. Otherwise it is nil, which spares the search for metadata.
+	embedding *structuralschema.Structural
+	create    rest.RESTCreateStrategy
+	update    rest.RESTUpdateStrategy
+	status    rest.RESTUpdateStrategy
 	// wideRules are those that the strategies lack.
 	wideRules *cel.Validator
 	// statusKeywords is nil without a status subresource, or a schema for it.
@@ -112,6 +114,7 @@ func compile(
 		namespaced: namespaced,
 		structural: structural,
 		defaults:   Defaults(structural),
+		embedding:  ifEmbedding(structural),
 		wideRules:  wideRules,
 		create:     strategy,
 		update:     strategy,
@@ -120,6 +123,17 @@ func compile(
 		statusKeywords: status,
 		hasStatus:      sub.Status != nil,
 	}, nil
+}
+
+func ifEmbedding(s *structuralschema.Structural) (embedding *structuralschema.Structural) {
+	visitor := structuralschema.Visitor{Structural: func(below *structuralschema.Structural) (changed bool) {
+		if below.XEmbeddedResource {
+			embedding = s
+		}
+		return false
+	}}
+	visitor.Visit(s)
+	return embedding
 }
 
 func internalSubresources(in *apiextv1.CustomResourceSubresources) (*apiextensions.CustomResourceSubresources, error) {

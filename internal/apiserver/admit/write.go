@@ -122,7 +122,7 @@ func (v *Validator) decodeStored(stored request.Object) body {
 func (v *Validator) prune(object request.Object) body {
 	b := body{Unstructured: &unstructured.Unstructured{Object: runtime.DeepCopyJSON(object)}}
 	coercion := objectmeta.CoerceOptions{ReturnUnknownFieldPaths: true}
-	badMetadata, unknownMetadata := objectmeta.CoerceWithOptions(nil, b.Object, v.structural, true, coercion)
+	badMetadata, unknownMetadata := objectmeta.CoerceWithOptions(nil, b.Object, v.embedding, true, coercion)
 	if badMetadata != nil {
 		b.errs = field.ErrorList{badMetadata}
 		return b
