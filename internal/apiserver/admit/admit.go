@@ -5,6 +5,7 @@ package admit
 import (
 	"fmt"
 	"slices"
+	"sync/atomic"
 
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -38,6 +39,8 @@ type Validator struct {
 	hasStatus      bool
 	// unratcheted is set to judge status writes as a release without release.StatusRatcheting does.
 	unratcheted *StoredRules
+	// lastCreation is shared with the copies of v, which admit a create without unknown fields alike.
+	lastCreation *atomic.Pointer[creation]
 }
 
 // New compiles one version of crd. It does not check that the CRD would install.
@@ -122,6 +125,7 @@ func compile(
 
 		statusKeywords: status,
 		hasStatus:      sub.Status != nil,
+		lastCreation:   &atomic.Pointer[creation]{},
 	}, nil
 }
 

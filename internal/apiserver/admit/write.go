@@ -29,8 +29,11 @@ func (v *Validator) Send(w request.Write) (request.Reply, error) {
 // Store judges a new object. With the status subresource on, a create drops the status: set status to follow
 // it with a status write.
 func (v *Validator) Store(object request.Object, status bool) request.Reply {
-	created := v.reply(object, v.judgeCreate(object))
-	if !status || !created.Admitted() {
+	if !status {
+		return v.reply(object, v.judgeCreate(object))
+	}
+	created := v.createForStatus(object)
+	if !created.Admitted() {
 		return created
 	}
 	return v.Replace(created.Stored, object, true)
