@@ -103,7 +103,8 @@ func TestUnstructuredAndUnknownKinds(t *testing.T) {
 	g.Expect(object.Object["spec"]).To(gomega.Equal(map[string]any{"interval": "24h", "keep": int64(7)}))
 
 	object.SetAPIVersion("storage.example.com/v2")
-	g.Expect(v.ValidateCreate(object)).To(gomega.MatchError(gomega.HaveSuffix("does not serve this version, only v1, v1alpha1")))
+	g.Expect(v.ValidateCreate(object)).
+		To(gomega.MatchError(gomega.HaveSuffix("does not serve this version, only v1, v1alpha1")))
 	object.SetKind("Restore")
 	g.Expect(v.ValidateCreate(object)).To(gomega.MatchError(validator.ErrNoCRD))
 	g.Expect(validator.New(os.DirFS(crdFolder), validator.Options{KubernetesVersion: "1.2"})).Error().
