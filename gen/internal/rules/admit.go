@@ -42,7 +42,8 @@ func (v *Version) Admit(n *model.Node, c synth.Candidate) (Admission, bool) {
 		witness.AdmittedBefore = feature.Since().String()
 		reply = v.validatorOf(feature.Since()-1).Store(placed.Object, placed.Status)
 	}
-	if reply.Admitted() && witness.AdmittedBefore != "" && feature == release.StringOnlyFormats {
+	hasUnknownFormat := !n.IsNumber() && !admit.KnowsFormat(v.Release, "string", n.Schema.Format)
+	if reply.Admitted() && hasUnknownFormat {
 		witness.AdmittedFrom = v.admittedFrom(placed)
 	}
 	return Admission{placed, reply.Stored, witness}, reply.Admitted() && len(reply.Unknown) == 0
@@ -59,7 +60,7 @@ func strictness(n *model.Node, value known.Value) (release.Feature, bool) {
 }
 
 // admittedFrom returns the first release that admits a manifest, unless the oldest supported one does. A format opens
-// a boolean or a list to other types only once the server knows that format.
+// a field to other types, such as a string to lists, only once the server knows that format.
 func (v *Version) admittedFrom(placed synth.Placed) string {
 	first := v.Release
 	for first < release.Newest && !v.validatorOf(first).Store(placed.Object, placed.Status).Admitted() {

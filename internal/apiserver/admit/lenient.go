@@ -38,6 +38,12 @@ func compileKeywords(
 
 func hasType(s *spec.Schema, name string) bool { return len(s.Type) == 1 && s.Type[0] == name }
 
+// KnowsFormat reports whether a server of the release recognises a format on a schema of the given type.
+func KnowsFormat(r release.Release, typeName, format string) bool {
+	alone := &spec.Schema{SchemaProps: spec.SchemaProps{Type: []string{typeName}, Format: format}}
+	return len(validation.GetUnrecognizedFormats(alone, r.CompatibilityVersion())) == 0
+}
+
 // dropIgnoredFormat clears the format of s unless the release acts on it.
 func dropIgnoredFormat(s *spec.Schema, r release.Release) error {
 	dropUnknown := validation.StripUnsupportedFormatsPostProcessorForVersion(r.CompatibilityVersion())

@@ -139,6 +139,8 @@ func (w witness) send(ctx context.Context, release *version.Version) error {
 		return replyHas(err, " evaluating rule: ", "no such overload")
 	case w.AdmittedBefore != "" && release.AtLeast(version.MustParseGeneric(w.AdmittedBefore)):
 		return replyHas(err, "int32", "float", "must be of type")
+	case w.AdmittedFrom != "" && release.LessThan(version.MustParseGeneric(w.AdmittedFrom)):
+		return replyHas(err, "must be of type")
 	case w.Cause == roundtrip.PrunedMetadata:
 		return replyHas(err, "unknown field")
 	case err == nil && (w.Rule == poison.Rule.Name || w.Rule == roundtrip.Rule.Name):

@@ -59,7 +59,8 @@ func TestRules(t *testing.T) {
 		for _, want := range []string{
 			"| Amount *resource.Quantity", `amount: "1e1.5"`, "quantities must match the regular expression",
 			"does not return within 1s", "panic: runtime error: index out of range",
-			"is admitted before Kubernetes 1.36", " proved, ", "first update:", "second update:",
+			"is admitted before Kubernetes 1.36", "[] is admitted, from 1.35 on,",
+			" proved, ", "first update:", "second update:",
 		} {
 			g.Expect(out.String()).To(gomega.ContainSubstring(want))
 		}

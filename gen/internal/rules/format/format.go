@@ -6,13 +6,11 @@ import (
 	"go/types"
 	"strings"
 
-	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
-	"k8s.io/kube-openapi/pkg/validation/spec"
-
 	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/rules"
 	"github.com/crdsmith/crdsmith/gen/internal/schema/admitted"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
+	"github.com/crdsmith/crdsmith/internal/apiserver/admit"
 	"github.com/crdsmith/crdsmith/internal/apiserver/release"
 	"github.com/crdsmith/crdsmith/internal/text"
 )
@@ -51,8 +49,7 @@ func enforces(r release.Release, n *model.Node) bool {
 	if isNarrow && n.IsNumber() && !isImplied && !r.Has(release.NumberFormats) {
 		return false
 	}
-	alone := &spec.Schema{SchemaProps: spec.SchemaProps{Type: []string{s.Type}, Format: s.Format}}
-	return len(validation.GetUnrecognizedFormats(alone, r.CompatibilityVersion())) == 0
+	return admit.KnowsFormat(r, s.Type, s.Format)
 }
 
 func unknown(v *rules.Version, n *model.Node) report.Finding {

@@ -11,11 +11,10 @@ import (
 	"strconv"
 
 	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
-	"k8s.io/kube-openapi/pkg/validation/spec"
 
 	"github.com/crdsmith/crdsmith/gen/internal/schema/constraint"
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
+	"github.com/crdsmith/crdsmith/internal/apiserver/admit"
 	"github.com/crdsmith/crdsmith/internal/apiserver/release"
 )
 
@@ -43,8 +42,7 @@ func everyReleaseChecksFormat(s *constraint.Schema) bool {
 	if s.Type != "string" || s.Format == "password" {
 		return false
 	}
-	onlyFormat := &spec.Schema{SchemaProps: spec.SchemaProps{Format: s.Format}}
-	return len(validation.GetUnrecognizedFormats(onlyFormat, release.Oldest.CompatibilityVersion())) == 0
+	return admit.KnowsFormat(release.Oldest, s.Type, s.Format)
 }
 
 // Mutant is a schema with one constraint changed.
