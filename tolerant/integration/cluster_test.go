@@ -12,10 +12,12 @@ import (
 	"github.com/onsi/gomega"
 	"github.com/onsi/gomega/types"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	clientfeatures "k8s.io/client-go/features"
 	featuretesting "k8s.io/client-go/features/testing"
 	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	karpenterv1 "github.com/crdsmith/crdsmith/apis/karpenter/v1"
 	"github.com/crdsmith/crdsmith/crds"
@@ -42,7 +44,22 @@ func putClaim(t *testing.T, name, status string) *unstructured.Unstructured {
 	claim := cluster.Put(t, fmt.Sprintf(manifest, name))
 	cluster.PatchStatus(t, claim, "{providerID: id-"+name+"}")
 	cluster.PatchStatus(t, claim, status)
+	awaitWatchCache(t, claim)
 	return claim
+}
+
+// awaitWatchCache waits until the server's watch cache holds a claim as it is now. An informer that starts by a plain
+// list reads that cache, which lags behind the writes, and would otherwise meet an earlier version first.
+func awaitWatchCache(t *testing.T, claim *unstructured.Unstructured) {
+	t.Helper()
+	cachedClaims := func() ([]unstructured.Unstructured, error) {
+		list := &unstructured.UnstructuredList{}
+		list.SetGroupVersionKind(claim.GroupVersionKind())
+		fromCache := &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}}
+		err := cluster.Client.List(t.Context(), list, fromCache)
+		return list.Items, err
+	}
+	gomega.NewWithT(t).Eventually(cachedClaims).Should(gomega.ContainElement(*claim))
 }
 
 // A journal collects lines from several goroutines.
