@@ -141,7 +141,7 @@ func (d *schemaDiff) undescribed(field *model.Node) {
 }
 
 // gained looks at a new field with a default. That stored objects gain it is the usual way to add a field, and no
-// finding, as long as they could not have had the key and are still admitted.
+// finding, as long as they could not have had the key and both CRDs still admit them.
 func (d *schemaDiff) gained(p narrowing.Pair, is *model.Node) {
 	f := report.Finding{Cause: "default", Remedy: fixByNewVersion}
 	added := fmt.Sprintf("the default %s is added", is.Schema.Default.Raw)
@@ -159,7 +159,17 @@ func (d *schemaDiff) gained(p narrowing.Pair, is *model.Node) {
 		f.Message = added + " in some versions only, and a stored object is read with those of its own version"
 		f.Remedy = fix("give the field the same schema in each version")
 		d.report(is, "default", undecided(f))
+	case refusesOtherKeys(p.Old):
+		f.Severity, f.Remedy = report.Warning, fix("add the field without a default")
+		f.Message = added + " to stored objects, which the old CRD then refuses for its additionalProperties: false"
+		d.report(is, "default", f)
 	}
+}
+
+// refusesOtherKeys reports whether n refuses a key that it does not name, where most objects prune it.
+func refusesOtherKeys(n *model.Node) bool {
+	additional := n.Schema.AdditionalProperties
+	return additional != nil && additional.Schema == nil && !additional.Allows
 }
 
 // admitsOwnDefault reports whether n admits its default with those below it, also in an update that leaves it alone.

@@ -58,6 +58,8 @@ func TestChangesThatNoSingleKeywordShows(t *testing.T) {
 			"error type spec.x.a",
 		},
 		{gains, open, "error default spec.x.c"},
+		{"{type: object, additionalProperties: false}", gains, "warning default spec.x.c"},
+		{"{type: object, additionalProperties: false}", two, ""},
 		{with(two, "maxProperties: 2"), with(gains, "maxProperties: 2"), "error maxProperties spec.x"},
 		{with(two, "maxProperties: 3"), with(gains, "maxProperties: 3"), ""},
 		{with(two, "not: {required: [a, c]}"), with(gains, "not: {required: [a, c]}"), "error not spec.x"},
