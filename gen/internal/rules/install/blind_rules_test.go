@@ -33,7 +33,7 @@ var grammar = map[string][]string{
 		"cidr(<string>).containsIP(<string>)", "cidr(<string>).containsCIDR(<string>)", "isCIDR(<string>)",
 		"isSemver(<string>)", "(semver(<string>) == semver(<string>))", "format.named(<string>).hasValue()",
 		"format.dns1123Label().validate(<string>).hasValue()", "(<duration> < <duration>)",
-		"(<duration> == <duration>)", "(<time> > <time>)",
+		"(<duration> == <duration>)", "(<time> > <time>)", "(<bool> == <bool>)",
 	},
 	"string": {
 		"''", "'a'", "'a longer piece of text'", "self.short", "self.long", "self.word", "oldSelf.short", "self.kind",

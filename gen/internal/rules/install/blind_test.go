@@ -39,9 +39,7 @@ func TestBlindInstall(t *testing.T) {
 				continue
 			}
 			installed++
-			edge := s.mostCopies(crd)
-			s.agreesOn(withCopies(crd, edge))
-			s.agreesOn(withCopies(crd, edge+1))
+			s.agreesOnTheEdge(crd)
 			if random.IntN(4) == 0 {
 				s.agreesOn(crd)
 			}
@@ -49,6 +47,22 @@ func TestBlindInstall(t *testing.T) {
 	}
 	t.Logf("Kubernetes %s installed %d rules and refused %d", s.release, installed, refused)
 	gomega.NewWithT(t).Expect(installed).To(gomega.BeNumerically(">", 0))
+}
+
+// TestTheResultOfALoopIsPricedAsTheServerDoes has rules that random ones seldom are. Before 1.33, the boolean that a
+// loop returns is taken to be as large as what it loops over.
+func TestTheResultOfALoopIsPricedAsTheServerDoes(t *testing.T) {
+	s := startServer(t)
+	for _, rule := range []string{
+		"has(self.long) == [].all(x, has(self.short))",
+		"has(self.long) != {}.exists(x, true)",
+		"self.list.all(x, true) == self.labels.exists_one(x, true)",
+		"self.list.filter(x, true).all(x, true) != (self.flag ? self.ints.exists(x, true) : false)",
+		"self.items.all(x, x.tags.all(y, true) == self.list.all(y, true))",
+		"self.short.findAll('a').all(x, true) == ['a', 'b'].all(x, true)",
+	} {
+		s.agreesOnTheEdge(crdWith(rand.New(rand.NewPCG(3, 0)), apiextv1.ValidationRule{Rule: rule}))
+	}
 }
 
 // randomCRD returns a CRD whose spec is a map without a bound. Its values have a random rule.
@@ -61,6 +75,11 @@ func randomCRD(random *rand.Rand) *apiextv1.CustomResourceDefinition {
 		rule.Rule = "(oldSelf.?short.orValue('') == self.long || " + rule.Rule + ")"
 		rule.OptionalOldSelf = new(true)
 	}
+	return crdWith(random, rule)
+}
+
+// crdWith is randomCRD for a given rule.
+func crdWith(random *rand.Rand, rule apiextv1.ValidationRule) *apiextv1.CustomResourceDefinition {
 	crd := widget.Spec(`{type: object, additionalProperties:
     {type: object, x-kubernetes-embedded-resource: true, properties: {` + randomFields(random) + `}}}`)
 	values := crd.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties["spec"].AdditionalProperties.Schema
@@ -130,6 +149,13 @@ func (s server) mostCopies(crd *apiextv1.CustomResourceDefinition) int {
 		}
 		copies = min(copies-1, int(float64(copies)/(factor-rounding)))
 	}
+}
+
+// agreesOnTheEdge is agreesOn for the largest bound with which a CRD installs, and for the next.
+func (s server) agreesOnTheEdge(crd *apiextv1.CustomResourceDefinition) {
+	edge := s.mostCopies(crd)
+	s.agreesOn(withCopies(crd, edge))
+	s.agreesOn(withCopies(crd, edge+1))
 }
 
 // agreesOn fails the test unless the rule install says of a CRD what the server does.

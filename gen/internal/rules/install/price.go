@@ -1,6 +1,7 @@
 package install
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -198,6 +199,8 @@ func (e estimator) EstimateCallCost(
 	switch {
 	case function == forget:
 		return &checker.CallEstimate{}
+	case function == sizedAs:
+		return &checker.CallEstimate{ResultSize: cmp.Or(args[1].ComputedSize(), new(checker.UnknownSizeEstimate()))}
 	case overload == overloads.Matches && !e.release.Has(release.GlobalMatchesCost):
 		return &checker.CallEstimate{CostEstimate: checker.FixedCostEstimate(1)}
 	case function == operators.Equals && !e.release.Has(release.EqualityCost):

@@ -19,11 +19,17 @@ import (
 //	dyn(self.a)               @dyn(self.a)             a call like any other, of unknown size
 //	['a', 'b'][0]             @forget(['a', 'b'])[0]   a free call that hides the sizes of the items
 //	self.?a.optMap(x, f(x))   the same, but x is not bound, so that it counts as self
+//	self.a.all(x, f(x))       @sizedAs(the same, a)    a free call whose result has the size of the list
 //
 // The copy is only ever priced.
 
-// forget is the function that costs nothing, and whose result has no size.
-const forget = "@forget"
+// Functions that cost nothing.
+const (
+	// forget has a result without a size.
+	forget = "@forget"
+	// sizedAs has a result of the size of its second argument.
+	sizedAs = "@sizedAs"
+)
 
 // untracked returns that copy.
 func (x *expression) untracked() *cel.Ast {
@@ -44,6 +50,12 @@ func (x *expression) untracked() *cel.Ast {
 		case e.Kind() == ast.ComprehensionKind && loop.LoopCondition().AsLiteral() == types.False:
 			e.SetKindCase(factory.NewComprehension(e.ID(), loop.IterRange(), loop.IterVar(), parser.AccumulatorName,
 				loop.AccuInit(), loop.LoopCondition(), loop.LoopStep(), loop.Result()))
+		case e.Kind() == ast.ComprehensionKind && loop.AccuInit().Kind() == ast.LiteralKind:
+			nextID++
+			moved := factory.NewUnspecifiedExpr(nextID)
+			moved.SetKindCase(e)
+			tree.SetReference(e.ID(), ast.NewFunctionReference(sizedAs))
+			e.SetKindCase(factory.NewCall(e.ID(), sizedAs, moved, standIn(factory, loop.IterRange())))
 		case call.FunctionName() == overloads.TypeConvertDyn:
 			e.SetKindCase(factory.NewCall(e.ID(), "@dyn", call.Args()...))
 		case call.FunctionName() == operators.Index && !isPath(call.Args()[0]):
@@ -54,6 +66,19 @@ func (x *expression) untracked() *cel.Ast {
 		}
 	}))
 	return x.older
+}
+
+// standIn returns an expression that has the size of a list or a map, and costs nothing.
+func standIn(factory ast.ExprFactory, collection ast.Expr) ast.Expr {
+	ofSize := func(size int) ast.Expr { return factory.NewLiteral(collection.ID(), make(types.Bytes, size)) }
+	switch collection.Kind() {
+	case ast.ListKind:
+		return ofSize(collection.AsList().Size())
+	case ast.MapKind:
+		return ofSize(collection.AsMap().Size())
+	}
+	// cel-go keeps the size and the path of all but a literal under the expression's ID.
+	return factory.NewUnspecifiedExpr(collection.ID())
 }
 
 // isPath reports whether e is a variable, a field or an element.
