@@ -45,6 +45,9 @@ const (
 	// ObjectEquality means that an object equals itself in CEL although a field is null, or has a name such as
 	// a__dot__b that reads as an escape. The offline apiserver cannot go back on this, and compares so for any release.
 	ObjectEquality
+	// StrayItems means that a kind with a CEL rule is served although a string, a number or an int-or-string in it has
+	// items or values with parts of their own. Before, each request fails. 1.30.4 has this too.
+	StrayItems
 
 	// What a CEL rule may say. Libraries that Kubernetes itself adds go by CompatibilityVersion. These
 	// came with a newer cel-go, which that does not choose.
@@ -85,6 +88,7 @@ var since = [...]Release{
 	NumberFormats:      36,
 	SelectableFields:   31,
 	ObjectEquality:     34,
+	StrayItems:         31,
 
 	OptionalTypeName: 31,
 	ChainedOptMap:    32,

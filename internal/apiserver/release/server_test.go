@@ -9,6 +9,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/apiserver/pkg/cel/environment"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -47,6 +48,7 @@ type server struct {
 	t       *testing.T
 	crds    *clientset.Clientset
 	release release.Release
+	patch   uint
 }
 
 func connect(t *testing.T) server {
@@ -55,6 +57,7 @@ func connect(t *testing.T) server {
 	s.Expect(err).NotTo(gomega.HaveOccurred())
 	s.release, err = release.Parse(info.GitVersion)
 	s.Expect(err).NotTo(gomega.HaveOccurred())
+	s.patch = version.MustParseGeneric(info.GitVersion).Patch()
 	return s
 }
 
@@ -92,6 +95,15 @@ func (s server) tryCRD(crd *apiextv1.CustomResourceDefinition) (*apiextv1.Custom
 	crd.Spec.Names = apiextv1.CustomResourceDefinitionNames{Kind: "Gadget", Plural: "gadgets"}
 	dryRun := metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}}
 	return s.crds.ApiextensionsV1().CustomResourceDefinitions().Create(s.t.Context(), crd, dryRun)
+}
+
+// serves reports whether the server answers a request for a kind whose spec has the given schema.
+func (s server) serves(group, schema string) bool {
+	crd := widget.Spec(schema)
+	crd.Name, crd.Spec.Group = "widgets."+group, group
+	_, err := s.crds.ApiextensionsV1().CustomResourceDefinitions().Create(s.t.Context(), crd, metav1.CreateOptions{})
+	s.Expect(err).NotTo(gomega.HaveOccurred())
+	return clustertest.Serves(s.t, s.crds.Discovery().RESTClient(), crd)
 }
 
 // takes reports whether the server takes a rule on an embedded resource with a short and a long string, and a list.
@@ -176,6 +188,19 @@ var observations = []struct {
 	}},
 	{"== beside a name like an escape", release.ObjectEquality, func(s server) bool {
 		return s.admits("{pair: {a__dot__b: x}}")
+	}},
+	{"an int-or-string with lists in it", release.StrayItems, func(s server) bool {
+		listOf := func(items string) string {
+			return `{type: object, x-kubernetes-validations: [{rule: "true"}],
+    properties: {a: {type: array, x-kubernetes-int-or-string: true, items: ` + items + `}}}`
+		}
+		s.Expect(s.serves("flat.example.com", listOf("{type: string}"))).To(gomega.BeTrue())
+		served := s.serves("nested.example.com", listOf("{type: array, items: {type: string}}"))
+		if s.release == 30 && s.patch >= 4 {
+			s.Expect(served).To(gomega.BeTrue())
+			return false // a release has a feature only if all its patches do
+		}
+		return served
 	}},
 
 	{"optional_type", release.OptionalTypeName, taking("type(self.?short) == optional_type", "self.?short.hasValue()")},

@@ -13,8 +13,11 @@ import (
 	"github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -82,6 +85,19 @@ func Kubeconfig(t testing.TB, server *crdtest.Server) string {
 	path := filepath.Join(t.TempDir(), "kubeconfig")
 	gomega.NewWithT(t).Expect(os.WriteFile(path, server.Env.KubeConfig, 0o600)).To(gomega.Succeed())
 	return path
+}
+
+// Serves waits until the server knows the first version of a new CRD, and reports whether it can list its objects.
+func Serves(t *testing.T, api rest.Interface, crd *apiextv1.CustomResourceDefinition) bool {
+	t.Helper()
+	list := func() error {
+		return api.Get().AbsPath("apis", crd.Spec.Group, crd.Spec.Versions[0].Name, crd.Spec.Names.Plural).
+			Do(t.Context()).Error()
+	}
+	// A server that is not ready says so in a status. One that panics on the request sends none.
+	isNotReady := func() bool { return apierrors.ReasonForError(list()) != metav1.StatusReasonUnknown }
+	gomega.NewWithT(t).Eventually(isNotReady, time.Minute, 100*time.Millisecond).Should(gomega.BeFalse(), crd.Name)
+	return list() == nil
 }
 
 // Put creates or replaces the object of a YAML manifest. It is deleted when the test ends.

@@ -3,6 +3,7 @@ package check
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -11,7 +12,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/onsi/gomega"
 	"golang.org/x/sync/errgroup"
@@ -29,6 +29,7 @@ import (
 	"github.com/crdsmith/crdsmith/gen/internal/spec/model"
 	"github.com/crdsmith/crdsmith/gen/internal/testing/fixture"
 	"github.com/crdsmith/crdsmith/internal/testing/blind"
+	"github.com/crdsmith/crdsmith/internal/testing/clustertest"
 )
 
 // oddValues are tried at every place, whatever its type.
@@ -44,7 +45,8 @@ var oddValues = strings.Fields(`
 //
 // A round writes one package, and checks it against three sets of CRDs: controller-gen's, hardened ones, and ones
 // edited at random. It then puts every odd value at every place. If Go cannot decode what the server stores of one,
-// some field on its way must have been left unproved. And the server must admit each witness.
+// some field on its way must have been left unproved. The server must admit each witness, and serve each CRD that has
+// no error of the rule install.
 func TestBlindProofs(t *testing.T) {
 	g := gomega.NewWithT(t)
 	server, err := crdtest.Start()
@@ -119,7 +121,7 @@ func (b *blindTester) round(seed uint64) {
 	}
 }
 
-// checkAndInstall returns the CRDs that the server takes, and a copy of every CRD that was judged.
+// checkAndInstall returns the CRDs that the server serves, and a copy of every CRD that was judged.
 func (b *blindTester) checkAndInstall(
 	req project.Request, group string,
 ) (subjects []subject, judged []*apiextv1.CustomResourceDefinition) {
@@ -128,13 +130,15 @@ func (b *blindTester) checkAndInstall(
 		judged = append(judged, crd.DeepCopy())
 		s, kind := subject{crd: crd.DeepCopy()}, crd.Spec.Names.Kind
 		s.crd.Spec.Group, s.crd.Name = group, crd.Spec.Names.Plural+"."+group
-		_, err := b.client.ApiextensionsV1().CustomResourceDefinitions().
-			Create(b.t.Context(), s.crd, metav1.CreateOptions{})
-		if apierrors.IsInvalid(err) {
+		s.findings = slices.DeleteFunc(slices.Clone(r.Findings), func(f report.Finding) bool { return f.Kind != kind })
+		if err := b.install(s.crd); err != nil {
+			isInstallError := func(f report.Finding) bool { return f.Rule == "install" && f.Severity == report.Error }
+			if !slices.ContainsFunc(s.findings, isInstallError) {
+				b.t.Errorf("%s: check says that it installs: %v\n%s", s.crd.Name, err, b.encode(s.crd))
+			}
 			b.tally.NotInstalled++
 			continue
 		}
-		b.Expect(err).NotTo(gomega.HaveOccurred())
 		b.tally.CRDs++
 		for _, f := range r.Fields {
 			switch {
@@ -145,10 +149,18 @@ func (b *blindTester) checkAndInstall(
 				s.unproved = append(s.unproved, model.ParsePath(f.Path))
 			}
 		}
-		s.findings = slices.DeleteFunc(slices.Clone(r.Findings), func(f report.Finding) bool { return f.Kind != kind })
 		subjects = append(subjects, s)
 	}
 	return subjects, judged
+}
+
+// install returns why the server does not take a CRD, or does not serve it. 1.30 panics on some, and then gives no reason.
+func (b *blindTester) install(crd *apiextv1.CustomResourceDefinition) error {
+	_, err := b.client.ApiextensionsV1().CustomResourceDefinitions().Create(b.t.Context(), crd, metav1.CreateOptions{})
+	if err == nil && !clustertest.Serves(b.t, b.client.Discovery().RESTClient(), crd) {
+		return errors.New("the server takes the CRD, and does not serve it")
+	}
+	return err
 }
 
 func (b *blindTester) hasReached(release string) bool {
@@ -239,9 +251,6 @@ func (b *blindTester) isExcused(s subject, object string) bool {
 func (b *blindTester) store(s subject, objects []string) (stored, refusals []string) {
 	api := b.client.Discovery().RESTClient()
 	path := "/apis/" + s.crd.Spec.Group + "/v1/namespaces/default/" + s.crd.Spec.Names.Plural
-	b.Eventually(func() error { return api.Get().AbsPath(path).Do(b.t.Context()).Error() }).
-		WithTimeout(time.Minute).WithPolling(100 * time.Millisecond).Should(gomega.Succeed())
-
 	stored, refusals = make([]string, len(objects)), make([]string, len(objects))
 	var requests errgroup.Group
 	requests.SetLimit(8)

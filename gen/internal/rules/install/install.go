@@ -96,7 +96,7 @@ func run(pass *rules.Pass) {
 				problems = append(problems, p)
 			}
 		}
-		for _, p := range slices.Concat(problems, checkBounds(v), checkRegistration(v)) {
+		for _, p := range slices.Concat(problems, checkBounds(v), checkStrayItems(v), checkRegistration(v)) {
 			p.report(v)
 		}
 		checkRoom(v)

@@ -62,6 +62,9 @@ func TestEachProblemIsExplainedOnce(t *testing.T) {
 		properties: {text: {type: string, maxLength: 8},
 		  list: {type: array, maxItems: 100, items: {type: string, maxLength: 8}}}`
 	}
+	const stray = `type: object, properties: {a: {type: array, x-kubernetes-int-or-string: true,
+		items: {type: array, items: {type: string}}}}`
+	const anyRule = `, x-kubernetes-validations: [{rule: "true"}]`
 	for name, test := range map[string]struct {
 		release                  release.Release
 		spec, path, message, fix string
@@ -124,6 +127,15 @@ func TestEachProblemIsExplainedOnce(t *testing.T) {
 			spec: withRule("self.?text.optMap(x, x.matches('^a+$')).orValue(true)"), path: "spec",
 			message: "budget of Kubernetes 1.33; the variable of optMap", fix: "has()",
 		},
+		"an int-or-string with lists in it": {
+			spec: stray + anyRule, path: "spec.a", message: "an int-or-string and also a list", fix: "same JSON name",
+		},
+		"a string with objects in it": {
+			spec: `type: string, items: {type: object, properties: {a: {type: string}}}` + anyRule,
+			path: "spec", message: "of type string and also a list", fix: "same JSON name",
+		},
+		"stray items without a rule":     {spec: stray},
+		"stray items on a newer release": {release: release.StrayItems.Since(), spec: stray + anyRule},
 		"a negative size": {
 			spec: `type: string, maxLength: -1`, path: "spec",
 			message: "so no value is admitted", fix: "correct or delete the marker",
