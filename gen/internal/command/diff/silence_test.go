@@ -98,6 +98,8 @@ func TestVersionsAndSubresources(t *testing.T) {
 	}
 	const onlyA = "{type: object, properties: {a: {type: integer}}}"
 	const count = "{type: integer, minimum: 0, maximum: 10}"
+	formatted := leaf("{type: object, format: password}")
+	negative := leaf("{type: object, default: {a: -1}, properties: {a: {type: integer}}}")
 	counted, loose := leaf(ruled(count, "self == self")), leaf(count)
 	for name, test := range map[string]struct{ old, next, want string }{
 		"storage moves to an equal version": {widget(two), v2(two, true), ""},
@@ -114,8 +116,14 @@ func TestVersionsAndSubresources(t *testing.T) {
 		"scale reads a bounded field":    {widget(counted), scaled(counted, ".spec.x"), ""},
 		"scale may meet a float":         {widget(loose), scaled(loose, ".spec.x"), "warning subresource spec.x"},
 		"scale reads a new field":        {widget(two), scaled(three, ".spec.c"), ""},
-		"scale reads another field":      {scaled(two, ".spec.a"), scaled(two, ".spec.b"), "error subresource"},
-		"spec has an unknown key":        {widget(two), widget(two) + "  retention: 3\n", "warning unknown-keyword"},
+		"scale may meet a list": {
+			widget(formatted), scaled(formatted, ".spec.x.a"), "warning subresource spec.x.a; warning subresource spec.x.a",
+		},
+		"scale reads a parent's default": {
+			widget("{type: object}"), scaled(negative, ".spec.x.a"), "warning subresource spec.x.a",
+		},
+		"scale reads another field": {scaled(two, ".spec.a"), scaled(two, ".spec.b"), "error subresource"},
+		"spec has an unknown key":   {widget(two), widget(two) + "  retention: 3\n", "warning unknown-keyword"},
 		"pruning is switched on for the CRD": {
 			widget(two) + "  preserveUnknownFields: true\n", widget(open) + "        " + preserve + "\n",
 			"error pruning metadata",

@@ -79,12 +79,6 @@ func (d *schemaDiff) addedScaleField(field scaleField) {
 		n = n.Child(path[len(n.Path)])
 	}
 	rest := path[len(n.Path):]
-	if len(rest) > 0 && n.Schema.Type == "object" && !n.IsMap() && !n.KeepsUnknown() {
-		// No stored object has the field, so only a default can fill it.
-		if is := next.Root.Find(path); is == nil || is.Schema.Default == nil || d.suitsScale(is, field) {
-			return
-		}
-	}
 
 	f := report.Finding{
 		Cause: "subresource", Place: report.Place{Path: path.String()}, Remedy: fixByScan,
@@ -94,13 +88,10 @@ func (d *schemaDiff) addedScaleField(field scaleField) {
 	if field.counts {
 		f.Message = "the scale subresource now reads the field, which must be an integer from 0 to 2147483647"
 	}
-	if len(rest) == 0 && d.suitsScale(n, field) {
-		for _, stray := range admitted.At(n, d.oldest).Strays() {
-			warning := f
-			warning.Severity = report.Warning
-			warning.Message += ", and " + string(stray.Gap) + " may have got through the old schema"
-			d.report(n, "", warning)
-		}
+	// No stored object has a field that the old CRD prunes, so only a default can fill it.
+	wasPruned := len(rest) > 0 && n.Schema.Type == "object" && !n.IsMap() && !n.KeepsUnknown()
+	if wasPruned && d.defaultsSuitScale(n, field) || len(rest) == 0 && d.suitsScale(n, field) {
+		d.straysOnTheWay(n, f)
 		return
 	}
 	for _, value := range []any{int64(-1), int64(math.MaxInt32 + 1), 0.5, "a", nil, []any{}} {
@@ -111,6 +102,35 @@ func (d *schemaDiff) addedScaleField(field scaleField) {
 		}
 	}
 	d.report(n, "", undecided(f))
+}
+
+// straysOnTheWay makes f a warning for each value of a wrong type that the old CRD may have let in at n or above it.
+// The scale subresource fails on one wherever it lies on its path.
+func (d *schemaDiff) straysOnTheWay(n *model.Node, f report.Finding) {
+	for at := n; at != nil; at = at.Parent {
+		for _, stray := range admitted.At(at, d.oldest).Strays() {
+			warning := f
+			warning.Severity = report.Warning
+			warning.Message += ", and " + string(stray.Gap) + " may have got through the old schema"
+			if at.Path.String() != f.Path {
+				warning.Message += " at " + at.Path.String()
+			}
+			d.report(n, "", warning)
+		}
+	}
+}
+
+// defaultsSuitScale reports whether the scale subresource takes all that new defaults put on its path below the
+// old node n.
+func (d *schemaDiff) defaultsSuitScale(n *model.Node, field scaleField) bool {
+	root, path := d.change.Next.Kind().Root, model.ParsePath(field.path)
+	for depth := len(n.Path) + 1; depth <= len(path); depth++ {
+		if onTheWay := root.Find(path[:depth]); onTheWay != nil && onTheWay.Schema.Default != nil {
+			is := root.Find(path)
+			return is != nil && d.suitsScale(is, field)
+		}
+	}
+	return true
 }
 
 // suitsScale reports whether the scale subresource takes every value of n that has its type.
