@@ -96,7 +96,8 @@ func run(pass *rules.Pass) {
 				problems = append(problems, p)
 			}
 		}
-		for _, p := range slices.Concat(problems, checkBounds(v), checkStrayItems(v), checkRegistration(v)) {
+		strays := checkStrayItems(v, slices.Contains(refusals, errCrash))
+		for _, p := range slices.Concat(problems, checkBounds(v), strays, checkRegistration(v)) {
 			p.report(v)
 		}
 		checkRoom(v)

@@ -178,6 +178,20 @@ func TestEachProblemIsExplainedOnce(t *testing.T) {
 	}
 }
 
+func TestACRDThatCrashesTheServerIsAnError(t *testing.T) {
+	g := gomega.NewWithT(t)
+	const anyRule = `x-kubernetes-validations: [{rule: "true"}]`
+	crd := widget.Spec(`{type: array, x-kubernetes-int-or-string: true, ` + anyRule + `,
+    items: {type: object, properties: {a: {type: string, ` + anyRule + `}}}}`)
+	s := startServer(t)
+	_, err := s.crds.Create(t.Context(), crd, metav1.CreateOptions{})
+	g.Expect(err).To(gomega.HaveOccurred())
+	g.Expect(findIn(t, s.release, crd)).To(gomega.ConsistOf(
+		gomega.HaveField("Message", gomega.ContainSubstring("the server crashes")),
+		gomega.And(gomega.HaveField("Path", "spec"), gomega.HaveField("Message", gomega.ContainSubstring("rules below"))),
+	))
+}
+
 func TestProtectedGroupGetsTheAnnotation(t *testing.T) {
 	const marker = `// +kubebuilder:metadata:annotations="api-approved.kubernetes.io=`
 	found := find(t, release.Oldest, "example.k8s.io", "type: string")

@@ -10,15 +10,23 @@ import (
 )
 
 // checkStrayItems reports each scalar that also describes items or values with parts of their own. If the version has
-// a CEL rule anywhere, a server without release.StrayItems looks for the CEL type of those parts, and panics.
-func checkStrayItems(v *rules.Version) (problems []problem) {
+// a CEL rule anywhere, a server without release.StrayItems looks for the CEL type of those parts, and panics. Any server
+// may do so as it validates the CRD, if the parts have rules themselves. crashed says that the linked one did.
+func checkStrayItems(v *rules.Version, crashed bool) (problems []problem) {
 	nodes := slices.Collect(v.Root.All())
 	hasRules := func(n *model.Node) bool { return len(n.AllRules()) > 0 }
-	if v.Release.Has(release.StrayItems) || !slices.ContainsFunc(nodes, hasRules) {
-		return nil
-	}
+	isUnserved := !v.Release.Has(release.StrayItems) && slices.ContainsFunc(nodes, hasRules)
 	for _, n := range nodes {
 		if n.Elem == nil || n.Elem.IsLeaf() || !isScalarToCEL(n) || !isSeenByCEL(n) {
+			continue
+		}
+		var harm string
+		switch {
+		case crashed && slices.ContainsFunc(slices.Collect(n.Elem.All()), hasRules):
+			harm = "the server cannot compile the rules below it"
+		case isUnserved:
+			harm = "before Kubernetes 1.30.4 the CRD installs and each request for the kind fails"
+		default:
 			continue
 		}
 		scalar := "of type " + n.Schema.Type
@@ -27,8 +35,7 @@ func checkStrayItems(v *rules.Version) (problems []problem) {
 		}
 		p := problem{node: n}
 		p.remedy.Fix = "delete the marker that changes its type, or rename an inlined field that has the same JSON name"
-		p.message = fmt.Sprintf("this is %s and also a list or a map, so before Kubernetes 1.30.4 the CRD installs "+
-			"and each request for the kind fails; %s", scalar, p.remedy.Fix)
+		p.message = fmt.Sprintf("this is %s and also a list or a map, so %s; %s", scalar, harm, p.remedy.Fix)
 		problems = append(problems, p)
 	}
 	return problems

@@ -2,6 +2,7 @@ package install
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"go/types"
 	"regexp"
@@ -34,7 +35,7 @@ func validate(crd *apiextv1.CustomResourceDefinition) field.ErrorList {
 		return field.ErrorList{field.InternalError(field.NewPath("spec"), err)}
 	}
 	ctx := context.Background()
-	errs := validation.ValidateCustomResourceDefinition(ctx, &internal)
+	errs := validateOrCrash(ctx, &internal)
 	isInDefault := func(e *field.Error) bool { return strings.Contains(e.Field, ".default") }
 	if len(errs) == 0 || slices.ContainsFunc(errs, isInDefault) {
 		return errs
@@ -51,6 +52,18 @@ func validate(crd *apiextv1.CustomResourceDefinition) field.ErrorList {
 		}
 	}
 	return errs
+}
+
+// errCrash is the refusal of a CRD on which the server's validation panics. A real server drops such a request.
+var errCrash = field.InternalError(field.NewPath("spec"), errors.New("the server crashes as it validates this CRD"))
+
+func validateOrCrash(ctx context.Context, crd *apiextensions.CustomResourceDefinition) (errs field.ErrorList) {
+	defer func() {
+		if recover() != nil {
+			errs = field.ErrorList{errCrash}
+		}
+	}()
+	return validation.ValidateCustomResourceDefinition(ctx, crd)
 }
 
 // Parts of the field that the server names in an error.
