@@ -29,6 +29,16 @@ func (d *schemaDiff) guards(p narrowing.Pair) {
 		d.report(p.Next, "x-kubernetes-validations", undecided(report.Finding{
 			Cause: "type-guard", Remedy: fixByScan, Message: "each string with a format must now be one that CEL reads",
 		}))
+	case hasUnguarded(p.Old, func(n *model.Node) bool { return len(admitted.At(n, d.oldest).Strays()) > 0 }):
+		d.report(p.Next, "x-kubernetes-validations", report.Finding{
+			Severity: report.Warning, Cause: "type-guard", Remedy: fixByScan,
+			Message: "a list or a string that got past a format on another type is no longer admitted",
+		})
+	case was.Integers == nil && !admitted.EqualsItself(p.Next):
+		d.report(p.Next, "x-kubernetes-validations", undecided(report.Finding{
+			Cause: "type-guard", Remedy: fixByScan,
+			Message: "the value must now equal itself in CEL, as on some servers one with a null in it does not",
+		}))
 	}
 	for _, below := range p.Below() {
 		d.guards(below)

@@ -176,6 +176,10 @@ func refusesOtherKeys(n *model.Node) bool {
 func (d *schemaDiff) admitsOwnDefault(n *model.Node) bool {
 	value := model.Decode(*n.Schema.Default)
 	for part, inner := range n.Values(value) {
+		// Releases differ in which floats they take for an integer, and none looks at an int-or-string's default.
+		if _, isFloat := inner.(float64); isFloat && part.HoldsInteger() {
+			return false
+		}
 		for _, rule := range part.Schema.XValidations {
 			if inner != nil && d.change.Next.Eval(part, rule, inner, inner) != celexpr.Holds {
 				return false

@@ -26,10 +26,11 @@ const (
 
 func TestChangesThatNoSingleKeywordShows(t *testing.T) {
 	const (
-		objects = "{type: array, items: {type: object}}"
-		bytes   = "{type: string, format: byte}"
-		guarded = "{type: integer, x-kubernetes-validations: [{rule: self == self}]}"
-		drafts  = `{type: string, enum: [Draft, Final], x-kubernetes-validations: [
+		objects   = "{type: array, items: {type: object}}"
+		bytes     = "{type: string, format: byte}"
+		guarded   = "{type: integer, x-kubernetes-validations: [{rule: self == self}]}"
+		nullField = "{type: object, properties: {a: {type: string, nullable: true}}}"
+		drafts    = `{type: string, enum: [Draft, Final], x-kubernetes-validations: [
 			{rule: "oldSelf.hasValue() || self == 'Draft'", optionalOldSelf: true}]}`
 	)
 	for _, test := range []struct{ old, next, want string }{
@@ -58,6 +59,13 @@ func TestChangesThatNoSingleKeywordShows(t *testing.T) {
 			"error type spec.x.a",
 		},
 		{gains, open, "error default spec.x.c"},
+		{
+			"{type: object}", "{type: object, properties: {c: {x-kubernetes-int-or-string: true, default: 0.9999999999999999}}}",
+			"warning default spec.x.c",
+		},
+		{with(dict, "format: password"), ruled(with(dict, "format: password"), "self == self"), "warning type-guard spec.x"},
+		{dict, ruled(dict, "self == self"), ""},
+		{nullField, ruled(nullField, "self == self"), "warning type-guard spec.x"},
 		{"{type: object, additionalProperties: false}", gains, "warning default spec.x.c"},
 		{"{type: object, additionalProperties: false}", two, ""},
 		{with(two, "maxProperties: 2"), with(gains, "maxProperties: 2"), "error maxProperties spec.x"},
