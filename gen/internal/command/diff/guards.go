@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"github.com/crdsmith/crdsmith/gen/internal/build"
 	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/schema/admitted"
 	"github.com/crdsmith/crdsmith/gen/internal/schema/constraint"
@@ -34,7 +35,7 @@ func (d *schemaDiff) guards(p narrowing.Pair) {
 			Severity: report.Warning, Cause: "type-guard", Remedy: fixByScan,
 			Message: "a list or a string that got past a format on another type is no longer admitted",
 		})
-	case was.Integers == nil && !admitted.EqualsItself(p.Next):
+	case was.Integers == nil && !build.EqualsItself(p.Next):
 		d.report(p.Next, "x-kubernetes-validations", undecided(report.Finding{
 			Cause: "type-guard", Remedy: fixByScan,
 			Message: "the value must now equal itself in CEL, as on some servers one with a null in it does not",
