@@ -1,6 +1,8 @@
 package diff
 
 import (
+	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+
 	"github.com/crdsmith/crdsmith/gen/internal/build"
 	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/schema/admitted"
@@ -114,13 +116,19 @@ func (d *schemaDiff) wrongType(p narrowing.Pair, what string, value any, keyword
 // hasUnguarded reports whether a node of some sort, at or below n, has no integer guard at or above it.
 func hasUnguarded(n *model.Node, isOfSort func(*model.Node) bool) bool {
 	for below := range n.All() {
-		guard := below
-		for guard != nil && guard.Guards.Integers == nil {
-			guard = guard.Parent
-		}
-		if isOfSort(below) && guard == nil {
+		if isOfSort(below) && guardOver(below) == nil {
 			return true
 		}
 	}
 	return false
+}
+
+// guardOver returns the nearest integer guard at or above n, or nil.
+func guardOver(n *model.Node) *apiextv1.ValidationRule {
+	for at := n; at != nil; at = at.Parent {
+		if at.Guards.Integers != nil {
+			return at.Guards.Integers
+		}
+	}
+	return nil
 }

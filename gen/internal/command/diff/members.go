@@ -5,9 +5,11 @@ import (
 	"reflect"
 	"slices"
 
+	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
+	"github.com/crdsmith/crdsmith/gen/internal/build"
 	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/schema/celexpr"
 	"github.com/crdsmith/crdsmith/gen/internal/schema/constraint"
@@ -180,25 +182,41 @@ func (d *schemaDiff) admitsOwnDefault(n *model.Node) bool {
 		if _, isFloat := inner.(float64); isFloat && part.HoldsInteger() {
 			return false
 		}
-		for _, rule := range part.Schema.XValidations {
+		for _, rule := range part.AllRules() {
 			if inner != nil && d.change.Next.Eval(part, rule, inner, inner) != celexpr.Holds {
 				return false
 			}
 		}
 	}
-	return d.change.Next.Valid(n, value)
+	return d.change.Next.Valid(n, value) && d.passesComparisonsAbove(n, value)
+}
+
+// passesComparisonsAbove reports whether a value of n is sure to equal itself, if a guard or a rule with oldSelf may
+// compare it so as a part of something larger.
+func (d *schemaDiff) passesComparisonsAbove(n *model.Node, value any) bool {
+	if guardOver(n.Parent) == nil && !isBelowTransitionRule(n) {
+		return true
+	}
+	readAll := apiextv1.ValidationRule{Rule: model.ReadAll}
+	return build.EqualsItself(n) && d.change.Next.Eval(n, readAll, value, value) == celexpr.Holds
+}
+
+func isBelowTransitionRule(n *model.Node) bool {
+	for above := n.Parent; above != nil; above = above.Parent {
+		for _, rule := range above.Schema.XValidations {
+			if celexpr.IsTransition(rule.Rule) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // versionsDisagree reports whether the default of n may reach a version that judges it otherwise, or may be missing
 // from the oldSelf of a rule above n.
 func (d *schemaDiff) versionsDisagree(n *model.Node) bool {
 	kind := d.change.Next.Kind()
-	isWatched := false
-	for above := n.Parent; above != nil; above = above.Parent {
-		for _, rule := range above.Schema.XValidations {
-			isWatched = isWatched || celexpr.IsTransition(rule.Rule)
-		}
-	}
+	isWatched := isBelowTransitionRule(n)
 	isUnconverted := webhookOf(kind.CRD) == nil
 	return slices.ContainsFunc(kind.Resource.Versions, func(other *model.Kind) bool {
 		if twin := other.Root.Find(n.Path); twin != nil {

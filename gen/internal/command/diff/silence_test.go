@@ -29,6 +29,7 @@ func TestChangesThatNoSingleKeywordShows(t *testing.T) {
 		objects   = "{type: array, items: {type: object}}"
 		bytes     = "{type: string, format: byte}"
 		guarded   = "{type: integer, x-kubernetes-validations: [{rule: self == self}]}"
+		gainsNull = "{type: object, properties: {c: {type: array, default: [null], items: {" + preserve + "}}}}"
 		nullField = "{type: object, properties: {a: {type: string, nullable: true}}}"
 		drafts    = `{type: string, enum: [Draft, Final], x-kubernetes-validations: [
 			{rule: "oldSelf.hasValue() || self == 'Draft'", optionalOldSelf: true}]}`
@@ -64,6 +65,10 @@ func TestChangesThatNoSingleKeywordShows(t *testing.T) {
 			"warning default spec.x.c",
 		},
 		{with(dict, "format: password"), ruled(with(dict, "format: password"), "self == self"), "warning type-guard spec.x"},
+		{ruled(two, "self == self"), ruled(gains, "self == self"), ""},
+		{ruled("{type: object}", "self == self"), ruled(gainsNull, "self == self"), "error default spec.x.c"},
+		{ruled(two, "self == oldSelf"), ruled(gains, "self == oldSelf"), ""},
+		{ruled("{type: object}", "self == oldSelf"), ruled(gainsNull, "self == oldSelf"), "warning default spec.x.c"},
 		{dict, ruled(dict, "self == self"), ""},
 		{nullField, ruled(nullField, "self == self"), "warning type-guard spec.x"},
 		{"{type: object, additionalProperties: false}", gains, "warning default spec.x.c"},
