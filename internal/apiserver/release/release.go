@@ -45,8 +45,8 @@ const (
 	// ObjectEquality means that an object equals itself in CEL although a field is null, or has a name such as
 	// a__dot__b that reads as an escape. The offline apiserver cannot go back on this, and compares so for any release.
 	ObjectEquality
-	// StrayItems means that a kind with a CEL rule is served although a string, a number or an int-or-string in it has
-	// items or values with parts of their own. Before, each request fails. 1.30.4 has this too.
+	// StrayItems means that a kind with a CEL rule is served although a node in it, such as an int-or-string, describes
+	// items or values that its type lacks. Before, each request may fail. 1.30.4 has this too.
 	StrayItems
 
 	// What a CEL rule may say. Libraries that Kubernetes itself adds go by CompatibilityVersion. These

@@ -73,7 +73,8 @@ type problem struct {
 }
 
 func run(pass *rules.Pass) {
-	refusals := validate(pass.Resource.CRD)
+	refusals, panicked := tryToValidate(pass.Resource.CRD)
+	isPanicUnexplained := panicked
 	for _, v := range pass.Versions {
 		inRules := checkCEL(v)
 		problems := inRules
@@ -96,13 +97,19 @@ func run(pass *rules.Pass) {
 				problems = append(problems, p)
 			}
 		}
-		strays := checkStrayItems(v, slices.Contains(refusals, errCrash))
+		strays := checkStrayItems(v, panicked)
+		isPanicUnexplained = isPanicUnexplained && len(strays) == 0
 		for _, p := range slices.Concat(problems, checkBounds(v), strays, checkRegistration(v)) {
 			p.report(v)
 		}
 		checkRoom(v)
 		checkSelectable(v)
 		checkContradictions(v)
+	}
+	if v := pass.Versions[0]; isPanicUnexplained {
+		p := problem{node: v.Root, message: "the server's validation panics on this CRD, and drops the request"}
+		p.remedy.Fix = "look for a field whose markers or inlined fields give it two types"
+		p.report(v)
 	}
 	checkNames(pass)
 	checkSize(pass.Versions[0])

@@ -128,11 +128,19 @@ func TestEachProblemIsExplainedOnce(t *testing.T) {
 			message: "budget of Kubernetes 1.33; the variable of optMap", fix: "has()",
 		},
 		"an int-or-string with lists in it": {
-			spec: stray + anyRule, path: "spec.a", message: "an int-or-string and also a list", fix: "same JSON name",
+			spec: stray + anyRule, path: "spec.a", message: "this list is also an int-or-string", fix: "same JSON name",
 		},
 		"a string with objects in it": {
 			spec: `type: string, items: {type: object, properties: {a: {type: string}}}` + anyRule,
-			path: "spec", message: "of type string and also a list", fix: "same JSON name",
+			path: "spec", message: "this list is also of type string", fix: "same JSON name",
+		},
+		"an object with objects for items": {
+			spec: `type: object, items: {type: object, properties: {a: {type: string}}}` + anyRule,
+			path: "spec", message: "this list is also of type object", fix: "same JSON name",
+		},
+		"an int-or-string whose values have a rule": {
+			spec: `type: object, x-kubernetes-int-or-string: true, additionalProperties: {type: string` + anyRule + `}`,
+			path: "spec", message: "this map is also an int-or-string", fix: "same JSON name",
 		},
 		"stray items without a rule":     {spec: stray},
 		"stray items on a newer release": {release: release.StrayItems.Since(), spec: stray + anyRule},
@@ -178,7 +186,7 @@ func TestEachProblemIsExplainedOnce(t *testing.T) {
 	}
 }
 
-func TestACRDThatCrashesTheServerIsAnError(t *testing.T) {
+func TestACRDOnWhichTheServerPanicsIsAnError(t *testing.T) {
 	g := gomega.NewWithT(t)
 	const anyRule = `x-kubernetes-validations: [{rule: "true"}]`
 	crd := widget.Spec(`{type: array, x-kubernetes-int-or-string: true, ` + anyRule + `,
@@ -186,10 +194,8 @@ func TestACRDThatCrashesTheServerIsAnError(t *testing.T) {
 	s := startServer(t)
 	_, err := s.crds.Create(t.Context(), crd, metav1.CreateOptions{})
 	g.Expect(err).To(gomega.HaveOccurred())
-	g.Expect(findIn(t, s.release, crd)).To(gomega.ConsistOf(
-		gomega.HaveField("Message", gomega.ContainSubstring("the server crashes")),
-		gomega.And(gomega.HaveField("Path", "spec"), gomega.HaveField("Message", gomega.ContainSubstring("rules below"))),
-	))
+	g.Expect(findIn(t, s.release, crd)).To(gomega.ConsistOf(gomega.And(
+		gomega.HaveField("Path", "spec"), gomega.HaveField("Message", gomega.ContainSubstring("drops the request")))))
 }
 
 func TestProtectedGroupGetsTheAnnotation(t *testing.T) {

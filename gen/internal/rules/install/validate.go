@@ -2,7 +2,6 @@ package install
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"go/types"
 	"regexp"
@@ -24,6 +23,12 @@ import (
 	"github.com/crdsmith/crdsmith/internal/apiserver/admit"
 )
 
+// tryToValidate is validate for a CRD on which the server's code may panic. A real server drops such a request.
+func tryToValidate(crd *apiextv1.CustomResourceDefinition) (refusals field.ErrorList, panicked bool) {
+	defer func() { panicked = recover() != nil }()
+	return validate(crd), false
+}
+
 // validate returns the server's reasons to refuse a CRD.
 func validate(crd *apiextv1.CustomResourceDefinition) field.ErrorList {
 	crd = crd.DeepCopy()
@@ -35,7 +40,7 @@ func validate(crd *apiextv1.CustomResourceDefinition) field.ErrorList {
 		return field.ErrorList{field.InternalError(field.NewPath("spec"), err)}
 	}
 	ctx := context.Background()
-	errs := validateOrCrash(ctx, &internal)
+	errs := validation.ValidateCustomResourceDefinition(ctx, &internal)
 	isInDefault := func(e *field.Error) bool { return strings.Contains(e.Field, ".default") }
 	if len(errs) == 0 || slices.ContainsFunc(errs, isInDefault) {
 		return errs
@@ -52,18 +57,6 @@ func validate(crd *apiextv1.CustomResourceDefinition) field.ErrorList {
 		}
 	}
 	return errs
-}
-
-// errCrash is the refusal of a CRD on which the server's validation panics. A real server drops such a request.
-var errCrash = field.InternalError(field.NewPath("spec"), errors.New("the server crashes as it validates this CRD"))
-
-func validateOrCrash(ctx context.Context, crd *apiextensions.CustomResourceDefinition) (errs field.ErrorList) {
-	defer func() {
-		if recover() != nil {
-			errs = field.ErrorList{errCrash}
-		}
-	}()
-	return validation.ValidateCustomResourceDefinition(ctx, crd)
 }
 
 // Parts of the field that the server names in an error.
