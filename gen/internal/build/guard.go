@@ -46,7 +46,7 @@ func guardIntegers(n *model.Node, copies float64) {
 		n.Guards.Integers = &apiextv1.ValidationRule{Rule: model.ReadIntOrString, Message: integerMessage}
 	case n.HoldsInteger():
 		n.Guards.Integers = &apiextv1.ValidationRule{Rule: model.ReadAll, Message: integerMessage}
-	case cheapAsWhole && hasCostlyInteger(n, copies) && EqualsItself(n):
+	case cheapAsWhole && hasCostlyInteger(n, copies) && UnequalPart(n) == nil:
 		n.Guards.Integers = &apiextv1.ValidationRule{Rule: model.ReadAll, Message: integerMessage}
 		if hasKeyedList(n) {
 			n.Guards.Integers.Message += repeatedKeyMessage
@@ -91,14 +91,15 @@ func hasKeyedList(n *model.Node) bool {
 	return false
 }
 
-// EqualsItself reports whether self == self is true, on every supported server, of each value of n that Go can read.
-func EqualsItself(n *model.Node) bool {
+// UnequalPart returns the first node at or below n because of which self == self may fail, on some supported server,
+// for a value of n that Go can read. It returns nil if there is none.
+func UnequalPart(n *model.Node) *model.Node {
 	for below := range n.All() {
 		if below != n && tripsEquality(below) || tripsListEquality(below) {
-			return false
+			return below
 		}
 	}
-	return true
+	return nil
 }
 
 // tripsEquality reports whether CEL may fail to find or to read a valid value of n when it compares n's parent.

@@ -37,10 +37,11 @@ func (d *schemaDiff) guards(p narrowing.Pair) {
 			Severity: report.Warning, Cause: "type-guard", Remedy: fixByScan,
 			Message: "a list or a string that got past a format on another type is no longer admitted",
 		})
-	case was.Integers == nil && !build.EqualsItself(p.Next):
+	case guardOver(p.Old) == nil && build.UnequalPart(p.Old) != nil:
 		d.report(p.Next, "x-kubernetes-validations", undecided(report.Finding{
 			Cause: "type-guard", Remedy: fixByScan,
-			Message: "the value must now equal itself in CEL, as on some servers one with a null in it does not",
+			Message: "the rule self == self is new, and some servers cannot compare every value of " +
+				build.UnequalPart(p.Old).Path.String(),
 		}))
 	}
 	for _, below := range p.Below() {

@@ -5,13 +5,10 @@ import (
 	"reflect"
 	"slices"
 
-	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
-	"github.com/crdsmith/crdsmith/gen/internal/build"
 	"github.com/crdsmith/crdsmith/gen/internal/report"
-	"github.com/crdsmith/crdsmith/gen/internal/schema/celexpr"
 	"github.com/crdsmith/crdsmith/gen/internal/schema/constraint"
 	"github.com/crdsmith/crdsmith/gen/internal/schema/narrowing"
 	"github.com/crdsmith/crdsmith/gen/internal/schema/synth"
@@ -140,92 +137,6 @@ func (d *schemaDiff) undescribed(field *model.Node) {
 			}
 		}
 	}
-}
-
-// gained looks at a new field with a default. That stored objects gain it is the usual way to add a field, and no
-// finding, as long as they could not have had the key and both CRDs still admit them.
-func (d *schemaDiff) gained(p narrowing.Pair, is *model.Node) {
-	f := report.Finding{Cause: "default", Remedy: fixByNewVersion}
-	added := fmt.Sprintf("the default %s is added", is.Schema.Default.Raw)
-	switch {
-	case p.Old.IsMap() && p.Old.Elem.Schema.Default == nil, keeps(p.Old) != keptNothing:
-		// The comparison with what the key could hold before has a finding.
-	case p.Old.IsMap():
-		f.Message = added + ", also to stored objects that leave the key out"
-		d.report(is, "default", f)
-	case !d.admitsOwnDefault(is):
-		f.Message = added + " to stored objects, and the new CRD refuses it"
-		placed, _ := d.change.Old.Around(p.Old)
-		d.report(is, "default", d.confirmed(placed, constraint.Default, f))
-	case d.versionsDisagree(is):
-		f.Message = added + " in some versions only, and a stored object is read with those of its own version"
-		f.Remedy = fix("give the field the same schema in each version")
-		d.report(is, "default", undecided(f))
-	case refusesOtherKeys(p.Old):
-		f.Severity, f.Remedy = report.Warning, fix("add the field without a default")
-		f.Message = added + " to stored objects, which the old CRD then refuses for its additionalProperties: false"
-		d.report(is, "default", f)
-	}
-}
-
-// refusesOtherKeys reports whether n refuses a key that it does not name, where most objects prune it.
-func refusesOtherKeys(n *model.Node) bool {
-	additional := n.Schema.AdditionalProperties
-	return additional != nil && additional.Schema == nil && !additional.Allows
-}
-
-// admitsOwnDefault reports whether n admits its default with those below it, also in an update that leaves it alone.
-func (d *schemaDiff) admitsOwnDefault(n *model.Node) bool {
-	value := model.Decode(*n.Schema.Default)
-	for part, inner := range n.Values(value) {
-		// Releases differ in which floats they take for an integer, and none looks at an int-or-string's default.
-		if _, isFloat := inner.(float64); isFloat && part.HoldsInteger() {
-			return false
-		}
-		for _, rule := range part.AllRules() {
-			if inner != nil && d.change.Next.Eval(part, rule, inner, inner) != celexpr.Holds {
-				return false
-			}
-		}
-	}
-	return d.change.Next.Valid(n, value) && d.passesComparisonsAbove(n, value)
-}
-
-// passesComparisonsAbove reports whether a value of n is sure to equal itself, if a guard or a rule with oldSelf may
-// compare it so as a part of something larger.
-func (d *schemaDiff) passesComparisonsAbove(n *model.Node, value any) bool {
-	if guardOver(n.Parent) == nil && !isBelowTransitionRule(n) {
-		return true
-	}
-	readAll := apiextv1.ValidationRule{Rule: model.ReadAll}
-	return build.EqualsItself(n) && d.change.Next.Eval(n, readAll, value, value) == celexpr.Holds
-}
-
-func isBelowTransitionRule(n *model.Node) bool {
-	for above := n.Parent; above != nil; above = above.Parent {
-		for _, rule := range above.Schema.XValidations {
-			if celexpr.IsTransition(rule.Rule) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// versionsDisagree reports whether the default of n may reach a version that judges it otherwise, or may be missing
-// from the oldSelf of a rule above n.
-func (d *schemaDiff) versionsDisagree(n *model.Node) bool {
-	kind := d.change.Next.Kind()
-	isWatched := isBelowTransitionRule(n)
-	isUnconverted := webhookOf(kind.CRD) == nil
-	return slices.ContainsFunc(kind.Resource.Versions, func(other *model.Kind) bool {
-		if twin := other.Root.Find(n.Path); twin != nil {
-			return !reflect.DeepEqual(twin.Schema.Default, n.Schema.Default) && (isUnconverted || isWatched)
-		}
-		parent := other.Root.Find(n.Parent.Path)
-		arrives := isUnconverted && (parent == nil || parent.IsMap() || parent.KeepsUnknown())
-		return isWatched || arrives
-	})
 }
 
 // pruning reports an object that took any key, and keeps less of those that it does not name.

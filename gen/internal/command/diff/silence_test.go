@@ -97,6 +97,23 @@ func TestChangesThatNoSingleKeywordShows(t *testing.T) {
 	}
 }
 
+func TestANewDefaultBelowARuleThatComparesWholeValues(t *testing.T) {
+	const timed = "type: object, properties: {at: {type: string, format: date-time, nullable: true}}"
+	for field, want := range map[string]string{
+		"c: {" + timed + ", default: {}}":                           "",
+		"c: {" + timed + ", default: {at: '1970-01-01T00:00:00Z'}}": "",
+		"c: {" + preserve + ", default: {a: 1}}":                    "",
+		"c: {" + timed + ", default: {at: null}}":                   "warning default spec.c",
+		"a__dot__b: {type: string, default: a}":                     "warning default spec.a__dot__b",
+	} {
+		for _, rule := range []string{"self == self", "self == oldSelf"} {
+			old, next := ruled("{type: object}", rule), ruled("{type: object, properties: {"+field+"}}", rule)
+			got, _ := compare(t, widget(old), widget(next))
+			gomega.NewWithT(t).Expect(strings.Join(got, "; ")).To(gomega.Equal(want), "%s below %s", field, rule)
+		}
+	}
+}
+
 func TestVersionsAndSubresources(t *testing.T) {
 	const webhook = "  conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1], " +
 		"clientConfig: {service: {name: a, namespace: b}}}}\n"
@@ -130,13 +147,17 @@ func TestVersionsAndSubresources(t *testing.T) {
 		"scale may meet a float":         {widget(loose), scaled(loose, ".spec.x"), "warning subresource spec.x"},
 		"scale reads a new field":        {widget(two), scaled(three, ".spec.c"), ""},
 		"scale may meet a list": {
-			widget(formatted), scaled(formatted, ".spec.x.a"), "warning subresource spec.x.a; warning subresource spec.x.a",
+			widget(formatted), scaled(formatted, ".spec.x.a"), "warning subresource spec.x.a",
 		},
 		"scale reads a parent's default": {
-			widget("{type: object}"), scaled(negative, ".spec.x.a"), "warning subresource spec.x.a",
+			widget("{type: object}"), scaled(negative, ".spec.x.a"), "error subresource spec.x.a",
 		},
-		"scale reads another field": {scaled(two, ".spec.a"), scaled(two, ".spec.b"), "error subresource"},
-		"spec has an unknown key":   {widget(two), widget(two) + "  retention: 3\n", "warning unknown-keyword"},
+		"scale reads a good default": {
+			widget("{type: object}"), scaled(strings.Replace(negative, "-1", "1", 1), ".spec.x.a"), "",
+		},
+		"scale reads what a default leaves out": {widget("{type: object}"), scaled(negative, ".spec.x.b"), ""},
+		"scale reads another field":             {scaled(two, ".spec.a"), scaled(two, ".spec.b"), "error subresource"},
+		"spec has an unknown key":               {widget(two), widget(two) + "  retention: 3\n", "warning unknown-keyword"},
 		"pruning is switched on for the CRD": {
 			widget(two) + "  preserveUnknownFields: true\n", widget(open) + "        " + preserve + "\n",
 			"error pruning metadata",

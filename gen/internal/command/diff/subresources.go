@@ -3,8 +3,10 @@ package diff
 import (
 	"math"
 	"slices"
+	"strings"
 
 	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/utils/ptr"
 
 	"github.com/crdsmith/crdsmith/gen/internal/report"
@@ -90,7 +92,12 @@ func (d *schemaDiff) addedScaleField(field scaleField) {
 	}
 	// No stored object has a field that the old CRD prunes, so only a default can fill it.
 	wasPruned := len(rest) > 0 && n.Schema.Type == "object" && !n.IsMap() && !n.KeepsUnknown()
-	if wasPruned && d.defaultsSuitScale(n, field) || len(rest) == 0 && d.suitsScale(n, field) {
+	if wasPruned && !d.defaultSuitsScale(next.Root.Find(path[:len(n.Path)+1]), rest[1:], field) {
+		placed, _ := old.Around(n)
+		d.report(n, "", d.confirmed(placed, constraint.Minimum, f))
+		return
+	}
+	if wasPruned || len(rest) == 0 && d.suitsScale(n, field) {
 		d.straysOnTheWay(n, f)
 		return
 	}
@@ -104,33 +111,40 @@ func (d *schemaDiff) addedScaleField(field scaleField) {
 	d.report(n, "", undecided(f))
 }
 
-// straysOnTheWay makes f a warning for each value of a wrong type that the old CRD may have let in at n or above it.
-// The scale subresource fails on one wherever it lies on its path.
+// straysOnTheWay makes f a warning for each node, n or one above it, at which the old CRD may have let in a value of
+// a wrong type. The scale subresource fails on one wherever it lies on its path.
 func (d *schemaDiff) straysOnTheWay(n *model.Node, f report.Finding) {
 	for at := n; at != nil; at = at.Parent {
+		var gaps []string
 		for _, stray := range admitted.At(at, d.oldest).Strays() {
-			warning := f
-			warning.Severity = report.Warning
-			warning.Message += ", and " + string(stray.Gap) + " may have got through the old schema"
-			if at.Path.String() != f.Path {
-				warning.Message += " at " + at.Path.String()
-			}
-			d.report(n, "", warning)
+			gaps = append(gaps, string(stray.Gap))
 		}
+		if len(gaps) == 0 {
+			continue
+		}
+		warning := f
+		warning.Severity = report.Warning
+		warning.Message += ", and " + strings.Join(gaps, " or ") + " may have got through the old schema"
+		if at.Path.String() != f.Path {
+			warning.Message += " at " + at.Path.String()
+		}
+		d.report(n, "", warning)
 	}
 }
 
-// defaultsSuitScale reports whether the scale subresource takes all that new defaults put on its path below the
-// old node n.
-func (d *schemaDiff) defaultsSuitScale(n *model.Node, field scaleField) bool {
-	root, path := d.change.Next.Kind().Root, model.ParsePath(field.path)
-	for depth := len(n.Path) + 1; depth <= len(path); depth++ {
-		if onTheWay := root.Find(path[:depth]); onTheWay != nil && onTheWay.Schema.Default != nil {
-			is := root.Find(path)
-			return is != nil && d.suitsScale(is, field)
-		}
+// defaultSuitsScale reports whether the scale subresource takes what the default of a new node, if there is such a
+// node with one, has at a path below it.
+func (d *schemaDiff) defaultSuitsScale(is *model.Node, below model.Path, field scaleField) bool {
+	if is == nil || is.Schema.Default == nil {
+		return true
 	}
-	return true
+	holder, steps := map[string]any{is.Name: d.defaultOf(is)}, slices.Concat(model.Path{is.Name}, below)
+	if !field.counts {
+		_, _, err := unstructured.NestedString(holder, steps...)
+		return err == nil
+	}
+	replicas, _, err := unstructured.NestedInt64(holder, steps...)
+	return err == nil && replicas >= 0 && replicas <= math.MaxInt32
 }
 
 // suitsScale reports whether the scale subresource takes every value of n that has its type.

@@ -48,7 +48,7 @@ func follow(n *model.Node, subject, peer celexpr.Subject, delta int64) change {
 		if subject.Keys || peer.Keys {
 			return current
 		}
-		value := s.read(n, s.defaulted(n, current), peer.Node)
+		value := s.read(n, s.Defaulted(n, current), peer.Node)
 		switch v := value.(type) {
 		case nil:
 			return current

@@ -28,7 +28,7 @@ func (s search) sized(n *model.Node, size int) any {
 	}
 	if size > 1 && len(s.facts(n).rules) > 0 {
 		// The list's own rules may ask for more distinct items than its type does.
-		broken := func(v variety) int { return len(s.broken(n, s.defaulted(n, s.items(n, 2, v)))) }
+		broken := func(v variety) int { return len(s.broken(n, s.Defaulted(n, s.items(n, 2, v)))) }
 		if broken(distinctFields) < broken(spread) {
 			spread = distinctFields
 		}
@@ -178,7 +178,7 @@ func (b *Builder) allowsKey(n *model.Node, key string) bool {
 }
 
 func (b *Builder) brokenByKey(n *model.Node, key string) int {
-	return len(b.search().broken(n, b.defaulted(n, map[string]any{key: b.Value(n.Elem)})))
+	return len(b.search().broken(n, b.Defaulted(n, map[string]any{key: b.Value(n.Elem)})))
 }
 
 // key returns a key that the rules of the map n allow, or else the one that breaks the fewest.

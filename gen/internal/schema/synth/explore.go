@@ -132,7 +132,7 @@ func (x *explorer) visit(value, old any) {
 		x.clean[trace] = 0
 		c = x.repairOthers(c, trace)
 	}
-	clean := x.Duplicates(n, c.Value) == 0 && x.exempting(x.rule).brokenWithin(n, x.defaulted(n, c.Value), nil) == 0
+	clean := x.Duplicates(n, c.Value) == 0 && x.exempting(x.rule).brokenWithin(n, x.Defaulted(n, c.Value), nil) == 0
 	if c.Old != nil && !x.valid(n, c.Old) {
 		return
 	}

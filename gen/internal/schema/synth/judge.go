@@ -64,8 +64,8 @@ func (b *Builder) structural(n *model.Node) *structuralschema.Structural {
 	}
 }
 
-// defaulted returns value as rules see it.
-func (b *Builder) defaulted(n *model.Node, value any) any {
+// Defaulted returns value as rules see it.
+func (b *Builder) Defaulted(n *model.Node, value any) any {
 	defaults := b.facts(n).defaults()
 	if defaults == nil || n.IsLeaf() {
 		return value
@@ -79,7 +79,7 @@ func (b *Builder) defaulted(n *model.Node, value any) any {
 func (b *Builder) Valid(n *model.Node, value any) bool { return b.search().valid(n, value) }
 
 func (s search) valid(n *model.Node, value any) bool {
-	return s.schemaErrors(n, value) == 0 && s.brokenWithin(n, s.defaulted(n, value), nil) == 0
+	return s.schemaErrors(n, value) == 0 && s.brokenWithin(n, s.Defaulted(n, value), nil) == 0
 }
 
 // schemaErrors counts what is wrong with value, rules aside.
@@ -99,7 +99,7 @@ func (b *Builder) keywordErrors(n *model.Node, value any) int {
 	key, _ := fingerprintOf(value)
 	count, known := f.violations[key]
 	if !known {
-		count = f.keywords.Violations(b.defaulted(n, value))
+		count = f.keywords.Violations(b.Defaulted(n, value))
 		f.violations[key] = count
 	}
 	name, isString := value.(string)
@@ -114,7 +114,7 @@ func (b *Builder) Duplicates(n *model.Node, value any) int {
 	if n.IsLeaf() {
 		return 0
 	}
-	return admit.Duplicates(b.facts(n).structural, b.defaulted(n, value))
+	return admit.Duplicates(b.facts(n).structural, b.Defaulted(n, value))
 }
 
 // broken returns the rules of n itself that a defaulted value does not satisfy.

@@ -22,7 +22,7 @@ type draft struct {
 }
 
 func (s search) draft(n *model.Node, value any) draft {
-	d := draft{value: value, defaulted: s.defaulted(n, value)}
+	d := draft{value: value, defaulted: s.Defaulted(n, value)}
 	d.broken = s.broken(n, d.defaulted)
 	for _, r := range d.broken {
 		_, trace := r.trace(s.bind(n, d.defaulted, nil))

@@ -76,9 +76,9 @@ func sizeOf(value any) int {
 
 func (s search) bindWithDefaults(n *model.Node, value, old any) variables {
 	if old != nil {
-		old = s.defaulted(n, old)
+		old = s.Defaulted(n, old)
 	}
-	return s.bind(n, s.defaulted(n, value), old)
+	return s.bind(n, s.Defaulted(n, value), old)
 }
 
 func (r *rule) oldSelfIsOptional() bool { return ptr.Deref(r.source.OptionalOldSelf, false) }
