@@ -31,6 +31,15 @@ type To struct { Host string ´json:"host,omitempty"´ }`))
 	gomega.NewWithT(t).Expect(problems).To(gomega.ContainSubstring(want))
 }
 
+func TestAFieldThatHidesOneOfAnotherType(t *testing.T) {
+	problems := stockProblems(t, fixture.Widget(`
+	Ports string ´json:"ports,omitempty"´
+	Common ´json:",inline"´`, `
+type Common struct { Ports []string ´json:"ports,omitempty"´ }`))
+	const want = `types.go:\d+:2: Ports hides Common.Ports, which has the JSON name "ports" too`
+	gomega.NewWithT(t).Expect(problems).To(gomega.MatchRegexp(want))
+}
+
 func TestASchemaThatDoublesIsRefused(t *testing.T) {
 	const depth = 70
 	var types strings.Builder

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"go/types"
 	"slices"
+	"strings"
 
 	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"sigs.k8s.io/controller-tools/pkg/crd"
@@ -21,6 +22,9 @@ func (b *builder) placeTypeConflicts(problems report.List) report.List {
 	}
 	placed := b.typeConflicts()
 	if len(placed) == 0 {
+		placed = b.hidingConflicts()
+	}
+	if len(placed) == 0 {
 		return problems
 	}
 	return append(slices.DeleteFunc(problems, load.IsTypeConflict), placed...)
@@ -36,6 +40,29 @@ func (b *builder) typeConflicts() (found report.List) {
 		for _, field := range info.Fields {
 			if message := b.typeConflict(ident, schema, field); message != "" {
 				found.Errorf(b.prog.Fset.Position(field.RawField.Pos()), "%s", message)
+			}
+		}
+	}
+	return found
+}
+
+// hidingConflicts finds the fields that hide an inlined field of another type. controller-tools merges the two schemas.
+func (b *builder) hidingConflicts() (found report.List) {
+	for ident := range b.parser.Schemata {
+		if ident.Package.Types == nil || ident.Package.Types.Scope().Lookup(ident.Name) == nil {
+			continue
+		}
+		st, isStruct := ident.Package.Types.Scope().Lookup(ident.Name).Type().Underlying().(*types.Struct)
+		if !isStruct {
+			continue
+		}
+		for _, field := range model.StructFields(st) {
+			for _, hidden := range field.Hidden {
+				if !types.Identical(field.Go.Base(), hidden.Go.Base()) {
+					found.Errorf(b.prog.Fset.Position(field.Var.Pos()), "%s hides %s, which has the JSON name %q too "+
+						"but another type, and a CRD cannot merge the two; rename one",
+						field.Var.Name(), strings.Join(hidden.Go.Selector, "."), field.Name)
+				}
 			}
 		}
 	}

@@ -20,6 +20,8 @@ type StructField struct {
 	Inline bool
 	// Rivals are the other fields with as good a claim to the name. If there is one, Go reads and writes none of them.
 	Rivals []StructField
+	// Hidden are the fields of the same name that lie below more inlined structs. Go passes over them.
+	Hidden []StructField
 
 	tagged bool
 }
@@ -101,7 +103,8 @@ func appendWinners(fields, found []StructField) []StructField {
 	for _, f := range found {
 		claims[f.Name] = append(claims[f.Name], f)
 	}
-	for _, f := range fields {
+	for i, f := range fields {
+		fields[i].Hidden = slices.Concat(f.Hidden, claims[f.Name])
 		delete(claims, f.Name)
 	}
 	for _, f := range found {
