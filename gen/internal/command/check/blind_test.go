@@ -154,7 +154,7 @@ func (b *blindTester) checkAndInstall(
 	return subjects, judged
 }
 
-// install returns why the server does not take a CRD, or does not serve it. 1.30 panics on some, and then gives no reason.
+// install returns why the server does not take a CRD, or does not serve it. 1.30 just panics on some.
 func (b *blindTester) install(crd *apiextv1.CustomResourceDefinition) error {
 	_, err := b.client.ApiextensionsV1().CustomResourceDefinitions().Create(b.t.Context(), crd, metav1.CreateOptions{})
 	if err == nil && !clustertest.Serves(b.t, b.client.Discovery().RESTClient(), crd) {

@@ -87,7 +87,8 @@ func (d *schemaDiff) defaultEqualsItself(n *model.Node) bool {
 		}
 	}
 	isUntyped := typeName(n) == "any" // CEL compares such a value as raw JSON, and takes no rule on it
-	return isUntyped || d.change.Next.Eval(n, apiextv1.ValidationRule{Rule: model.ReadAll}, value, value) == celexpr.Holds
+	readAll := apiextv1.ValidationRule{Rule: model.ReadAll}
+	return isUntyped || d.change.Next.Eval(n, readAll, value, value) == celexpr.Holds
 }
 
 func isBelowTransitionRule(n *model.Node) bool {

@@ -61,10 +61,14 @@ func TestChangesThatNoSingleKeywordShows(t *testing.T) {
 		},
 		{gains, open, "error default spec.x.c"},
 		{
-			"{type: object}", "{type: object, properties: {c: {x-kubernetes-int-or-string: true, default: 0.9999999999999999}}}",
+			"{type: object}",
+			"{type: object, properties: {c: {x-kubernetes-int-or-string: true, default: 0.9999999999999999}}}",
 			"warning default spec.x.c",
 		},
-		{with(dict, "format: password"), ruled(with(dict, "format: password"), "self == self"), "warning type-guard spec.x"},
+		{
+			with(dict, "format: password"), ruled(with(dict, "format: password"), "self == self"),
+			"warning type-guard spec.x",
+		},
 		{ruled(two, "self == self"), ruled(gains, "self == self"), ""},
 		{ruled("{type: object}", "self == self"), ruled(gainsNull, "self == self"), "error default spec.x.c"},
 		{ruled(two, "self == oldSelf"), ruled(gains, "self == oldSelf"), ""},
@@ -155,9 +159,9 @@ func TestVersionsAndSubresources(t *testing.T) {
 		"scale reads a good default": {
 			widget("{type: object}"), scaled(strings.Replace(negative, "-1", "1", 1), ".spec.x.a"), "",
 		},
-		"scale reads what a default leaves out": {widget("{type: object}"), scaled(negative, ".spec.x.b"), ""},
-		"scale reads another field":             {scaled(two, ".spec.a"), scaled(two, ".spec.b"), "error subresource"},
-		"spec has an unknown key":               {widget(two), widget(two) + "  retention: 3\n", "warning unknown-keyword"},
+		"a default lacks the replicas": {widget("{type: object}"), scaled(negative, ".spec.x.b"), ""},
+		"scale reads another field":    {scaled(two, ".spec.a"), scaled(two, ".spec.b"), "error subresource"},
+		"spec has an unknown key":      {widget(two), widget(two) + "  retention: 3\n", "warning unknown-keyword"},
 		"pruning is switched on for the CRD": {
 			widget(two) + "  preserveUnknownFields: true\n", widget(open) + "        " + preserve + "\n",
 			"error pruning metadata",
