@@ -59,11 +59,14 @@ func (d *schemaDiff) oddValues(p narrowing.Pair) {
 		d.refused(p, report.Finding{Cause: "nullable", Message: "null is no longer admitted", Remedy: fixByScan}, nil)
 	}
 	if p.Old.IsLeaf() && p.Next.IsLeaf() {
-		if w, verdict := d.change.Refuses(p, d.change.Old.Values(p.Old)...); verdict == narrowing.Breaks {
-			d.report(p.Next, "", shownBy(w, report.Finding{
-				Cause: "keywords", Remedy: fixByNewVersion,
-				Message: "the new keywords together refuse an ordinary value",
-			}))
+		f := report.Finding{
+			Cause: "keywords", Remedy: fixByNewVersion, Message: "the new keywords together refuse an ordinary value",
+		}
+		switch w, verdict := d.change.Refuses(p, d.change.Old.Values(p.Old)...); {
+		case verdict == narrowing.Breaks:
+			d.report(p.Next, "", shownBy(w, f))
+		case verdict == narrowing.Undecided && len(d.findingsAt(p.Next)) == 0:
+			d.report(p.Next, "", undecided(f))
 		}
 	}
 	if len(d.findingsAt(p.Next)) == 0 {

@@ -30,6 +30,8 @@ func TestChangesThatNoSingleKeywordShows(t *testing.T) {
 		bytes     = "{type: string, format: byte}"
 		guarded   = "{type: integer, x-kubernetes-validations: [{rule: self == self}]}"
 		gainsNull = "{type: object, properties: {c: {type: array, default: [null], items: {" + preserve + "}}}}"
+		pair      = "{type: object, required: [a, b], maxProperties: 2, " +
+			"additionalProperties: {type: integer, format: int64, enum: [1, 2]%s}}"
 		nullField = "{type: object, properties: {a: {type: string, nullable: true}}}"
 		drafts    = `{type: string, enum: [Draft, Final], x-kubernetes-validations: [
 			{rule: "oldSelf.hasValue() || self == 'Draft'", optionalOldSelf: true}]}`
@@ -84,6 +86,7 @@ func TestChangesThatNoSingleKeywordShows(t *testing.T) {
 		{"{type: integer, format: int32, maximum: 9}", "{type: integer, format: int32, maximum: 3000000000}",
 			"error keywords spec.x"},
 		{with(integer, "minimum: 0, maximum: 2.5"), ruled(integer, "self > 0"), "error rule spec.x"},
+		{fmt.Sprintf(pair, ""), fmt.Sprintf(pair, ", minimum: 0.5"), "warning keywords spec.x[*]"},
 		{integer, with(integer, "multipleOf: 0.5"), "error multipleOf spec.x"},
 		{"{type: number, enum: [1, 2]}", "{type: number, enum: [1, 2], maximum: 2}", "error maximum spec.x"},
 		{"{type: number, enum: [1, 2]}", "{type: number, enum: [1, 2, 3]}", ""},
