@@ -49,10 +49,14 @@ func (b *builder) typeConflicts() (found report.List) {
 // hidingConflicts finds the fields that hide an inlined field of another type. controller-tools merges the two schemas.
 func (b *builder) hidingConflicts() (found report.List) {
 	for ident := range b.parser.Schemata {
-		if ident.Package.Types == nil || ident.Package.Types.Scope().Lookup(ident.Name) == nil {
+		if ident.Package.Types == nil {
 			continue
 		}
-		st, isStruct := ident.Package.Types.Scope().Lookup(ident.Name).Type().Underlying().(*types.Struct)
+		declared := ident.Package.Types.Scope().Lookup(ident.Name)
+		if declared == nil {
+			continue
+		}
+		st, isStruct := declared.Type().Underlying().(*types.Struct)
 		if !isStruct {
 			continue
 		}

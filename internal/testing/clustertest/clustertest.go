@@ -90,14 +90,15 @@ func Kubeconfig(t testing.TB, server *crdtest.Server) string {
 // Serves waits until the server knows the first version of a new CRD, and reports whether it can list its objects.
 func Serves(t *testing.T, api rest.Interface, crd *apiextv1.CustomResourceDefinition) bool {
 	t.Helper()
-	list := func() error {
-		return api.Get().AbsPath("apis", crd.Spec.Group, crd.Spec.Versions[0].Name, crd.Spec.Names.Plural).
+	var err error
+	isNotReady := func() bool {
+		err = api.Get().AbsPath("apis", crd.Spec.Group, crd.Spec.Versions[0].Name, crd.Spec.Names.Plural).
 			Do(t.Context()).Error()
+		// A server that is not ready says so in a status. One that panics on the request sends none.
+		return apierrors.ReasonForError(err) != metav1.StatusReasonUnknown
 	}
-	// A server that is not ready says so in a status. One that panics on the request sends none.
-	isNotReady := func() bool { return apierrors.ReasonForError(list()) != metav1.StatusReasonUnknown }
 	gomega.NewWithT(t).Eventually(isNotReady, time.Minute, 100*time.Millisecond).Should(gomega.BeFalse(), crd.Name)
-	return list() == nil
+	return err == nil
 }
 
 // Put creates or replaces the object of a YAML manifest. It is deleted when the test ends.

@@ -32,7 +32,7 @@ func (d *schemaDiff) gained(p narrowing.Pair, is *model.Node) {
 		f.Message = added + " to stored objects, and the new CRD refuses it"
 		placed, _ := d.change.Old.Around(p.Old)
 		d.report(is, "default", d.confirmed(placed, constraint.Default, f))
-	case (guardOver(is.Parent) != nil || isBelowTransitionRule(is)) && !d.defaultEqualsItself(is):
+	case (isGuarded(is.Parent) || isBelowTransitionRule(is)) && !d.defaultEqualsItself(is):
 		f.Message = added + " to stored objects, and a rule above it that compares whole values may fail on it"
 		placed, _ := d.change.Old.Around(p.Old)
 		d.report(is, "default", d.confirmed(placed, constraint.Default, f))

@@ -1,8 +1,6 @@
 package diff
 
 import (
-	apiextv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-
 	"github.com/crdsmith/crdsmith/gen/internal/build"
 	"github.com/crdsmith/crdsmith/gen/internal/report"
 	"github.com/crdsmith/crdsmith/gen/internal/schema/admitted"
@@ -37,12 +35,14 @@ func (d *schemaDiff) guards(p narrowing.Pair) {
 			Severity: report.Warning, Cause: "type-guard", Remedy: fixByScan,
 			Message: "a list or a string that got past a format on another type is no longer admitted",
 		})
-	case guardOver(p.Old) == nil && build.UnequalPart(p.Old) != nil:
-		d.report(p.Next, "x-kubernetes-validations", undecided(report.Finding{
-			Cause: "type-guard", Remedy: fixByScan,
-			Message: "the rule self == self is new, and some servers cannot compare every value of " +
-				build.UnequalPart(p.Old).Path.String(),
-		}))
+	case !isGuarded(p.Old):
+		if part := build.UnequalPart(p.Old); part != nil {
+			d.report(p.Next, "x-kubernetes-validations", undecided(report.Finding{
+				Cause: "type-guard", Remedy: fixByScan,
+				Message: "the rule self == self is new, and some servers cannot compare every value of " +
+					part.Path.String(),
+			}))
+		}
 	}
 	for _, below := range p.Below() {
 		d.guards(below)
@@ -120,19 +120,19 @@ func (d *schemaDiff) wrongType(p narrowing.Pair, what string, value any, keyword
 // hasUnguarded reports whether a node of some sort, at or below n, has no integer guard at or above it.
 func hasUnguarded(n *model.Node, isOfSort func(*model.Node) bool) bool {
 	for below := range n.All() {
-		if isOfSort(below) && guardOver(below) == nil {
+		if isOfSort(below) && !isGuarded(below) {
 			return true
 		}
 	}
 	return false
 }
 
-// guardOver returns the nearest integer guard at or above n, or nil.
-func guardOver(n *model.Node) *apiextv1.ValidationRule {
+// isGuarded reports whether there is an integer guard at or above n.
+func isGuarded(n *model.Node) bool {
 	for at := n; at != nil; at = at.Parent {
 		if at.Guards.Integers != nil {
-			return at.Guards.Integers
+			return true
 		}
 	}
-	return nil
+	return false
 }

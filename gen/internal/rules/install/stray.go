@@ -52,17 +52,17 @@ func hasRules(n *model.Node) bool {
 }
 
 func hasStrayItems(n *model.Node) bool {
-	return n.Elem != nil && isScalar(n) || n.Schema.Type == "object" && n.IsList()
+	return n.Elem != nil && hasScalarType(n) || n.Schema.Type == "object" && n.IsList()
 }
 
-func isScalar(n *model.Node) bool {
+func hasScalarType(n *model.Node) bool {
 	return n.Schema.XIntOrString || !slices.Contains([]string{"", "array", "object"}, n.Schema.Type)
 }
 
 // isSeenByCEL reports whether all that lies above n is an object, a list or a map to CEL.
 func isSeenByCEL(n *model.Node) bool {
 	for above := n.Parent; above != nil; above = above.Parent {
-		if above.Schema.Type == "" || isScalar(above) || hasStrayItems(above) {
+		if above.Schema.Type == "" || hasScalarType(above) || hasStrayItems(above) {
 			return false
 		}
 	}
